@@ -1,0 +1,112 @@
+"""What the search needs from a compiler: a catalogue, a baseline and a way to run a recipe."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Protocol
+
+from qiskit import QuantumCircuit
+
+from qutuner.circuits.cost import Cost
+from qutuner.circuits.kinds import Kind
+from qutuner.circuits.placed import Placed
+from qutuner.devices import Device
+from qutuner.steps import Steps
+
+PRESETS = ("default", "paper")
+
+
+class Stage(StrEnum):
+    BEFORE = "before"
+    ROUTER = "router"
+    AFTER = "after"
+
+
+class Assumption(StrEnum):
+    ZERO_INPUT = "zero input"
+    MEASURED = "measured"  # Only the classical bits are read, so the final state may change.
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One circuit to compile. Everything in it can be pickled."""
+
+    circuit: QuantumCircuit
+    device: Device
+    from_zero: bool
+    seed: int
+    objective: str = "gates"
+    initial_layout: tuple[int, ...] | None = None
+    native: Any = None  # The caller's own pytket Circuit, where `circuit` was converted from one.
+
+
+@dataclass(frozen=True)
+class PassContext:
+    """What a pass is built from. `seed` is the recipe's, for routers and passes after them."""
+
+    device: Device
+    from_zero: bool
+    seed: int
+    objective: str = "gates"
+    initial_layout: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class CatalogueEntry:
+    """A pass or a router, with what it needs and what it risks."""
+
+    name: str
+    build: Callable[[PassContext], Any]
+    stages: frozenset[Stage] = frozenset({Stage.AFTER})
+    needs: frozenset[Assumption] = frozenset()
+    trusted_for: frozenset[Kind] = frozenset(Kind)
+    paper: bool = False
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Space:
+    """The catalogue names that a search may use on one problem, and where it starts without a model."""
+
+    before: tuple[str, ...]
+    routers: tuple[str, ...]
+    after: tuple[str, ...]
+    baseline: Steps
+    starts: tuple[Steps, ...]
+    free_seed: bool
+
+
+class Runner(Protocol):
+    """Compiles one problem by many recipes, computing shared prefixes once. It lives in a worker."""
+
+    def cost(self, steps: Steps) -> Cost:
+        """The cost on the device. Raises if a pass does, or if the result does not fit the device."""
+
+    def compile(self, steps: Steps) -> QuantumCircuit:
+        """The circuit on the device, with `.layout` set."""
+
+    def trace(self, steps: Steps) -> Sequence[Placed]:
+        """The source, then the circuit after each step that changed it, for checking step by step."""
+
+    def export_prefix(self) -> Any:
+        """What the baseline computed up to its optimisation stage, to spare other workers that work."""
+
+    def import_prefix(self, prefix: Any) -> None: ...
+
+    def profile(self, stage: Stage, name: str) -> tuple[Cost, Cost]:
+        """Costs without and with one pass or router, from which the pass embedding is made."""
+
+
+class Compiler(Protocol):
+    name: str
+    version: str
+    catalogue: Mapping[str, CatalogueEntry]
+
+    def space(self, problem: Problem, preset: str) -> Space: ...
+
+    def runner(self, problem: Problem) -> Runner: ...
+
+    def export(self, steps: Steps, context: PassContext) -> Any:
+        """The recipe as the compiler's own object: a `PassManager` or a `SequencePass`."""

@@ -1,0 +1,20 @@
+"""The device that a circuit is compiled for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from qiskit.transpiler import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Device:
+    """A target, with the stage plugins that its backend asks for. It can be pickled."""
+
+    name: str
+    target: Target
+    fingerprint: str  # Equal for equal devices, so that workers receive each one once.
+    translation_method: str | None = None
+    scheduling_method: str | None = None
+    ibm_description: tuple[Any, Any] | None = None  # Configuration and properties, for TKET's baseline.
