@@ -1,0 +1,27 @@
+"""How large a circuit may be. Anything past a limit is refused before it is built."""
+
+from qutuner.errors import InputError
+
+MAX_FILE_BYTES = 32 * 2**20
+MAX_QUBITS = 4096
+MAX_CLBITS = 100_000
+MAX_OPERATIONS = 500_000
+MAX_NESTING = 32
+
+
+def require_within(place: str, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"{place}: the circuit has more than {limit:,} {what}, which is the limit.")
+
+
+def require_bits(place: str, qubits: int, clbits: int) -> None:
+    require_within(place, qubits, MAX_QUBITS, "qubits")
+    require_within(place, clbits, MAX_CLBITS, "classical bits")
+
+
+def require_operations(place: str, count: int) -> None:
+    require_within(place, count, MAX_OPERATIONS, "operations once its loops and gates are unrolled")
+
+
+def require_nesting(place: str, depth: int) -> None:
+    require_within(place, depth, MAX_NESTING, "levels of nesting")
