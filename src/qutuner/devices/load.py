@@ -126,4 +126,4 @@ def _contents(target: Target) -> list[Any]:
 
 def _angle_bounds(target: Target) -> Any:
     # Qiskit has no accessor for the bounds, but they are in the state that it pickles.
-    return target.__getstate__()["base"]["angle_bounds"]
+    return [gate.get("angle_bounds") for gate in target.__getstate__()["base"]["gate_map"].values()]
