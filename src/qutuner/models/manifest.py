@@ -1,0 +1,55 @@
+"""What a bundle says about itself. Reading it needs neither torch nor FAISS."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from qutuner.errors import InputError
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    """`columns` and `tokens` name the models' inputs and outputs, so a bundle needs no catalogue."""
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    version: str  # A digest of the weights and recipes.
+    compiler: str
+    compiler_version: str
+    objective: str
+    preset: str
+    device: str
+    max_nodes: int
+    candidates: int
+    normalised: bool
+    columns: list[str]  # "stage:pass:metric"
+    tokens: list[str]  # "stage:pass"
+    corpus: dict[str, Any] = field(default_factory=dict)
+    labelling: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        (folder / MANIFEST_FILE).write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST_FILE
+    if not path.is_file():
+        raise InputError(
+            f"{folder}: not a bundle, as it has no {MANIFEST_FILE}. Name the folder that has one."
+        )
+    try:
+        fields = json.loads(path.read_bytes())
+        if (found := fields["format_version"]) <= FORMAT_VERSION:
+            return Manifest(**fields)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path}: not a bundle's manifest ({error}). Copy or train it again.") from error
+    raise InputError(
+        f"{path}: the bundle has format {found}, and this QuTuner reads up to {FORMAT_VERSION}. Upgrade it."
+    )

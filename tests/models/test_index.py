@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from qutuner.models.index import Entries, Index
+
+ENTRIES = Entries(
+    vectors=np.array([[1, 0], [9, 9], [0.9, 0.1], [-9, -9], [1, 0]], dtype=np.float32),
+    recipes=np.array([0, 1, 0, 2, 3]),
+    from_zero=np.array([False, False, False, False, True]),
+    circuits=np.array([10, 11, 12, 13, 10]),
+    tried=np.array([[1, 2], [0, -1], [1, 2], [0, 1], [0, 1]]),
+    advantages=np.array([[0.1, -0.1], [0, 0], [0.2, -0.2], [0, 0], [0, 0]]),
+)
+QUERY = np.array([1.0, 0.0])
+
+
+def test_raw_vectors_favour_long_ones_and_normalised_ones_do_not():
+    assert Index(ENTRIES, normalised=False).around(QUERY, False).recipes.tolist() == [1, 0, 2]
+    assert Index(ENTRIES, normalised=True).around(QUERY, False).recipes[0] == 0
+
+
+def test_recipes_found_from_zero_are_offered_only_from_zero():
+    index = Index(ENTRIES, normalised=True)
+    assert 3 not in index.around(QUERY, False).recipes
+    assert sorted(index.around(QUERY, True).recipes) == [0, 1, 2, 3]
+
+
+def test_a_circuit_retrieves_neither_its_recipes_nor_its_results():
+    index = Index(ENTRIES, normalised=True)
+    assert 3 not in index.around(QUERY, True, without=10).recipes
+    assert index.around(QUERY, False).overall[2] == pytest.approx(-0.3 / (2 + 4))
+    assert index.around(QUERY, False, without=10).overall[2] == pytest.approx(-0.2 / (1 + 4))
