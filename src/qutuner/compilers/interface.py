@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Protocol
@@ -51,6 +51,11 @@ class PassContext:
     seed: int
     objective: str = "gates"
     initial_layout: tuple[int, ...] | None = None
+    stage: Stage = Stage.AFTER
+
+    @classmethod
+    def of(cls, problem: Problem) -> PassContext:
+        return cls(problem.device, problem.from_zero, problem.seed, problem.objective, problem.initial_layout)
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ class CatalogueEntry:
     trusted_for: frozenset[Kind] = frozenset(Kind)
     paper: bool = False
     summary: str = ""
+    seeded: bool = True  # False if the seed makes no difference, so that one result serves every seed.
+    prepare: Callable[[PassContext], Any] | None = None  # A router's first part, which needs no seed.
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,8 @@ class Space:
 
 class Runner(Protocol):
     """Compiles one problem by many recipes, computing shared prefixes once. It lives in a worker."""
+
+    on_step: Callable[[str], None]  # Told each catalogue name as its work starts, and "" for other work.
 
     def cost(self, steps: Steps) -> Cost:
         """The cost on the device. Raises if a pass does, or if the result does not fit the device."""
@@ -102,7 +111,7 @@ class Runner(Protocol):
 class Compiler(Protocol):
     name: str
     version: str
-    catalogue: Mapping[str, CatalogueEntry]
+    catalogue: dict[str, CatalogueEntry]
 
     def space(self, problem: Problem, preset: str) -> Space: ...
 

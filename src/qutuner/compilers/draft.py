@@ -1,0 +1,108 @@
+"""A circuit between two passes, and how Qiskit's layout properties fold into it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+from qiskit import QuantumCircuit, QuantumRegister
+from qiskit.circuit import Qubit
+from qiskit.converters import circuit_to_dag, dag_to_circuit
+from qiskit.dagcircuit import DAGCircuit
+from qiskit.passmanager import PassManagerState, PropertySet, Task, WorkflowStatus
+from qiskit.transpiler import Layout, TranspileLayout
+from qiskit.transpiler.passes import ApplyLayout
+
+from qutuner.circuits.placed import Placed
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """Qubit `i` enters on wire `starts[i]` and leaves on `ends[i]`: the source's qubits, then ancillas.
+
+    Drafts are shared between recipes, so nothing may change `dag` in place.
+    """
+
+    dag: DAGCircuit
+    starts: tuple[int, ...]
+    ends: tuple[int, ...]
+
+    @classmethod
+    def of(cls, circuit: QuantumCircuit) -> Draft:
+        wires = tuple(range(circuit.num_qubits))
+        return cls(circuit_to_dag(circuit), wires, wires)
+
+    @property
+    def size(self) -> int:
+        return self.dag.node_counter
+
+    def signature(self) -> tuple[object, ...]:
+        return (frozenset(self.dag.count_ops(recurse=False).items()), self.starts, self.ends)
+
+    def same_as(self, other: Draft) -> bool:
+        return self.dag.structurally_equal(other.dag)
+
+    def canonical(self) -> Draft:
+        """The same circuit with its graph rebuilt in a fixed order, so that equal circuits compare equal."""
+        circuit = dag_to_circuit(self.dag, copy_operations=False)
+        return Draft(circuit_to_dag(circuit, copy_operations=False), self.starts, self.ends)
+
+    def run(self, task: Task, *, routed: bool = False) -> Draft:
+        """Run a pass or flow controller on a copy, with a fresh property set."""
+        properties = PropertySet(
+            original_qubit_indices={qubit: index for index, qubit in enumerate(self.dag.qubits)},
+            num_input_qubits=len(self.starts),
+        )
+        # A pass after routing expects a layout, and sees the trivial one.
+        trivial = properties["layout"] = Layout(properties["original_qubit_indices"]) if routed else None
+        state = PassManagerState(WorkflowStatus(), properties)
+        dag, state = task.execute(deepcopy(self.dag), state)
+        if state.property_set["post_layout"] is not None:
+            dag, state = ApplyLayout().execute(dag, state)
+        left = state.property_set
+        if left["layout"] is trivial and left["final_layout"] is left["virtual_permutation_layout"] is None:
+            return Draft(dag, self.starts, self.ends)
+        entries, exits = wires_of(TranspileLayout.from_property_set(dag, left))
+        added = range(len(self.starts), dag.num_qubits())
+        starts = tuple(entries[wire] for wire in (*self.starts, *added))
+        return Draft(dag, starts, tuple(exits[wire] for wire in (*self.ends, *added)))
+
+    def placed(self, width: int) -> Placed:
+        return Placed(dag_to_circuit(self.dag), self.starts[:width], self.ends[:width])
+
+    def layout(self, qubits: Sequence[Qubit], registers: Sequence[QuantumRegister]) -> TranspileLayout:
+        """Qiskit's record of `starts` and `ends`, over the source's own qubits and registers."""
+        name = "ancilla"
+        while any(register.name == name for register in registers):
+            name += "_"
+        ancillas = QuantumRegister(len(self.starts) - len(qubits), name)
+        virtual = [*qubits, *ancillas]
+        initial = Layout(dict(zip(virtual, self.starts, strict=True)))
+        for register in (*registers, ancillas):
+            if register.size:
+                initial.add_register(register)
+        wires = list(self.dag.qubits)
+        final = None
+        if self.ends != self.starts:
+            final = Layout({wires[start]: end for start, end in zip(self.starts, self.ends, strict=True)})
+        indices = {qubit: index for index, qubit in enumerate(virtual)}
+        return TranspileLayout(initial, indices, final, len(qubits), wires)
+
+
+def wires_of(layout: TranspileLayout) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Where each qubit starts and ends, ancillas included."""
+    starts = tuple(layout.initial_index_layout(filter_ancillas=False))
+    permutation = layout.routing_permutation()
+    return starts, tuple(permutation[wire] for wire in starts)
+
+
+def label_like(compiled: QuantumCircuit, draft: Draft, source: QuantumCircuit) -> QuantumCircuit:
+    """Give the draft's circuit its layout, and the source's name, metadata and free parameters."""
+    compiled._layout = draft.layout(source.qubits, source.qregs)
+    compiled.name, compiled.metadata = source.name, dict(source.metadata)
+    # A parameter whose gates were all removed stays bindable as a global phase, which nothing can observe.
+    for parameter in source.parameters:
+        if not compiled.has_parameter(parameter):
+            compiled.global_phase += parameter
+    return compiled

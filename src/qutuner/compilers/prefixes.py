@@ -1,0 +1,84 @@
+"""Computes what recipes share once: common prefixes, and different routes to one circuit."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, Protocol, Self, TypeVar
+from weakref import WeakValueDictionary, ref
+
+MAX_CACHED_GATES = 1_000_000
+
+
+class State(Protocol):
+    """A circuit between two passes, hashed by identity."""
+
+    @property
+    def size(self) -> int: ...
+
+    def signature(self) -> Hashable:
+        """Cheap, and equal for equal circuits."""
+
+    def same_as(self, other: Self) -> bool:
+        """Whether two states of one signature are interchangeable."""
+
+
+S = TypeVar("S", bound=State)
+
+
+@dataclass(frozen=True)
+class Move(Generic[S]):
+    """One step of a recipe. Moves of equal name and seed do the same thing to equal states."""
+
+    name: str
+    seed: int
+    apply: Callable[[S], S]
+    entry: str = ""  # The catalogue entry that it belongs to, if any.
+
+
+class Prefixes(Generic[S]):
+    """Remembers where each move led from each state, dropping the least recently used past `max_gates`."""
+
+    def __init__(self, on_step: Callable[[str], None], max_gates: int = MAX_CACHED_GATES) -> None:
+        self._on_step = on_step
+        self._max_gates = max_gates
+        self._results: OrderedDict[tuple[ref[S], str, int], S] = OrderedDict()
+        self._seen: WeakValueDictionary[Hashable, S] = WeakValueDictionary()
+        self.gates = 0
+
+    def walk(self, state: S, moves: Iterable[Move[S]]) -> Iterator[S]:
+        """The state after each move."""
+        for move in moves:
+            state = self._after(state, move)
+            yield state
+
+    def last(self, state: S, moves: Iterable[Move[S]]) -> S:
+        for move in moves:
+            state = self._after(state, move)
+        return state
+
+    def _after(self, state: S, move: Move[S]) -> S:
+        key = (ref(state), move.name, move.seed)
+        if (result := self._results.get(key)) is not None:
+            self._results.move_to_end(key)
+            return result
+        self._on_step(move.entry)
+        result = move.apply(state)
+        if result is not state:
+            result = self._first_seen(result, state)
+        self._results[key] = result
+        self.gates += result.size
+        while self.gates > self._max_gates and len(self._results) > 1:
+            self.gates -= self._results.popitem(last=False)[1].size
+        return result
+
+    def _first_seen(self, state: S, parent: S) -> S:
+        signature = state.signature()
+        if parent.signature() == signature and state.same_as(parent):
+            return parent
+        seen = self._seen.get(signature)
+        if seen is not None and state.same_as(seen):
+            return seen
+        self._seen[signature] = state
+        return state

@@ -1,0 +1,211 @@
+"""Qiskit as a compiler: level 3 is the baseline, and a recipe is a chain of transpiler passes."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from weakref import WeakKeyDictionary
+
+import qiskit
+from qiskit import QuantumCircuit
+from qiskit.converters import dag_to_circuit
+from qiskit.dagcircuit import DAGCircuit
+from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout, TranspilerError
+
+from qutuner.circuits.cost import Cost, cost_of
+from qutuner.circuits.placed import Placed
+from qutuner.compilers import presets
+from qutuner.compilers.draft import Draft, label_like, wires_of
+from qutuner.compilers.interface import CatalogueEntry, PassContext, Problem, Space, Stage
+from qutuner.compilers.own_passes import OWN_ENTRIES, own_starts
+from qutuner.compilers.prefixes import Move, Prefixes
+from qutuner.compilers.qiskit_catalogue import NEWER_ENTRIES, PAPER_ENTRIES, ROUTERS
+from qutuner.compilers.qiskit_moves import STOCK_ROUTER, after_moves, is_stock, routing_moves, translate
+from qutuner.compilers.resynthesis import RESYNTHESIS_ENTRIES
+from qutuner.compilers.space import entry_for, space_of
+from qutuner.devices import misfit
+from qutuner.steps import Steps
+
+# What a pass before routing, or another router, is compared with in the pass embedding.
+PROFILE_REFERENCE = Steps((), "Sabre", 0, ("Level3Loop",))
+
+
+class QiskitCompiler:
+    name = "qiskit"
+    version = qiskit.__version__
+
+    def __init__(self) -> None:
+        entries = (*PAPER_ENTRIES, *NEWER_ENTRIES, *RESYNTHESIS_ENTRIES, *ROUTERS, *OWN_ENTRIES)
+        self.catalogue = {entry.name: entry for entry in entries}
+
+    def space(self, problem: Problem, preset: str) -> Space:
+        baseline = Steps((), STOCK_ROUTER, problem.seed, ("Level3Optimization",))
+        starts = _paper_starts(baseline) if preset == "paper" else _default_starts(problem)
+        return space_of(self.catalogue, problem, preset, baseline, starts)
+
+    def runner(self, problem: Problem) -> QiskitRunner:
+        return QiskitRunner(self.catalogue, problem)
+
+    def export(self, steps: Steps, context: PassContext) -> PassManager:
+        """A pass manager with one pass for each step. Unlike a replayed recipe, it checks no equivalence."""
+        moves = [
+            *routing_moves(self.catalogue, steps, context),
+            *after_moves(self.catalogue, steps, context),
+            _fitting(context),
+        ]
+        scheduling = presets.stages(presets.preset(context), "scheduling")
+        return PassManager([*(RecipeStep(move) for move in moves), scheduling])
+
+
+class QiskitRunner:
+    def __init__(self, catalogue: Mapping[str, CatalogueEntry], problem: Problem) -> None:
+        self._catalogue = catalogue
+        self._problem = problem
+        self._context = PassContext.of(problem)
+        self.on_step: Callable[[str], None] = lambda name: None
+        self._prefixes = Prefixes[Draft](lambda name: self.on_step(name))
+        self._costs: WeakKeyDictionary[Draft, Cost] = WeakKeyDictionary()
+        self._routed_baseline: Draft | bytes | None = None
+
+    def cost(self, steps: Steps) -> Cost:
+        return self._cost(self._finish(self._routed(steps), steps))
+
+    def compile(self, steps: Steps) -> QuantumCircuit:
+        return self._circuit(self._finish(self._routed(steps), steps))
+
+    def trace(self, steps: Steps) -> Sequence[Placed]:
+        moves = [*routing_moves(self._catalogue, steps, self._context), *self._closing_moves(steps)]
+        drafts = [self._source, *self._prefixes.walk(self._source, moves)]
+        width = self._problem.circuit.num_qubits
+        wires = self._source.starts
+        changed = (new.placed(width) for old, new in pairwise(drafts) if new is not old)
+        return [Placed(self._problem.circuit, wires, wires), *changed]
+
+    def export_prefix(self) -> bytes:
+        # Pickled here, so that the process which hands it on need not rebuild the graph.
+        return pickle.dumps(self._routed(Steps((), STOCK_ROUTER, self._problem.seed, ())))
+
+    def import_prefix(self, prefix: bytes) -> None:
+        if self._routed_baseline is None:
+            self._routed_baseline = prefix
+
+    def profile(self, stage: Stage, name: str) -> tuple[Cost, Cost]:
+        entry = entry_for(self._catalogue, name, stage)
+        reference = PROFILE_REFERENCE
+        if stage is Stage.AFTER:
+            bare = replace(reference, after=())
+            start = self._level0 if entry.paper else self._routed(bare)
+            without, with_it = (self._finish(start, s) for s in (bare, replace(bare, after=(name,))))
+            return self._cost(without), self._cost(with_it)
+        changed = (
+            replace(reference, before=(name,)) if stage is Stage.BEFORE else replace(reference, router=name)
+        )
+        return self.cost(reference), self.cost(changed)
+
+    @cached_property
+    def _source(self) -> Draft:
+        return Draft.of(self._problem.circuit)
+
+    @cached_property
+    def _level0(self) -> Draft:
+        level0 = presets.preset(replace(self._context, seed=0), level=0)
+        return self._source.run(presets.stages(level0, "init", "layout", "routing", "translation"))
+
+    def _routed(self, steps: Steps) -> Draft:
+        moves = routing_moves(self._catalogue, steps, self._context)
+        if not is_stock(steps) or steps.seed != self._problem.seed:
+            return self._prefixes.last(self._source, moves)
+        if self._routed_baseline is None:
+            self._routed_baseline = self._prefixes.last(self._source, moves)
+        elif isinstance(self._routed_baseline, bytes):
+            self._routed_baseline = pickle.loads(self._routed_baseline)
+        assert isinstance(self._routed_baseline, Draft)
+        return self._routed_baseline
+
+    def _closing_moves(self, steps: Steps) -> list[Move[Draft]]:
+        return [*after_moves(self._catalogue, steps, self._context), _fitting(self._context)]
+
+    def _finish(self, routed: Draft, steps: Steps) -> Draft:
+        return self._prefixes.last(routed, self._closing_moves(steps))
+
+    def _cost(self, draft: Draft) -> Cost:
+        if draft not in self._costs:
+            self.on_step("")
+            device = self._problem.device
+            # Only a backend's own scheduling stage adds instructions.
+            counted = self._circuit(draft) if device.scheduling_method else draft.dag
+            self._costs[draft] = cost_of(counted, device.target)
+        return self._costs[draft]
+
+    def _circuit(self, draft: Draft) -> QuantumCircuit:
+        circuit = dag_to_circuit(draft.dag)
+        scheduling = presets.level3(self._context).scheduling
+        if scheduling is not None and (
+            self._problem.device.scheduling_method or "delay" in circuit.count_ops()
+        ):
+            circuit = scheduling.run(circuit)
+        return label_like(circuit, draft, self._problem.circuit)
+
+
+class RecipeStep(TransformationPass):
+    """One move of a recipe, as a pass that keeps the pass manager's layout up to date."""
+
+    def __init__(self, move: Move[Draft]) -> None:
+        super().__init__()
+        self._move = move
+
+    def name(self) -> str:
+        return self._move.name
+
+    def run(self, dag: DAGCircuit) -> DAGCircuit:
+        properties = self.property_set
+        so_far = TranspileLayout.from_property_set(dag, properties)
+        if so_far is None:
+            wires = tuple(range(dag.num_qubits()))
+            draft = Draft(dag, wires, wires)
+            properties["source_wires"] = (list(dag.qubits), list(dag.qregs.values()))
+        else:
+            draft = Draft(dag, *wires_of(so_far))
+        draft = self._move.apply(draft)
+        draft.layout(*properties["source_wires"]).write_into_property_set(properties)
+        return draft.dag
+
+
+def _fitting(context: PassContext) -> Move[Draft]:
+    def fit(draft: Draft) -> Draft:
+        wanted = context.initial_layout
+        if wanted is not None and draft.starts[: len(wanted)] != wanted:
+            raise TranspilerError("the circuit does not start on the initial layout")
+        if misfit(draft.dag, context.device) is None:
+            return draft
+        draft = translate(draft, context)
+        if (fault := misfit(draft.dag, context.device)) is not None:
+            raise TranspilerError(fault)
+        return draft
+
+    return Move("fitting", 0, fit)
+
+
+def _default_starts(problem: Problem) -> Iterator[Steps]:
+    yield from own_starts(problem)
+    for before in (
+        (),
+        ("CommutativeOptimization", "TwoQubitPeepholeOptimization"),
+        ("CliffordGreedy",),
+        ("FullPeepholeOptimise",),
+        ("GreedyPauliSimp",),
+    ):
+        yield Steps(before, "Sabre", problem.seed, ("Level3Loop",))
+
+
+def _paper_starts(baseline: Steps) -> Iterator[Steps]:
+    for middle in (
+        ("RemoveDiagonalGatesBeforeMeasure", "ElidePermutations"),
+        ("CommutativeInverseCancellation", "Optimize1qGatesSimpleCommutation"),
+        ("Collect2qBlocks",),
+        ("HoareOptimizer",),
+    ):
+        yield replace(baseline, after=(*baseline.after, *middle, *baseline.after))

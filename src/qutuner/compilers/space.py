@@ -1,0 +1,52 @@
+"""Which catalogue entries a search may use on one problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from qutuner.circuits.kinds import measures
+from qutuner.compilers.interface import PRESETS, Assumption, CatalogueEntry, Problem, Space, Stage
+from qutuner.errors import InputError
+from qutuner.steps import Steps
+
+
+def space_of(
+    catalogue: Mapping[str, CatalogueEntry],
+    problem: Problem,
+    preset: str,
+    baseline: Steps,
+    starts: Iterable[Steps],
+) -> Space:
+    """The entries whose needs the problem meets, and the starts with every other name taken out."""
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}. Choose one of: {', '.join(PRESETS)}.")
+    holds = {Assumption.ZERO_INPUT: problem.from_zero, Assumption.MEASURED: measures(problem.circuit)}
+    paper = preset == "paper"
+    usable = [
+        entry
+        for entry in catalogue.values()
+        if all(holds[need] for need in entry.needs) and (entry.paper or not paper)
+    ]
+    before, routers, after = (tuple(e.name for e in usable if stage in e.stages) for stage in Stage)
+    if paper:
+        before, routers = (), (baseline.router,)
+    trimmed = (
+        Steps(
+            tuple(name for name in steps.before if name in before),
+            steps.router,
+            baseline.seed if paper else steps.seed,
+            tuple(name for name in steps.after if name in after),
+        )
+        for steps in starts
+        if steps.router in routers
+    )
+    distinct = tuple(steps for steps in dict.fromkeys(trimmed) if steps != baseline)
+    return Space(before, routers, after, baseline, distinct, free_seed=not paper)
+
+
+def entry_for(catalogue: Mapping[str, CatalogueEntry], name: str, stage: Stage) -> CatalogueEntry:
+    entry = catalogue.get(name)
+    if entry is None or stage not in entry.stages:
+        what = "router" if stage is Stage.ROUTER else f"pass for use {stage} routing"
+        raise InputError(f"the catalogue has no {what} named {name!r}. `qutuner passes` lists what it has.")
+    return entry

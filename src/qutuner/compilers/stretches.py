@@ -1,0 +1,128 @@
+"""Rewrites the unitary stretches of a circuit, leaving everything between them in place."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from qiskit import QuantumCircuit
+from qiskit.circuit import CircuitInstruction
+from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.converters import circuit_to_dag, dag_to_circuit
+from qiskit.dagcircuit import DAGCircuit
+from qiskit.transpiler import Layout, PassManager, TransformationPass
+
+from qutuner.compilers.blocks import cx_count
+
+_STANDARD = {name: gate._standard_gate for name, gate in get_standard_gate_name_mapping().items()}
+
+
+class Gate(NamedTuple):
+    """A standard gate by its Qiskit name, with angles in radians."""
+
+    name: str
+    angles: Sequence[float]
+    wires: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Rewritten:
+    """Gates that do the work of a stretch, but leave what belongs on wire `i` on wire `ends[i]`."""
+
+    gates: Sequence[Gate]
+    ends: Sequence[int]
+    phase: float = 0.0
+
+
+class RewriteStretches(TransformationPass):
+    """Offers each stretch to `rewrite`, on wires 0 to n-1, and keeps the answer unless it has more CX gates.
+
+    Barriers, measurements, resets, control flow and free parameters end a stretch.
+    """
+
+    def __init__(self, rewrite: Callable[[Sequence[Gate], int], Rewritten]) -> None:
+        super().__init__()
+        self._rewrite = rewrite
+
+    def run(self, dag: DAGCircuit) -> DAGCircuit:
+        circuit = dag_to_circuit(dag, copy_operations=False)
+        out = circuit.copy_empty_like()
+        qubits = list(circuit.qubits)
+        now = dict(zip(qubits, qubits, strict=True))  # The wire that holds each qubit's state.
+        for unitary, steps in _layers(circuit):
+            active = sorted(
+                {q for step in steps for q in step.qubits}, key=lambda q: circuit.find_bit(q).index
+            )
+            index = {qubit: wire for wire, qubit in enumerate(active)}
+            better = None
+            if unitary:
+                gates = [Gate(s.name, s.params, [index[q] for q in s.qubits]) for s in steps]
+                better = self._improve(gates, len(active))
+            if better is None:
+                for step in steps:
+                    out._append(step.replace(qubits=[now[qubit] for qubit in step.qubits]))
+                continue
+            wires = [now[qubit] for qubit in active]
+            for gate in better.gates:
+                out._append(instruction(gate, wires))
+            out.global_phase += better.phase
+            now.update({qubit: wires[end] for qubit, end in zip(active, better.ends, strict=True)})
+        earlier = self.property_set["virtual_permutation_layout"]
+        moved = Layout({now[qubit]: index for index, qubit in enumerate(qubits)})
+        self.property_set["virtual_permutation_layout"] = moved.compose(earlier, qubits) if earlier else moved
+        return circuit_to_dag(out, copy_operations=False)
+
+    def _improve(self, gates: Sequence[Gate], width: int) -> Rewritten | None:
+        if sum(len(gate.wires) > 1 for gate in gates) < 2:
+            return None
+        rewritten = self._rewrite(gates, width)
+        return rewritten if _cx_total(rewritten.gates) <= _cx_total(gates) else None
+
+
+def instruction(gate: Gate, qubits: Sequence[object]) -> CircuitInstruction:
+    on = [qubits[wire] for wire in gate.wires]
+    return CircuitInstruction.from_standard(_STANDARD[gate.name], on, list(gate.angles))
+
+
+def gates_of(circuit: QuantumCircuit) -> list[Gate]:
+    wire = {qubit: index for index, qubit in enumerate(circuit.qubits)}
+    return [Gate(step.name, step.params, [wire[qubit] for qubit in step.qubits]) for step in circuit.data]
+
+
+def rewrite_by(passes: PassManager) -> Callable[[Sequence[Gate], int], Rewritten]:
+    """Qiskit passes that take only unitary circuits and leave standard gates, as a rewriting of stretches."""
+
+    def rewrite(gates: Sequence[Gate], width: int) -> Rewritten:
+        circuit = QuantumCircuit(width)
+        qubits = list(circuit.qubits)
+        for gate in gates:
+            circuit._append(instruction(gate, qubits))
+        circuit = passes.run(circuit)
+        return Rewritten(gates_of(circuit), range(width), circuit.global_phase)
+
+    return rewrite
+
+
+def _cx_total(gates: Sequence[Gate]) -> int:
+    return sum(cx_count(gate.name, len(gate.wires)) for gate in gates)
+
+
+def _layers(circuit: QuantumCircuit) -> Iterator[tuple[bool, list[CircuitInstruction]]]:
+    """Alternate layers of plain gates and of everything else, each as early and as large as it can be."""
+    layers: defaultdict[int, list[CircuitInstruction]] = defaultdict(list)
+    reached: defaultdict[object, int] = defaultdict(int)
+    # A condition or a store uses bits that it does not list, so then all classical steps keep their order.
+    reads_bits = circuit.has_control_flow_op() or "store" in circuit.count_ops()
+    for step in circuit.data:
+        plain = step.is_standard_gate() and bool(step.qubits) and not step.is_parameterized()
+        wires = [*step.qubits, *step.clbits]
+        if reads_bits and (step.clbits or step.is_control_flow() or step.name == "store"):
+            wires.append("classical")
+        layer = max((reached[wire] for wire in wires), default=0)
+        layer += (layer % 2 == 0) != plain
+        reached.update(dict.fromkeys(wires, layer))
+        layers[layer].append(step)
+    for layer in sorted(layers):
+        yield layer % 2 == 0, layers[layer]
