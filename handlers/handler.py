@@ -1,0 +1,1 @@
+../src/qutuner/service/handler.py

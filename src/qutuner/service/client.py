@@ -1,0 +1,232 @@
+"""The Python client. It never imports torch, and imports Qiskit only to handle Qiskit's objects."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import grpc
+
+from qutuner.circuits.text import read_bytes
+from qutuner.circuits.write import FORMATS, dump_circuit
+from qutuner.errors import InputError
+from qutuner.service.generated import tuner_pb2 as api
+from qutuner.service.generated.tuner_pb2_grpc import ManagementStub, TunerStub
+from qutuner.service.settings import (
+    DEFAULT_PORT,
+    MANAGEMENT_TOKEN_VARIABLE,
+    MAX_MESSAGE_BYTES,
+    TOKEN_VARIABLE,
+    require_valid_token,
+)
+
+if TYPE_CHECKING:
+    from qiskit import QuantumCircuit
+
+TLS_CA_VARIABLE = "QUTUNER_TLS_CA"
+_DEVICE_SUFFIXES = (".json", ".yaml", ".yml")
+
+
+class ServiceError(Exception):
+    """A call that failed for a reason other than its input. The proto says what each `code` means."""
+
+    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.message} ({self.code.name})"
+
+
+class RemoteResult:
+    """A tuned circuit from the server. `reply` is the whole `TuneReply`."""
+
+    def __init__(self, reply: api.TuneReply) -> None:
+        self.reply = reply
+        self.score = reply.score
+        self.verification = api.Verification.Name(reply.verification).removeprefix("VERIFICATION_").lower()
+
+    @property
+    def data(self) -> bytes:
+        """The circuit as a file in the requested format."""
+        return self.reply.circuit.file or self.reply.circuit.qasm.encode()
+
+    @property
+    def circuit(self) -> QuantumCircuit:
+        """The circuit with its `.layout`, which only QPY carries."""
+        from qiskit import qpy
+
+        if not self.reply.circuit.file:
+            raise InputError(
+                "the reply is OpenQASM, in `.data`. For `.circuit`, ask for output_format='qpy'."
+            )
+        return qpy.load(io.BytesIO(self.data))[0]
+
+    def report(self) -> dict[str, Any]:
+        return json.loads(self.reply.report_json)
+
+
+class Client:
+    """A connection to `qutuner serve`, safe to share between threads.
+
+    Tokens and the CA file default to $QUTUNER_TOKEN, $QUTUNER_MANAGEMENT_TOKEN and $QUTUNER_TLS_CA.
+    The connection uses TLS if there is a CA file. Bad input raises `InputError`, all else `ServiceError`.
+    """
+
+    def __init__(
+        self,
+        address: str = f"127.0.0.1:{DEFAULT_PORT}",
+        *,
+        token: str | None = None,
+        management_token: str | None = None,
+        tls_ca: str | Path | None = None,
+    ) -> None:
+        self.address = address
+        self._token = _bearer(token, TOKEN_VARIABLE)
+        self._management_token = _bearer(management_token, MANAGEMENT_TOKEN_VARIABLE)
+        options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
+        if tls_ca := tls_ca or os.environ.get(TLS_CA_VARIABLE):
+            credentials = grpc.ssl_channel_credentials(read_bytes(Path(tls_ca)))
+            self._channel = grpc.secure_channel(address, credentials, options)
+        else:
+            self._channel = grpc.insecure_channel(address, options)
+        self._tuner = TunerStub(self._channel)
+        self._management = ManagementStub(self._channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def tune(
+        self,
+        circuit: QuantumCircuit | str | Path | bytes,
+        backend: str | Path | Mapping[str, Any],
+        *,
+        model_version: str = "",
+        output_format: str = "qpy",
+        timeout_s: float | None = None,
+        on_progress: Callable[[api.Progress], None] | None = None,
+        **options: Any,
+    ) -> RemoteResult:
+        """Tune a circuit, a file, or a file's bytes. `options` are the fields of the proto's `Options`.
+
+        They are named as in `qutuner.tune`. An exception from `on_progress` cancels the call.
+        """
+        if output_format not in FORMATS:
+            raise InputError(f"unknown circuit format '{output_format}'. Choose from {', '.join(FORMATS)}.")
+        request = api.TuneRequest(
+            circuit=_circuit(circuit),
+            device=_device(backend),
+            options=_options(options),
+            model_version=model_version,
+            output_format=f"CIRCUIT_FORMAT_{output_format.upper()}",
+        )
+        with self._plain_errors():
+            if on_progress is None:
+                return RemoteResult(self._tuner.Tune(request, timeout=timeout_s, metadata=self._token))
+            events = self._tuner.TuneStream(request, timeout=timeout_s, metadata=self._token)
+            try:
+                for event in events:
+                    if event.HasField("progress"):
+                        on_progress(event.progress)
+            finally:
+                events.cancel()
+            return RemoteResult(event.reply)
+
+    def list_models(self, *, timeout_s: float | None = 30) -> api.ListModelsReply:
+        with self._plain_errors():
+            token = self._token or self._management_token
+            return self._tuner.ListModels(api.ListModelsRequest(), timeout=timeout_s, metadata=token)
+
+    def rollout(
+        self,
+        archive: str | Path,
+        *,
+        canaries: Sequence[QuantumCircuit | str | Path | bytes] = (),
+        canary_backend: str | Path | Mapping[str, Any] | None = None,
+        tolerance: float | None = None,
+        timeout_s: float | None = None,
+    ) -> api.SwitchReply:
+        """Make a .mar file the active version, unless it is broken or clearly worse on the canaries."""
+        request = api.RolloutRequest(
+            archive=read_bytes(Path(archive), MAX_MESSAGE_BYTES),
+            canaries=[_circuit(canary) for canary in canaries],
+            canary_device=None if canary_backend is None else _device(canary_backend),
+            tolerance=tolerance,
+        )
+        with self._plain_errors():
+            return self._management.Rollout(request, timeout=timeout_s, metadata=self._management_token)
+
+    def rollback(self, model_name: str, *, timeout_s: float | None = None) -> api.SwitchReply:
+        request = api.RollbackRequest(model_name=model_name)
+        with self._plain_errors():
+            return self._management.Rollback(request, timeout=timeout_s, metadata=self._management_token)
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.INVALID_ARGUMENT:
+                raise InputError(error.details()) from None
+            raise ServiceError(error.code(), f"{self.address}: {error.details()}") from None
+
+
+def _bearer(token: str | None, variable: str) -> tuple[tuple[str, str], ...]:
+    if not (token := (token or os.environ.get(variable, "")).strip()):
+        return ()
+    require_valid_token(token, variable)
+    return (("authorization", f"Bearer {token}"),)
+
+
+def _circuit(circuit: QuantumCircuit | str | Path | bytes) -> api.Circuit:
+    if isinstance(circuit, bytes):
+        return api.Circuit(file=circuit)
+    if isinstance(circuit, str | Path):
+        return api.Circuit(file=read_bytes(Path(circuit)), name=os.fsencode(circuit).decode(errors="replace"))
+    from qiskit import QuantumCircuit
+
+    if not isinstance(circuit, QuantumCircuit):
+        raise InputError(f"the client takes a QuantumCircuit, a path or bytes, not {type(circuit).__name__}.")
+    return api.Circuit(file=dump_circuit(circuit, "qpy"), name=circuit.name)
+
+
+def _device(backend: str | Path | Mapping[str, Any]) -> api.Device:
+    if isinstance(backend, str) and not backend.lower().endswith(_DEVICE_SUFFIXES):
+        return api.Device(name=backend)
+    if isinstance(backend, str | Path):
+        from qutuner.devices.description import read_description
+
+        backend = {"name": Path(backend).stem, **read_description(Path(backend))}
+    if not isinstance(backend, Mapping):
+        raise InputError(
+            f"the client takes a device's name, file or description, not {type(backend).__name__}."
+        )
+    try:
+        return api.Device(description_json=json.dumps(dict(backend), default=str))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the device description cannot be sent as JSON: {error}.") from None
+
+
+def _options(options: Mapping[str, Any]) -> api.Options:
+    message = api.Options()
+    for name, value in options.items():
+        if name not in api.Options.DESCRIPTOR.fields_by_name:
+            known = ", ".join(api.Options.DESCRIPTOR.fields_by_name)
+            raise InputError(f"the server has no option '{name}'. It takes {known}.")
+        try:
+            message.MergeFrom(api.Options(**{name: value}))
+        except (TypeError, ValueError):
+            raise InputError(f"{name} cannot be {value!r}.") from None
+    return message
