@@ -2,39 +2,95 @@
 
 from __future__ import annotations
 
+import io
+import os
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from qiskit import QuantumCircuit, qasm2, qasm3
+from qiskit import QuantumCircuit, qpy
 
-from qutuner.circuits.text import decode, read_bytes
+from qutuner.circuits.limits import require_bits, require_operations
+from qutuner.circuits.program_text import program_text
+from qutuner.circuits.qasm2 import is_plain, read_qasm2
+from qutuner.circuits.text import decode, read_bytes, require_size
+from qutuner.circuits.user_gates import with_safe_names
 from qutuner.errors import InputError
+
+if TYPE_CHECKING:
+    from pytket import Circuit
+
+_QPY_MAGIC = b"QISKIT"
 
 
 @dataclass(frozen=True)
 class Source:
     circuit: QuantumCircuit
     name: str
-    native: Any = None  # The caller's own pytket Circuit, where `circuit` was converted from one.
+    native: Circuit | None = None  # The caller's own pytket circuit, where `circuit` was converted from one.
     warnings: tuple[str, ...] = ()
 
 
-def read_circuit(circuit: Any) -> Source:
+def read_circuit(circuit: QuantumCircuit | Circuit | str | Path) -> Source:
+    """The caller's circuit is copied, with no change but new names for gates that Qiskit would mistake."""
     if isinstance(circuit, QuantumCircuit):
-        return Source(circuit.copy(), circuit.name)
-    path = Path(circuit)
-    return parse_circuit(read_bytes(path), str(path), path.parent)
+        return Source(_checked(circuit, circuit.name).copy(), circuit.name)
+    if "pytket" in sys.modules and isinstance(circuit, sys.modules["pytket"].Circuit):
+        return _read_tket(circuit)
+    if isinstance(circuit, str) and re.search(r";\s*(?:\n|$)", circuit):
+        return parse_circuit(circuit, "circuit")
+    if isinstance(circuit, str | os.PathLike):
+        path = Path(circuit)
+        return parse_circuit(read_bytes(path), str(path), path.parent)
+    raise InputError(
+        f"the circuit must be a QuantumCircuit, a pytket Circuit or a path, not {type(circuit).__name__}."
+    )
 
 
 def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None) -> Source:
-    text = data if isinstance(data, str) else decode(data, name)
+    """OpenQASM 2, OpenQASM 3 or QPY, told apart by content. With no `include_dir`, no file is read."""
+    require_size(name, len(data))
+    if isinstance(data, bytes) and data.startswith(_QPY_MAGIC):
+        return Source(_checked(_read_qpy(data, name), name), name)
+    text = decode(data, name) if isinstance(data, bytes) else data.removeprefix("\ufeff")
+    program = program_text(text, name, include_dir)
+    warnings: tuple[str, ...] = ()
+    if plain := is_plain(program):
+        circuit = read_qasm2(program)
+    else:
+        from qutuner.circuits.qasm3 import read_qasm3  # Its parser is slow to import.
+
+        circuit, warnings = read_qasm3(program)
+    circuit.name = Path(name).stem
+    return Source(_checked(circuit, name, one_meaning_per_name=plain), name, warnings=warnings)
+
+
+def _checked(circuit: QuantumCircuit, name: str, *, one_meaning_per_name: bool = False) -> QuantumCircuit:
+    require_bits(name, circuit.num_qubits, circuit.num_clbits)
+    if not circuit.num_qubits:
+        raise InputError(f"{name}: the circuit has no qubits.")
+    return with_safe_names(circuit, name, one_meaning_per_name=one_meaning_per_name)
+
+
+def _read_tket(circuit: Any) -> Source:
+    from qutuner.circuits.tket import from_tket
+
+    name = circuit.name or "circuit"
+    require_bits(name, circuit.n_qubits, circuit.n_bits)
+    require_operations(name, circuit.n_gates)
+    return Source(_checked(from_tket(circuit), name), name, native=circuit.copy())
+
+
+def _read_qpy(data: bytes, name: str) -> QuantumCircuit:
     try:
-        if re.search(r"^\s*OPENQASM 3", text, re.M):
-            return Source(qasm3.loads(text), name)
-        folders = [include_dir] if include_dir else []
-        custom = qasm2.LEGACY_CUSTOM_INSTRUCTIONS
-        return Source(qasm2.loads(text, include_path=folders, custom_instructions=custom), name)
-    except Exception as error:
-        raise InputError(f"{name}: {error}") from None
+        circuits = qpy.load(io.BytesIO(data))
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # Damage can make the native loader panic, which is no `Exception`.
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(f"{name}: the QPY file is damaged or too new for this Qiskit: {cause}") from None
+    if len(circuits) != 1:
+        raise InputError(f"{name}: the QPY file holds {len(circuits)} circuits. Save one to a file.")
+    return circuits[0]

@@ -32,7 +32,9 @@ def dump_circuit(circuit: QuantumCircuit, format: str) -> bytes:
     except QiskitError as error:
         others = " or ".join(FORMATS[FORMATS.index(format) + 1 :])
         way_out = f" Use {others}." if others else ""
-        raise InputError(f"{format} cannot hold this circuit: {error.message.rstrip('.')}.{way_out}") from None
+        raise InputError(
+            f"{format} cannot hold this circuit: {error.message.rstrip('.')}.{way_out}"
+        ) from None
     raise InputError(f"unknown circuit format '{format}'. Choose from {', '.join(FORMATS)}.")
 
 

@@ -56,7 +56,9 @@ def target_from_description(description: Mapping[str, Any]) -> Target:
     errors = _by_gate(description, "errors", names)
     bounds = _by_gate(description, "angle_bounds", names)
     if bounds and not {"x", "rz"} <= set(names):
-        raise InputError("a device with 'angle_bounds' needs the gates x and rz, which fold an angle into them.")
+        raise InputError(
+            "a device with 'angle_bounds' needs the gates x and rz, which fold an angle into them."
+        )
     name = description.get("name", "the device")
     if not isinstance(name, str | int) or not str(name).isprintable():
         raise InputError("'name' must be one line of text.")

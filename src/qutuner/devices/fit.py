@@ -13,6 +13,7 @@ from qiskit.dagcircuit import DAGCircuit, DAGOpNode
 from qiskit.transpiler.passes import GatesInBasis
 
 from qutuner.circuits.cost import tally
+from qutuner.circuits.user_gates import opaque_names
 from qutuner.devices.device import Device
 from qutuner.errors import InputError
 
@@ -37,6 +38,9 @@ def require_room(circuit: QuantumCircuit, device: Device) -> None:
                 f"the circuit needs the {kind} '{name}', which {device.name} lacks. "
                 f"Choose a device that has it{example}."
             )
+    for name in opaque_names(circuit):
+        if name not in device.target:
+            raise InputError(f"gate '{name}' is opaque, and {device.name} lacks it. Give it a definition.")
 
 
 @lru_cache(maxsize=16)

@@ -1,0 +1,230 @@
+"""The values of an OpenQASM 3 program: numbers, free parameters, bits, and expressions of measured bits."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from openqasm3 import ast
+from qiskit.circuit import ClassicalRegister, Clbit, ParameterExpression, QuantumRegister, Qubit
+from qiskit.circuit.classical import expr, types
+
+from qutuner.circuits import conditions
+
+CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau, "euler": math.e, "ℇ": math.e}
+
+_MAX_INTEGER_BITS = 4096
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": operator.pow,
+    "%": operator.mod,
+}
+# Each operator on known values, and on measured bits.
+_LOGIC: dict[str, tuple[Callable[[Any, Any], Any], Callable[[Any, Any], Any]]] = {
+    "==": (operator.eq, expr.equal),
+    "!=": (operator.ne, expr.not_equal),
+    "<": (operator.lt, expr.less),
+    "<=": (operator.le, expr.less_equal),
+    ">": (operator.gt, expr.greater),
+    ">=": (operator.ge, expr.greater_equal),
+    "&&": (lambda a, b: bool(a and b), expr.logic_and),
+    "||": (lambda a, b: bool(a or b), expr.logic_or),
+    "&": (operator.and_, expr.bit_and),
+    "|": (operator.or_, expr.bit_or),
+    "^": (operator.xor, expr.bit_xor),
+    "<<": (operator.lshift, expr.shift_left),
+    ">>": (operator.rshift, expr.shift_right),
+}
+_SYMBOLIC_FUNCTIONS = ("sin", "cos", "tan", "arcsin", "arccos", "arctan", "exp", "log")
+_FUNCTION_SYNONYMS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "ln": "log"}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(math, name.replace("arc", "a")) for name in _SYMBOLIC_FUNCTIONS},
+    "sqrt": lambda x: x**0.5 if isinstance(x, ParameterExpression) else math.sqrt(x),
+    "abs": abs,
+    "floor": lambda x: float(math.floor(x)),
+    "ceiling": lambda x: float(math.ceil(x)),
+    "mod": operator.mod,
+    "popcount": lambda x: int(x).bit_count(),
+    "sizeof": len,
+}
+
+
+class ProgramError(Exception):
+    """What is wrong with the statement being run. The interpreter adds its place."""
+
+
+class BitString(int):
+    """A known `bit[n]` value, which can be indexed."""
+
+    width: int
+
+    @classmethod
+    def of(cls, value: int, width: int) -> BitString:
+        bits = cls(value)
+        bits.width = width
+        return bits
+
+
+def is_measured(value: Any) -> bool:
+    """Whether the value is known only when the circuit runs."""
+    if isinstance(value, list):
+        return bool(value) and isinstance(value[0], Clbit)
+    return isinstance(value, Clbit | ClassicalRegister | expr.Expr)
+
+
+def binary(symbol: str, left: Any, right: Any) -> Any:
+    if is_measured(left) or is_measured(right):
+        return _measured_binary(symbol, left, right)
+    allowed = int | float | ParameterExpression if symbol in _ARITHMETIC else int | float
+    if not isinstance(left, allowed) or not isinstance(right, allowed):
+        raise ProgramError(f"'{symbol}' needs numbers that are known before the circuit runs")
+    if isinstance(left, int) and isinstance(right, int):
+        bits = {
+            "**": left.bit_length() * right,
+            "<<": left.bit_length() + right,
+            "*": (left * right).bit_length(),
+        }
+        if bits.get(symbol, 0) > _MAX_INTEGER_BITS:
+            raise ProgramError("an integer is too large")
+    return (_ARITHMETIC.get(symbol) or _LOGIC[symbol][0])(left, right)
+
+
+def unary(symbol: str, value: Any) -> Any:
+    if not is_measured(value):
+        return (
+            -value if symbol == "-" else (not value if symbol == "!" or isinstance(value, bool) else ~value)
+        )
+    if symbol == "-":
+        raise ProgramError("arithmetic on measured bits is not supported")
+    return expr.logic_not(value) if symbol == "!" or _is_single_bit(value) else expr.bit_not(value)
+
+
+def call(name: str, arguments: Sequence[Any]) -> Any:
+    name = _FUNCTION_SYNONYMS.get(name, name)
+    if name == "pow" and len(arguments) == 2:
+        return binary("**", *arguments)
+    if name not in _FUNCTIONS:
+        raise ProgramError(f"function '{name}' is not defined")
+    if name in _SYMBOLIC_FUNCTIONS and arguments and isinstance(arguments[0], ParameterExpression):
+        return getattr(arguments[0], name)()
+    return _FUNCTIONS[name](*arguments)
+
+
+def converted(value: Any, kind: ast.QASMNode, width: int | None) -> Any:
+    """The value as a variable of this type holds it."""
+    if is_measured(value):
+        size = (
+            1 if _is_single_bit(value) else (len(value) if isinstance(value, list | ClassicalRegister) else 0)
+        )
+        if isinstance(kind, ast.BoolType):
+            return value if _is_single_bit(value) else binary("!=", value, 0)
+        if isinstance(kind, ast.IntType | ast.UintType | ast.BitType) and (width or size) >= size:
+            return value
+        raise ProgramError("this conversion of measured bits is not supported")
+    if isinstance(kind, ast.FloatType | ast.AngleType):
+        return angle(value)
+    if isinstance(kind, ast.BoolType):
+        return bool(value)
+    if isinstance(kind, ast.BitType):
+        return BitString.of(int(value), width or 1)
+    if isinstance(kind, ast.UintType):
+        return BitString.of(int(value) % 2**width, width) if width else int(value)
+    if isinstance(kind, ast.IntType):
+        return (int(value) + 2 ** (width - 1)) % 2**width - 2 ** (width - 1) if width else int(value)
+    if isinstance(kind, ast.ArrayType | ast.ArrayReferenceType) and isinstance(value, list):
+        return [converted(item, kind if isinstance(item, list) else kind.base_type, None) for item in value]
+    if isinstance(kind, ast.DurationType):
+        return value
+    raise ProgramError(
+        f"values of type '{type(kind).__name__.removesuffix('Type').lower()}' are not supported"
+    )
+
+
+def angle(value: Any) -> float | ParameterExpression:
+    if isinstance(value, ParameterExpression):
+        return value
+    if not isinstance(value, int | float) or not math.isfinite(value):
+        raise ProgramError("an angle must be a finite real number or an input")
+    return float(value)
+
+
+def integer(value: Any) -> int:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if not isinstance(value, int):
+        raise ProgramError("this needs a whole number that is known before the circuit runs")
+    return value
+
+
+def qubits(value: Any) -> list[Qubit]:
+    found = list(value) if isinstance(value, list | QuantumRegister) else [value]
+    if not found or not isinstance(found[0], Qubit):
+        raise ProgramError("this needs a qubit or a register of qubits")
+    return found
+
+
+def clbits(value: Any) -> list[Clbit]:
+    found = list(value) if isinstance(value, list | ClassicalRegister) else [value]
+    if not found or not isinstance(found[0], Clbit):
+        raise ProgramError("a measurement must be stored in a bit or a register of bits")
+    return found
+
+
+def element(collection: Any, index: Any) -> Any:
+    """One element, or a list of them for a set or an inclusive `slice`."""
+    if isinstance(collection, int):
+        width = getattr(collection, "width", 64)
+        picked = element([(collection >> place) & 1 for place in range(width)], index)
+        if isinstance(picked, list):
+            return BitString.of(sum(bit << place for place, bit in enumerate(picked)), len(picked))
+        return picked
+    if not isinstance(collection, list | QuantumRegister | ClassicalRegister):
+        raise ProgramError("only registers and arrays can be indexed")
+    size = len(collection)
+    if isinstance(index, slice):
+        first, last = (0, size - 1) if index.step > 0 else (size - 1, 0)
+        ends = (first if index.start is None else index.start, last if index.stop is None else index.stop)
+        start, stop = (end + size if end < 0 else end for end in ends)
+        index = inclusive_range(start, stop, index.step)
+    if isinstance(index, list | range):
+        return [element(collection, place) for place in index]
+    if not -size <= integer(index) < size:
+        raise ProgramError(f"index {index} is out of range for a size of {size}")
+    return collection[integer(index)]
+
+
+def inclusive_range(start: int, stop: int, step: int) -> range:
+    return range(start, stop + (1 if step > 0 else -1), step)
+
+
+def condition(value: Any) -> Any:
+    return conditions.simplest(value if _is_single_bit(value) else binary("!=", value, 0))
+
+
+def _is_single_bit(value: Any) -> bool:
+    return isinstance(value, Clbit) or (isinstance(value, expr.Expr) and value.type == types.Bool())
+
+
+def _measured_binary(symbol: str, left: Any, right: Any) -> Any:
+    if symbol not in _LOGIC:
+        raise ProgramError("arithmetic on measured bits is not supported")
+    if symbol in ("==", "!=") and isinstance(left, int):
+        left, right = right, left
+    if symbol in ("==", "!=") and isinstance(right, int):
+        if isinstance(left, list | ClassicalRegister) and not 0 <= right < 2 ** len(left):
+            return symbol == "!="
+        if isinstance(left, list):
+            same = conditions.bits_equal(left, right)
+            return same if symbol == "==" else expr.logic_not(same)
+        if _is_single_bit(left):
+            if right not in (0, 1):
+                return symbol == "!="
+            return left if bool(right) == (symbol == "==") else expr.logic_not(left)
+    if _is_single_bit(left) or _is_single_bit(right):
+        left, right = (bool(side) if side in (0, 1) else side for side in (left, right))
+    return _LOGIC[symbol][1](*(int(side) if isinstance(side, BitString) else side for side in (left, right)))
