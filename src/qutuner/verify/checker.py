@@ -1,0 +1,114 @@
+"""The check of a compiled circuit against its source: form first, then the whole, then step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from math import pi
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from qutuner.circuits.placed import Placed
+from qutuner.verify._native import OutOfBudget
+from qutuner.verify.classical import Unsupported
+from qutuner.verify.effort import Effort
+from qutuner.verify.form import form_fault
+from qutuner.verify.methods import QUICK, READING_WORK, SLOW, compare
+from qutuner.verify.program import Program, program_of
+from qutuner.verify.verdict import Check, combined, differed, undecided
+
+PARAMETER_DRAWS = 3
+
+# Arbitrary angles, which no gate of a real circuit commutes with by accident.
+_KICK = (0.7346, 1.1923, 2.0581)
+_PHASE_KICK = (0.0, 0.0, 1.1923)
+
+
+def check(
+    source: QuantumCircuit,
+    compiled: Placed,
+    *,
+    from_zero: bool,
+    deadline: float | None = None,
+    trace: Callable[[], Sequence[Placed]] | None = None,
+) -> Check:
+    """Whether `compiled` does what `source` does, from |0...0> or on every input.
+
+    `deadline` is on `time.monotonic()`; without one, fixed limits on work apply and no clock is read.
+    `trace` gives the source and the circuit after each step. It is called only if the whole is too hard.
+    """
+    if fault := form_fault(source, compiled):
+        return differed("form", fault)
+    effort = Effort(deadline)
+    checks = []
+    try:
+        for draw in range(PARAMETER_DRAWS if source.num_parameters else 1):
+            angles = np.random.default_rng(draw).uniform(-2 * pi, 2 * pi, source.num_parameters)
+            values = {p.name: float(angle) for p, angle in zip(source.parameters, angles, strict=True)}
+            answer = _check_bound(source, compiled, values, from_zero, effort, trace)
+            if not answer.same or not values:
+                return answer
+            checks.append(answer)
+    except OutOfBudget:
+        return undecided("there was no time left to check")
+    except Unsupported as cause:
+        return undecided(f"cannot check {cause}")
+    return combined(checks, f"{len(checks)} random values of each parameter agree", exact=False)
+
+
+def expected_seconds(source: QuantumCircuit) -> float:
+    """About how long to leave for checking a compiled form of `source`. It only counts instructions."""
+    gates = sum(4 ** min(step.operation.num_qubits - 1, 3) for step in source.data if step.name != "barrier")
+    draws = PARAMETER_DRAWS if source.num_parameters else 1
+    simulation = min(0.3, 4e-9 * gates * 2.0 ** min(source.num_qubits, 30))
+    return draws * (0.02 + 2e-5 * gates + simulation)
+
+
+def _check_bound(
+    source: QuantumCircuit,
+    compiled: Placed,
+    values: dict[str, float],
+    from_zero: bool,
+    effort: Effort,
+    trace: Callable[[], Sequence[Placed]] | None,
+) -> Check:
+    def read(placed: Placed) -> Program:
+        return program_of(placed, values, effort.budget(READING_WORK))
+
+    wires = tuple(range(source.num_qubits))
+    first, last = read(Placed(source, wires, wires)), read(compiled)
+    if lost := first.barrier_widths - last.barrier_widths:
+        return differed("form", f"a barrier on {min(lost)} qubits is missing")
+    if first.measures != last.measures:
+        return differed("form", "only one of the circuits measures")
+
+    whole = _with_kicks(first, last, from_zero)
+    answer = compare(*whole, from_zero, effort, QUICK)
+    if answer.same is None and trace is not None and not effort.expired:
+        between = [read(placed) for placed in trace()[1:] if placed.circuit is not compiled.circuit]
+        answer = _step_by_step([first, *between, last], from_zero, effort) or answer
+    return compare(*whole, from_zero, effort, SLOW) if answer.same is None else answer
+
+
+def _step_by_step(chain: list[Program], from_zero: bool, effort: Effort) -> Check | None:
+    """A step that differs decides nothing, because a later one may undo the difference."""
+    if len(chain) < 3 or any(program.measures != chain[0].measures for program in chain):
+        return None
+    checks = []
+    for before, after in pairwise(chain):
+        checks.append(compare(*_with_kicks(before, after, from_zero), from_zero, effort, QUICK))
+        if not checks[-1].same:
+            return None
+    return combined(checks, f"each of {len(checks)} steps agrees with the one before")
+
+
+def _with_kicks(first: Program, second: Program, from_zero: bool) -> tuple[Program, Program]:
+    """From |0...0>, passes may use what they know of the state across a barrier, so there is no kick."""
+    if from_zero:
+        return first, second
+    counts = second.barrier_widths
+    widths = [width for width, count in first.barrier_widths.items() if counts[width] == count]
+    # A phase that no measurement sees may be dropped even in front of a barrier.
+    kick = _PHASE_KICK if first.measures else _KICK
+    return first.kicked(widths, kick), second.kicked(widths, kick)

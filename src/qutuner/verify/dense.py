@@ -1,0 +1,114 @@
+"""Comparing two networks by their whole state vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qutuner.verify import gates
+from qutuner.verify._native import Budget, Fused, OutOfBudget
+from qutuner.verify.gates import Rows
+from qutuner.verify.network import Network
+from qutuner.verify.verdict import TOLERANCE, Check, by_infidelity
+
+MAX_BITS = 23  # 128 MB for each state.
+MAX_UNITARY_QUBITS = 8
+RANDOM_INPUTS = 2
+_ARRANGE_WORK = 20  # For each amplitude.
+
+State = NDArray[np.complex128]
+
+
+def compare_unitaries(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
+    """Every input at once: each qubit starts entangled with a partner that nothing acts on."""
+    count = len(source.inputs)
+    if from_zero or count > MAX_UNITARY_QUBITS:
+        return None
+
+    def prepare(network: Network) -> Rows:
+        return gates.bell_pairs(network.inputs, range(network.width, network.width + count))
+
+    infidelity = _infidelity(source, compiled, prepare, budget, partners=count)
+    return by_infidelity("unitary", infidelity, "average over all inputs", exact=True)
+
+
+def compare_states(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
+    if from_zero:
+        infidelity = _infidelity(source, compiled, preparation(None), budget)
+        return by_infidelity("state vector", infidelity, "|0...0>", exact=True)
+    infidelity, inputs = worst_over_inputs(lambda prepare: _infidelity(source, compiled, prepare, budget))
+    return by_infidelity("state vector", infidelity, inputs, exact=False)
+
+
+def preparation(seed: int | None) -> Callable[[Network], Rows]:
+    """Gates that make a random product state, or with no seed leave |0...0>."""
+    return lambda network: gates.as_rows([]) if seed is None else gates.random_states(network.inputs, seed)
+
+
+def worst_over_inputs(infidelity_on: Callable[[Callable[[Network], Rows]], float]) -> tuple[float, str]:
+    """Try one random product state, then |0...0> and more random ones while the budget lasts."""
+    found = [infidelity_on(preparation(0))]
+    try:
+        for seed in (None, *range(1, RANDOM_INPUTS)):
+            if max(found) <= TOLERANCE:
+                found.append(infidelity_on(preparation(seed)))
+    except OutOfBudget:
+        pass
+    return max(found), f"{len(found)} product state{'s' * (len(found) > 1)}"
+
+
+def _infidelity(
+    source: Network, compiled: Network, prepare: Callable[[Network], Rows], budget: Budget, partners: int = 0
+) -> float:
+    plans = []
+    work = 0.0
+    for network in (source, compiled):
+        fused = network.from_zero(prepare(network), budget, partners)
+        wanted = [*network.outputs, *range(network.width, network.width + partners)]
+        bits, gate_work = fused.dense_cost(wanted)
+        if bits > MAX_BITS:
+            raise OutOfBudget
+        work += gate_work + _ARRANGE_WORK * 2**bits
+        plans.append((network, fused, wanted))
+    if work > budget.work:
+        raise OutOfBudget
+    first, second = (_final_state(*plan, budget) for plan in plans)
+    return 1 - overlap(first, second, budget) ** 2
+
+
+def _final_state(network: Network, fused: Fused, wanted: list[int], budget: Budget) -> State:
+    """Amplitudes by outcome, kept wires and discarded wires, for the part where spare wires are |0>."""
+    amplitudes, bit_of, zero_chance = fused.simulate(wanted, budget)
+    budget.spend(_ARRANGE_WORK * amplitudes.size)
+    spare = [wire for wire in network.spare if bit_of[wire] >= 0]
+    weight = np.prod([zero_chance[wire] for wire in network.spare if bit_of[wire] < 0])
+    arranged = by_bits(amplitudes, [bit_of[wire] for wire in (*spare, *wanted)])
+    outcomes = 2 ** len(network.observed)
+    shape = (2 ** len(spare), outcomes, 2 ** len(wanted) // outcomes, -1)
+    return arranged.reshape(shape)[0] * np.sqrt(weight)
+
+
+def by_bits(amplitudes: State, leading: list[int]) -> State:
+    """The amplitudes with one axis for each bit of the index, the given bits first."""
+    count = amplitudes.size.bit_length() - 1
+    axes = [count - 1 - bit for bit in leading]
+    return np.moveaxis(amplitudes.reshape((2,) * count), axes, range(len(axes)))
+
+
+def overlap(first: State, second: State, budget: Budget) -> float:
+    """The root of the fidelity of two states whose axes are: measured, kept, discarded."""
+    if first.shape[1] == 1:
+        return float(np.sum(np.linalg.norm(first, axis=2) * np.linalg.norm(second, axis=2)))
+    first, second = _fewest_columns(first, budget), _fewest_columns(second, budget)
+    budget.spend(first.size * second.shape[2] * (1 if second.shape[2] == 1 else 4))
+    # Uhlmann's theorem: the best match over whatever was done to the discarded wires.
+    return float(np.linalg.svd(first.conj().mT @ second, compute_uv=False).sum())
+
+
+def _fewest_columns(state: State, budget: Budget) -> State:
+    if state.shape[2] <= state.shape[1]:
+        return state
+    budget.spend(2 * state.size * state.shape[1])
+    return np.linalg.qr(state.mT, mode="r").mT

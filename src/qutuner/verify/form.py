@@ -1,0 +1,30 @@
+"""What must survive compilation and needs no simulation to check."""
+
+from __future__ import annotations
+
+from qiskit import QuantumCircuit
+
+from qutuner.circuits.placed import Placed
+
+
+def form_fault(source: QuantumCircuit, compiled: Placed) -> str | None:
+    """Why the layout, the classical registers or the free parameters are not the source's, if they are not."""
+    circuit = compiled.circuit
+    for name, wires in (("initial", compiled.starts), ("final", compiled.ends)):
+        if not len(wires) == source.num_qubits == len(set(wires) & set(range(circuit.num_qubits))):
+            return f"the {name} layout does not give each of the {source.num_qubits} qubits a wire of its own"
+    if _registers(source) != _registers(circuit) or source.num_clbits != circuit.num_clbits:
+        return f"the classical registers changed from {_listed(source)} to {_listed(circuit)}"
+    changed = {p.name for p in source.parameters} ^ {p.name for p in circuit.parameters}
+    if changed:
+        return f"the free parameters changed: {', '.join(sorted(changed))}"
+    return None
+
+
+def _registers(circuit: QuantumCircuit) -> list[tuple[str, list[int]]]:
+    return [(register.name, [circuit.find_bit(bit).index for bit in register]) for register in circuit.cregs]
+
+
+def _listed(circuit: QuantumCircuit) -> str:
+    registers = ", ".join(f"{register.name}[{register.size}]" for register in circuit.cregs)
+    return f"{registers or 'none'} ({circuit.num_clbits} bits)"
