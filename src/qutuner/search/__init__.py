@@ -1,0 +1,1 @@
+"""The search over recipes: a pool of killable workers, what to try next, and what may win."""

@@ -1,0 +1,188 @@
+"""A tuning result as plain data, which replays with no search and no model."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from qiskit import QuantumCircuit
+
+from qutuner import verify
+from qutuner.circuits.kinds import kinds_of
+from qutuner.circuits.placed import Placed
+from qutuner.circuits.read import Source, read_circuit
+from qutuner.circuits.write import write_atomically
+from qutuner.compilers import COMPILER_NAMES, get_compiler
+from qutuner.compilers.interface import PRESETS, PassContext, Problem, Stage
+from qutuner.compilers.space import entry_for
+from qutuner.devices import load_device
+from qutuner.errors import InputError
+from qutuner.objectives import OBJECTIVES
+from qutuner.search.options import MAX_SEED, one_of, problem_of, whole_number
+from qutuner.search.referee import TRUSTED_METHOD
+from qutuner.steps import Steps
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1_000_000
+
+
+class Replay(NamedTuple):
+    circuit: Any
+    compiled: QuantumCircuit  # The same in Qiskit's form, with `.layout` set.
+    verification: verify.Verification
+    verification_method: str
+
+
+def source_of(circuit: Any) -> Source:
+    return circuit if isinstance(circuit, Source) else read_circuit(circuit)
+
+
+def in_callers_form(compiled: QuantumCircuit, source: Source) -> Any:
+    if source.native is None:
+        return compiled
+    from qutuner.circuits.tket import to_tket
+
+    return to_tket(compiled, source.native)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Catalogue passes and the settings they ran under. `seed` is the call's; routing has `steps.seed`."""
+
+    compiler: str
+    preset: str
+    objective: str
+    qubits_initially_zero: bool
+    steps: Steps
+    seed: int = 42
+    initial_layout: tuple[int, ...] | None = None
+
+    def __str__(self) -> str:
+        steps = self.steps
+        return " > ".join((*steps.before, f"{steps.router} (seed {steps.seed})", *steps.after))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "compiler": self.compiler,
+            "preset": self.preset,
+            "objective": self.objective,
+            "qubits_initially_zero": self.qubits_initially_zero,
+            "seed": self.seed,
+            "initial_layout": None if self.initial_layout is None else list(self.initial_layout),
+            "steps": self.steps.to_dict(),
+        }
+
+    def dumps(self) -> str:
+        return json.dumps(self.to_dict(), indent=2) + "\n"
+
+    def save(self, path: str | Path) -> None:
+        write_atomically(Path(path), self.dumps().encode())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Recipe:
+        try:
+            with open(path, "rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+            if len(data) > MAX_FILE_BYTES:
+                raise InputError(f"a recipe is at most {MAX_FILE_BYTES:,} bytes long.")
+            return cls.from_dict(json.loads(data))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except OSError as error:
+            raise InputError(f"{path}: cannot read the recipe: {error.strerror}.") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: a recipe is JSON, and this is not: {error}") from None
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Recipe:
+        version = whole_number("format_version", _field(data, "format_version", int), 1)
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"the recipe has format {version}, and this QuTuner reads up to {FORMAT_VERSION}. Upgrade it."
+            )
+        compiler = one_of("compiler", _field(data, "compiler", str), COMPILER_NAMES)
+        layout = _field(data, "initial_layout", list | None)
+        return cls(
+            compiler=compiler,
+            preset=one_of("preset", _field(data, "preset", str), PRESETS),
+            objective=one_of("objective", _field(data, "objective", str), OBJECTIVES),
+            qubits_initially_zero=_field(data, "qubits_initially_zero", bool),
+            steps=_steps(_field(data, "steps", dict), compiler),
+            seed=whole_number("seed", _field(data, "seed", int), 0, MAX_SEED),
+            initial_layout=None if layout is None else tuple(whole_number("a qubit", q, 0) for q in layout),
+        )
+
+    def apply(self, circuit: Any, backend: Any) -> Any:
+        """Compile and check a circuit, which need not be the one that was tuned.
+
+        Returns a pytket `Circuit` if one was given, and otherwise a `QuantumCircuit` with `.layout` set.
+        """
+        return self.replay(circuit, backend).circuit
+
+    def replay(self, circuit: Any, backend: Any) -> Replay:
+        """`apply`, together with how sure the result is."""
+        source, device = source_of(circuit), load_device(backend)
+        flag = self.qubits_initially_zero
+        problem = problem_of(source, device, self.objective, self.seed, flag, self.initial_layout)
+        self._require_usable(problem, source.name)
+        runner = get_compiler(self.compiler).runner(problem)
+        try:
+            compiled = runner.compile(self.steps)
+        except Exception as error:
+            raise InputError(f"{source.name}: the recipe fails on this circuit: {error}") from error
+        trace = partial(runner.trace, self.steps)
+        check = verify.check(problem.circuit, Placed.of(compiled), from_zero=flag, trace=trace)
+        level, method = self._assurance(check, problem, source.name)
+        return Replay(in_callers_form(compiled, source), compiled, level, method)
+
+    def export(self, backend: Any) -> Any:
+        """The recipe as a Qiskit `PassManager` or a pytket `SequencePass`, which checks nothing."""
+        context = PassContext(
+            load_device(backend), self.qubits_initially_zero, self.seed, self.objective, self.initial_layout
+        )
+        return get_compiler(self.compiler).export(self.steps, context)
+
+    def _require_usable(self, problem: Problem, name: str) -> None:
+        space = get_compiler(self.compiler).space(problem, "default")
+        usable = {*space.before, *space.routers, *space.after, *space.baseline.names}
+        if unusable := [step for step in self.steps.names if step not in usable]:
+            needs = get_compiler(self.compiler).catalogue[unusable[0]].needs
+            raise InputError(
+                f"{name}: the recipe's {unusable[0]} holds only for a circuit that is: "
+                f"{', '.join(sorted(needs))}. Tune this circuit instead."
+            )
+
+    def _assurance(self, check: verify.Check, problem: Problem, name: str) -> tuple[verify.Verification, str]:
+        if check.same and check.level:
+            return check.level, check.method
+        if check.same is False:
+            raise InputError(f"{name}: the recipe gives a wrong circuit ({check.detail}). Tune it instead.")
+        catalogue, kinds = get_compiler(self.compiler).catalogue, kinds_of(problem.circuit)
+        if untrusted := [step for step in self.steps.names if kinds - catalogue[step].trusted_for]:
+            raise InputError(
+                f"{name}: the result could not be checked ({check.detail}), and {untrusted[0]} is not "
+                "trusted without a check. Tune this circuit instead."
+            )
+        return verify.Verification.TRUSTED, TRUSTED_METHOD
+
+
+def _field(data: object, key: str, kind: Any) -> Any:
+    if not isinstance(data, Mapping) or key not in data:
+        raise InputError(f"this is not a recipe, as it has no {key!r}.")
+    if not isinstance(data[key], kind):
+        raise InputError(f"the recipe's {key!r} cannot be {data[key]!r}.")
+    return data[key]
+
+
+def _steps(data: Mapping[str, Any], compiler: str) -> Steps:
+    before, after = (tuple(_field(data, part, list)) for part in ("before", "after"))
+    router = _field(data, "router", str)
+    for stage, names in zip(Stage, (before, (router,), after), strict=True):
+        for name in names:
+            entry_for(get_compiler(compiler).catalogue, str(name), stage)
+    return Steps(before, router, whole_number("seed", _field(data, "seed", int), 0, MAX_SEED), after)

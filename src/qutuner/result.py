@@ -1,0 +1,125 @@
+"""What a call gives back, and what it says while it runs."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from qiskit import QuantumCircuit
+
+from qutuner.circuits.cost import Cost
+from qutuner.circuits.placed import Placed
+from qutuner.circuits.read import Source
+from qutuner.compilers.interface import Compiler, Problem
+from qutuner.models.manifest import Manifest
+from qutuner.recipe import Recipe, in_callers_form
+from qutuner.search.referee import Outcome
+from qutuner.verify import Verification
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`budget_s` is None for a search that is limited by evaluations alone."""
+
+    elapsed_s: float
+    budget_s: float | None
+    evaluations: int
+    best_score: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result:
+    """`circuit` is a pytket `Circuit` if one was given. `compiled` is always Qiskit's form, with a layout."""
+
+    circuit: Any = field(repr=False)
+    compiled: QuantumCircuit = field(repr=False)
+    score: float
+    cost: Cost
+    baseline_cost: Cost
+    recipe: Recipe
+    verification: Verification
+    verification_method: str
+    evaluations: int
+    seconds: float
+    device: str
+    compiler_version: str = field(repr=False)
+    bundle: Manifest | None = field(repr=False)
+    history: tuple[tuple[float, float], ...] = field(repr=False)
+    known_state_gates_removed: int | None = field(repr=False)
+    killed: tuple[str, ...]
+    interrupted: bool
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        outcome: Outcome,
+        source: Source,
+        problem: Problem,
+        compiler: Compiler,
+        preset: str,
+        bundle: Manifest | None,
+        started: float,
+    ) -> Result:
+        verdict, baseline = outcome.verdict, outcome.ledger.baseline
+        assert baseline is not None
+        compiled = verdict.compiled.unpack()
+        recipe = Recipe(
+            compiler=compiler.name,
+            preset=preset,
+            objective=problem.objective,
+            qubits_initially_zero=problem.from_zero,
+            steps=verdict.trial.steps,
+            seed=problem.seed,
+            initial_layout=problem.initial_layout,
+        )
+        interruption = ("interrupted, so this is the best result so far",) * outcome.interrupted
+        return cls(
+            circuit=in_callers_form(compiled, source),
+            compiled=compiled,
+            score=verdict.trial.score,
+            cost=verdict.trial.cost,
+            baseline_cost=baseline.cost,
+            recipe=recipe,
+            verification=verdict.level,
+            verification_method=verdict.method,
+            evaluations=len(outcome.tried),
+            device=problem.device.name,
+            compiler_version=compiler.version,
+            bundle=bundle,
+            history=tuple(outcome.ledger.history(verdict.trial)),
+            known_state_gates_removed=verdict.compiled.known_state_gates_removed,
+            killed=outcome.killed,
+            interrupted=outcome.interrupted,
+            warnings=(*source.warnings, *verdict.warnings, *interruption),
+            seconds=time.monotonic() - started,
+        )
+
+    def report(self) -> dict[str, Any]:
+        """Everything but the circuit, ready for JSON."""
+        placed = Placed.of(self.compiled)
+        return {
+            "score": self.score,
+            "objective": self.recipe.objective,
+            "compiler": self.recipe.compiler,
+            "compiler_version": self.compiler_version,
+            "preset": self.recipe.preset,
+            "device": self.device,
+            "cost": asdict(self.cost),
+            "baseline_cost": asdict(self.baseline_cost),
+            "recipe": self.recipe.to_dict(),
+            "verification": str(self.verification),
+            "verification_method": self.verification_method,
+            "qubits_initially_zero": self.recipe.qubits_initially_zero,
+            "known_state_gates_removed": self.known_state_gates_removed,
+            "initial_layout": list(placed.starts),
+            "final_layout": list(placed.ends),
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+            "history": [list(point) for point in self.history],
+            "bundle": self.bundle and {"name": self.bundle.name, "version": self.bundle.version},
+            "killed": list(self.killed),
+            "interrupted": self.interrupted,
+            "warnings": list(self.warnings),
+        }

@@ -1,0 +1,90 @@
+"""Recipes that differ only in their seed and last passes, and which of them is worth another seed."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from statistics import NormalDist
+
+from qutuner.circuits.cost import Cost
+from qutuner.search.ledger import Ledger, Trial
+from qutuner.steps import Steps
+
+_PRIOR_SPREAD = 0.04  # Of a score between seeds, as a share of the cost that is left.
+_CONTENDERS = 10
+_NORMAL = NormalDist()
+
+
+@dataclass(eq=False)
+class Family:
+    best: Trial
+    seeds: set[int] = field(default_factory=set)
+    mean: float = 0.0
+    squares: float = 0.0
+
+    def add(self, trial: Trial) -> None:
+        if trial.steps.seed not in self.seeds:
+            self.seeds.add(trial.steps.seed)
+            gap = trial.score - self.mean
+            self.mean += gap / len(self.seeds)
+            self.squares += gap * (trial.score - self.mean)
+
+    def expected_gain(self, best_score: float) -> float:
+        """The expected improvement of one more seed, taking its score as normal."""
+        count = len(self.seeds)
+        prior = _PRIOR_SPREAD * max(1 - self.mean, 0.05)
+        spread = math.sqrt((prior**2 + self.squares) / count * (1 + 2 / count))
+        z = (self.mean - best_score) / spread
+        return spread * (z * _NORMAL.cdf(z) + _NORMAL.pdf(z))
+
+
+class Families:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._revision = -1
+        self._counted = 0
+        self._families: dict[tuple[tuple[str, ...], str], Family] = {}
+        self._outcomes: set[tuple[str, int, Cost]] = set()
+
+    def leading(self) -> list[Family]:
+        self._catch_up()
+        return heapq.nlargest(_CONTENDERS, self._families.values(), key=lambda family: family.best.score)
+
+    def worth_a_seed(self, seconds: Callable[[Steps], float]) -> Trial | None:
+        """The best recipe of the family that promises most gain for its time."""
+        avoided = self._ledger.avoided
+        families = [family for family in self.leading() if family.best.steps.router not in avoided]
+        if not families:
+            return None
+        top = families[0].best.score
+        return max(families, key=lambda family: family.expected_gain(top) / seconds(family.best.steps)).best
+
+    def _catch_up(self) -> None:
+        ledger = self._ledger
+        if self._revision != ledger.revision:
+            self._revision, self._counted = ledger.revision, 0
+            self._families.clear()
+            self._outcomes.clear()
+        for trial in list(ledger.trials.values())[self._counted :]:
+            if ledger.is_believed(trial):
+                self._count(trial)
+        self._counted = len(ledger.trials)
+
+    def _count(self, trial: Trial) -> None:
+        steps = trial.steps
+        family = self._families.get((steps.before, steps.router))
+        outcome = (steps.router, steps.seed, trial.cost)
+        if family is None:
+            if outcome in self._outcomes:  # Its change before routing did nothing.
+                return
+            family = self._families[steps.before, steps.router] = Family(trial)
+        self._outcomes.add(outcome)
+        family.add(trial)
+        if self._standing(trial) > self._standing(family.best):
+            family.best = trial
+
+    def _standing(self, trial: Trial) -> tuple[object, ...]:
+        # Noise is left out, so that no pass is carried along for a tie-break.
+        return self._ledger.may_win(trial), round(trial.score, 12), -len(trial.steps.names)

@@ -1,0 +1,98 @@
+"""What a worker can be asked to do. Each job is plain data, and `run` happens in the worker."""
+
+from __future__ import annotations
+
+import pickle
+import time
+from dataclasses import dataclass
+from functools import partial
+
+import cloudpickle
+from qiskit import QuantumCircuit
+
+from qutuner import verify
+from qutuner.circuits.cost import Cost, cost_of
+from qutuner.circuits.placed import Placed
+from qutuner.compilers.interface import Problem, Runner, Stage
+from qutuner.steps import Steps
+
+KNOWN_STATES = "PropagateKnownStates"
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A finished circuit, still pickled: only the winner is worth unpacking."""
+
+    cost: Cost
+    packed: bytes
+    packing_s: float
+    expected_check_s: float
+    known_state_gates_removed: int | None
+    prefix: bytes | None
+
+    def unpack(self) -> QuantumCircuit:
+        return pickle.loads(self.packed)
+
+
+@dataclass(frozen=True)
+class Evaluate:
+    steps: Steps
+
+    def run(self, problem: Problem, runner: Runner) -> Cost:
+        return runner.cost(self.steps)
+
+
+@dataclass(frozen=True)
+class Compile:
+    steps: Steps
+    is_baseline: bool = False
+
+    def run(self, problem: Problem, runner: Runner) -> Compiled:
+        circuit = runner.compile(self.steps)
+        started = time.monotonic()
+        packed = cloudpickle.dumps(circuit)
+        packing_s = time.monotonic() - started
+        return Compiled(
+            cost=cost_of(circuit, problem.device.target),
+            packed=packed,
+            packing_s=packing_s,
+            expected_check_s=verify.expected_seconds(problem.circuit),
+            known_state_gates_removed=_known_state_gates_removed(self.steps, runner),
+            prefix=cloudpickle.dumps(runner.export_prefix()) if self.is_baseline else None,
+        )
+
+
+@dataclass(frozen=True)
+class Verify:
+    """Check the very bytes that would be returned."""
+
+    steps: Steps
+    compiled: Compiled
+    deadline: float | None = None
+
+    def run(self, problem: Problem, runner: Runner) -> verify.Check:
+        return verify.check(
+            problem.circuit,
+            Placed.of(self.compiled.unpack()),
+            from_zero=problem.from_zero,
+            deadline=self.deadline,
+            trace=partial(runner.trace, self.steps),
+        )
+
+
+@dataclass(frozen=True)
+class Profile:
+    stage: Stage
+    name: str
+
+    def run(self, problem: Problem, runner: Runner) -> tuple[Cost, Cost]:
+        return runner.profile(self.stage, self.name)
+
+
+Job = Evaluate | Compile | Verify | Profile
+
+
+def _known_state_gates_removed(steps: Steps, runner: Runner) -> int | None:
+    if KNOWN_STATES not in steps.names:
+        return None
+    return sum(old - new for name, old, new in runner.sizes(steps) if name == KNOWN_STATES)

@@ -1,0 +1,145 @@
+"""What one search has learnt: every recipe tried, which of them may win, and which passes to avoid."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from qutuner.circuits.cost import Cost
+from qutuner.objectives import Objective
+from qutuner.steps import Steps
+
+
+@dataclass(eq=False)
+class Trial:
+    steps: Steps
+    cost: Cost
+    order: int
+    found_s: float
+    score: float = 0.0
+    rejected: bool = False
+    checked: bool = False
+
+
+class Ledger:
+    """Until the baseline arrives, scores are relative to the first candidate."""
+
+    def __init__(self, objective: Objective, baseline: Steps, untrusted: frozenset[str]) -> None:
+        self.trials: dict[Steps, Trial] = {}
+        self.baseline: Trial | None = None
+        self.leader: Trial | None = None
+        self.avoided: set[str] = set()
+        self.revision = 0  # Rises whenever earlier scores or standings change.
+        self._objective = objective
+        self._baseline_steps = baseline
+        self._untrusted = untrusted
+        self._reference: Cost | None = None
+        self._barred: set[str] = set()
+        self._cleared: set[str] = set()
+        self._standing: Counter[str] = Counter()
+
+    def add(self, steps: Steps, cost: Cost, found_s: float) -> Trial:
+        trial = self.trials[steps] = Trial(steps, cost, len(self.trials), found_s)
+        self._standing.update(set(steps.names))
+        if steps == self._baseline_steps:
+            self.baseline, self._reference = trial, cost
+            self._revise()
+            return trial
+        self._reference = self._reference or cost
+        trial.score = self._objective.score(cost, self._reference)
+        if self.may_win(trial) and (self.leader is None or self.rank(trial) > self.rank(self.leader)):
+            self.leader = trial
+        return trial
+
+    def correct(self, trial: Trial, cost: Cost) -> None:
+        """A pass under a time limit of its own can give another circuit when it is run again."""
+        if cost != trial.cost:
+            trial.cost = cost
+            self._revise()
+
+    def rank(self, trial: Trial) -> tuple[float, ...]:
+        """Ties go to the less noisy placement, then to the baseline, then to the shorter recipe."""
+        return (
+            round(trial.score, 12),
+            round(trial.cost.log_fidelity, 12),
+            trial is self.baseline,
+            -len(trial.steps.names),
+            -trial.order,
+        )
+
+    def best_of(self, trials: Iterable[Trial]) -> Trial | None:
+        return max(filter(self.may_win, trials), key=self.rank, default=None)
+
+    def is_believed(self, trial: Trial) -> bool:
+        if trial.rejected:
+            return False
+        return trial.checked or trial is self.baseline or self._barred.isdisjoint(trial.steps.names)
+
+    def may_win(self, trial: Trial) -> bool:
+        dead_allowed = self.baseline is not None and self.baseline.cost.uses_dead_coupler
+        return self.is_believed(trial) and (dead_allowed or not trial.cost.uses_dead_coupler)
+
+    def is_trusted(self, trial: Trial) -> bool:
+        """Whether it may be returned with no check. The baseline is what the caller would have had."""
+        return trial is self.baseline or self._untrusted.isdisjoint(trial.steps.names)
+
+    def is_doubtful(self, trial: Trial) -> bool:
+        """Whether it leans on an untrusted pass that has not yet passed a check on this circuit."""
+        return not self.is_trusted(trial) and bool(self._untrusted & set(trial.steps.names) - self._cleared)
+
+    def blame(self, name: str, weight: int) -> None:
+        """Avoid a pass once its failures outweigh its successes."""
+        self._standing[name] -= weight
+        if name and self._standing[name] < 0 and name not in self._baseline_steps.after:
+            self.avoided.add(name)
+
+    def confirm(self, trial: Trial) -> None:
+        trial.checked = True
+        self._cleared.update(trial.steps.names)
+        self._revise()
+
+    def refute(self, trial: Trial) -> None:
+        """Drop a wrong result with its twins, and bar the passes most likely to have made it."""
+        for other in self.trials.values():
+            if other is trial or (
+                other.cost == trial.cost and not other.checked and other is not self.baseline
+            ):
+                other.rejected = True
+        if trial is not self.baseline:
+            names = set(trial.steps.names) - set(self._baseline_steps.names)
+            new = names - self._cleared
+            self._bar(new & self._untrusted or names & self._untrusted or new - {trial.steps.router} or new)
+        self._revise()
+
+    def leave_unchecked(self, trial: Trial) -> None:
+        """The check could not tell, so untrusted passes are of no use on this circuit."""
+        if not self.is_trusted(trial):
+            trial.rejected = True
+            self._bar(self._untrusted & set(trial.steps.names) if self._cleared else set(self._untrusted))
+            self._revise()
+
+    def reject(self, trial: Trial) -> None:
+        trial.rejected = True
+        self._revise()
+
+    def history(self, winner: Trial) -> list[tuple[float, float]]:
+        """The best score over time, leaving out what was later dropped."""
+        points: list[tuple[float, float]] = []
+        floor = min(0.0, winner.score)
+        for trial in self.trials.values():
+            counts = self.may_win(trial) and floor <= trial.score <= winner.score
+            if counts and (not points or trial.score > points[-1][1]):
+                points.append((trial.found_s, trial.score))
+        return points
+
+    def _bar(self, names: set[str]) -> None:
+        self._barred |= names
+        self.avoided |= names
+
+    def _revise(self) -> None:
+        assert self._reference is not None
+        for trial in self.trials.values():
+            trial.score = self._objective.score(trial.cost, self._reference)
+        self.leader = self.best_of(self.trials.values())
+        self.revision += 1

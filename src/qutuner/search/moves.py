@@ -1,0 +1,115 @@
+"""Small changes to a recipe: insertions, deletions, replacements, reorderings and repeats."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from qutuner.compilers.interface import Space, Stage
+from qutuner.steps import Steps
+
+MAX_REPEATS = 3
+_SEEDS = 2**31
+
+
+class Moves:
+    """Draws changes, favouring passes that are untried, have paid before, or are quick."""
+
+    def __init__(self, space: Space, rng: random.Random, step_s: Callable[[str], float]) -> None:
+        self._space = space
+        self._rng = rng
+        self._step_s = step_s
+        self._names = {Stage.BEFORE: space.before, Stage.ROUTER: space.routers, Stage.AFTER: space.after}
+        self._tries: Counter[tuple[Stage, str]] = Counter()
+        self._wins: Counter[tuple[Stage, str]] = Counter()
+        self._recommended: set[tuple[Stage, str]] = set()
+        self.avoided: set[str] = set()
+
+    @property
+    def stages(self) -> list[Stage]:
+        """The parts of a recipe that this space lets vary."""
+        return [stage for stage, names in self._names.items() if len(names) > (stage is Stage.ROUTER)]
+
+    def fit(self, steps: Steps) -> Steps | None:
+        """The recipe less what this space forbids or this call avoids; None without its router."""
+        baseline = self._space.baseline
+        if len(self._space.routers) == 1 and not self._space.before:
+            steps = replace(steps, before=baseline.before, router=self._space.routers[0])
+        if not self._space.free_seed:
+            steps = replace(steps, seed=baseline.seed)
+        before = steps.before if steps.before == baseline.before else self._keep(Stage.BEFORE, steps.before)
+        steps = replace(steps, before=before, after=self._keep(Stage.AFTER, steps.after))
+        already_routed = replace(steps, after=baseline.after) == baseline
+        return steps if already_routed or self._keep(Stage.ROUTER, (steps.router,)) else None
+
+    def recommend(self, steps: Steps) -> None:
+        self._recommended |= set(_uses(steps))
+
+    def learn(self, parent: Steps, child: Steps, gained: bool) -> None:
+        for use in _uses(child) - _uses(parent):
+            self._tries[use] += 1
+            self._wins[use] += gained
+
+    def reseed(self, steps: Steps) -> Steps:
+        return replace(steps, seed=self._rng.randrange(_SEEDS)) if self._space.free_seed else steps
+
+    def change(self, stage: Stage, steps: Steps) -> Steps:
+        if stage is Stage.ROUTER:
+            return replace(steps, router=self._draw(stage, exclude=steps.router) or steps.router)
+        if stage is Stage.BEFORE:
+            return replace(steps, before=self._edit(stage, steps.before))
+        return replace(steps, after=self._edit(stage, steps.after))
+
+    def scatter(self) -> Steps:
+        """A recipe drawn with no regard to results."""
+        rng, space = self._rng, self._space
+
+        def sequence(names: Sequence[str], longest: int) -> tuple[str, ...]:
+            chosen = rng.sample(names, rng.randint(0, min(longest, len(names))))
+            return tuple(name for name in chosen for _ in range(rng.choice((1, 1, 1, 2, MAX_REPEATS))))
+
+        before = sequence(space.before, 2) if space.before else space.baseline.before
+        return Steps(before, rng.choice(space.routers), space.baseline.seed, sequence(space.after, 6))
+
+    def _keep(self, stage: Stage, names: Sequence[str]) -> tuple[str, ...]:
+        allowed = self._names[stage]
+        return tuple(name for name in names if name in allowed and name not in self.avoided)
+
+    def _draw(self, stage: Stage, exclude: str = "") -> str | None:
+        names = [name for name in self._names[stage] if name not in self.avoided and name != exclude]
+        if not names:
+            return None
+        typical_s = self._step_s("") + 0.01
+        weights = [
+            (1 + 2 * ((stage, name) in self._recommended) + 4 * self._wins[stage, name])
+            / (1 + self._tries[stage, name]) ** 1.5
+            / (typical_s + self._step_s(name)) ** 0.5
+            for name in names
+        ]
+        return self._rng.choices(names, weights)[0]
+
+    def _edit(self, stage: Stage, old: tuple[str, ...]) -> tuple[str, ...]:
+        rng, new = self._rng, list(old)
+        # Appending is favoured because the rest of the recipe is then cached.
+        kinds = ("append", "insert", "replace", "delete", "repeat", "move")
+        kind = rng.choices(kinds, (4, 2, 2, 1.5, 1, 0.5))[0] if old else "append"
+        place = rng.randrange(len(old)) if old else 0
+        if kind == "delete":
+            del new[place]
+        elif kind == "repeat":
+            new.append(old[place])
+        elif kind == "move":
+            new.insert(rng.randrange(len(old)), new.pop(place))
+        elif name := self._draw(stage):
+            place = len(old) if kind == "append" else place
+            new[place : place + (kind == "replace")] = [name]
+        if any(new.count(name) > max(MAX_REPEATS, old.count(name)) for name in new):
+            return old
+        return tuple(new)
+
+
+def _uses(steps: Steps) -> Counter[tuple[Stage, str]]:
+    before = [(Stage.BEFORE, name) for name in steps.before]
+    return Counter([*before, (Stage.ROUTER, steps.router), *((Stage.AFTER, name) for name in steps.after)])

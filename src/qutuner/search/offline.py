@@ -1,0 +1,144 @@
+"""Many evaluations of one circuit, for labelling. Each recipe is compiled once, whatever asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from qutuner.circuits.cost import Cost
+from qutuner.circuits.kinds import kinds_of
+from qutuner.compilers import get_compiler
+from qutuner.compilers.interface import Problem, Stage
+from qutuner.errors import InputError
+from qutuner.search.crew import Crew, Fate, Task, prefixes
+from qutuner.search.jobs import Compile, Evaluate, Job, Profile, Verify
+from qutuner.search.pace import Limits
+from qutuner.search.plans import PLANS, Plan
+from qutuner.search.pool import Pool, shared_pool
+from qutuner.steps import Steps
+from qutuner.verify import Verification
+
+
+class Session:
+    """A context manager over killable workers. `cap_s` is the most that any one job may take.
+
+    Entering it compiles the baseline, and raises `InputError` if that fails or passes `baseline_cap_s`.
+    """
+
+    baseline_cost: Cost
+
+    def __init__(
+        self,
+        problem: Problem,
+        compiler_name: str,
+        preset: str,
+        workers: int = 1,
+        baseline_cap_s: float = 600.0,
+        pool: Pool | None = None,
+    ) -> None:
+        self._problem = problem
+        self._compiler = get_compiler(compiler_name)
+        self.space = self._compiler.space(problem, preset)
+        self._plan = PLANS[preset]
+        self._workers = workers
+        self._baseline_cap_s = baseline_cap_s
+        self._pool = pool or shared_pool()
+        self._memo: dict[Job, Task] = {}
+
+    def __enter__(self) -> Session:
+        self._crew = Crew(self._pool, self._workers, self._compiler.name, self._problem)
+        try:
+            (task,) = self._run([Compile(self.space.baseline, is_baseline=True)], self._baseline_cap_s)
+            if task.fate is not Fate.DONE:
+                raise InputError(f"the compiler's own preset fails on this circuit: {task.value}")
+        except BaseException:
+            self._crew.close()
+            raise
+        self.baseline_cost = task.value.cost
+        self._memo[Compile(self.space.baseline)] = task
+        self._memo[Evaluate(self.space.baseline)] = replace(task, value=self.baseline_cost)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._crew.close()
+
+    def evaluate(self, steps_list: Sequence[Steps], cap_s: float) -> list[Cost | None]:
+        """Each recipe's cost, or None if it raised, crashed or was killed."""
+        tasks = self._run([Evaluate(steps) for steps in steps_list], cap_s)
+        return [task.value if task.fate is Fate.DONE else None for task in tasks]
+
+    def profile(self, cap_s: float) -> dict[str, tuple[Cost, Cost] | None]:
+        """Costs without and with each pass of the space, keyed "stage:name"."""
+        space = self.space
+        routers = space.routers if len(space.routers) > 1 else ()
+        parts = zip(Stage, (space.before, routers, space.after), strict=True)
+        jobs = [Profile(stage, name) for stage, names in parts for name in names]
+        return {
+            f"{job.stage}:{job.name}": task.value if task.fate is Fate.DONE else None
+            for job, task in zip(jobs, self._run(jobs, cap_s), strict=True)
+        }
+
+    def optimise(
+        self,
+        objective: str,
+        starts: Sequence[Steps],
+        max_steps: int,
+        patience: int,
+        cap_s: float,
+        random_starts: int = 0,
+        max_seconds: float | None = None,
+    ) -> list[tuple[Steps, Cost | None]]:
+        """The baseline, then every recipe tried. One that failed, or leans on a refuted pass, has None."""
+        from qutuner.search.run import Search  # It loads torch, which profiling does without.
+
+        plan = Plan(
+            random_starts=random_starts,
+            max_steps=max_steps,
+            patience=patience,
+            guided_share=self._plan.guided_share,
+        )
+        problem = replace(self._problem, objective=objective)
+        space = replace(self.space, starts=tuple(starts))
+        limits = Limits(hang_s=cap_s, last_start_s=max_seconds)
+        outcome = Search(self._crew, self._compiler, problem, space, plan, limits, memo=self._memo).run()
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+        ledger = outcome.ledger
+        believed = {steps: trial.cost for steps, trial in ledger.trials.items() if ledger.is_believed(trial)}
+        every = dict.fromkeys((space.baseline, *outcome.tried, *ledger.trials))
+        return [(steps, believed.get(steps)) for steps in every]
+
+    def seconds(self, steps: Steps) -> float:
+        """What an evaluated recipe would take with nothing cached, or how long it ran before it failed."""
+        task = self._memo[Evaluate(steps)]
+        if task.fate is not Fate.DONE:
+            return task.seconds
+        by_name: dict[str, float] = {}
+        by_prefix: dict[object, float] = {}
+        for job, other in self._memo.items():
+            if isinstance(job, Evaluate) and other.fate is Fate.DONE:
+                for name, prefix in zip(job.steps.names, prefixes(job.steps), strict=True):
+                    if name in other.step_seconds:
+                        by_name[name] = other.step_seconds[name]
+                        by_prefix.setdefault(prefix, by_name[name])
+        # A pass whose input was reached by another route never ran under this prefix.
+        pairs = zip(steps.names, prefixes(steps), strict=True)
+        passes_s = sum(by_prefix.get(prefix, by_name.get(name, 0.0)) for name, prefix in pairs)
+        return passes_s + task.step_seconds.get("", 0.0)
+
+    def verified(self, steps: Steps, cap_s: float) -> Verification | None:
+        """How sure the recipe's result is. None if it is wrong, or unchecked and not of trusted passes."""
+        (compiled,) = self._run([Compile(steps)], cap_s)
+        if compiled.fate is not Fate.DONE:
+            return None
+        (checked,) = self._run([Verify(steps, compiled.value)], cap_s)
+        if checked.fate is Fate.DONE and checked.value.same is not None:
+            return checked.value.level
+        kinds = kinds_of(self._problem.circuit)
+        trusted = all(kinds <= self._compiler.catalogue[name].trusted_for for name in steps.names)
+        return Verification.TRUSTED if trusted else None
+
+    def _run(self, jobs: Sequence[Job], cap_s: float) -> list[Task]:
+        new = [Task(job, cap_s) for job in dict.fromkeys(jobs) if job not in self._memo]
+        self._memo.update((task.job, task) for task in self._crew.run(new))
+        return [self._memo[job] for job in jobs]

@@ -1,0 +1,88 @@
+"""The limits of a call, and how long each pass has been taking in it."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, field
+
+from qutuner.search.crew import Fate, Seat, Task
+from qutuner.search.options import seconds, whole_number
+from qutuner.search.plans import Plan
+from qutuner.steps import Steps
+
+_UNTIMED_STEP_S = 0.005
+
+
+@dataclass(frozen=True)
+class Limits:
+    """With no `budget_s`, a clock matters only to `last_start_s`, and to kill a job that passes `hang_s`."""
+
+    budget_s: float | None = None
+    max_evaluations: int | None = None
+    started: float = field(default_factory=time.monotonic)
+    hang_s: float | None = None  # By default a minute plus twenty times the baseline's time.
+    last_start_s: float | None = None  # No candidate starts later. It gives up repeatability.
+
+    @classmethod
+    def of(cls, plan: Plan, budget_s: object, max_evaluations: object) -> Limits:
+        """The caller's limits, checked, or the plan's if there are none."""
+        if max_evaluations is None:
+            return cls(plan.default_budget_s if budget_s is None else seconds("budget_s", budget_s))
+        most = whole_number("max_evaluations", max_evaluations, 1)
+        return cls(None if budget_s is None else seconds("budget_s", budget_s), most)
+
+
+class Pace:
+    """Predicts a recipe's time from its passes' times. With no budget, every recipe costs 1."""
+
+    def __init__(self, limits: Limits, workers: int) -> None:
+        self.timed = limits.budget_s is not None
+        self.budget_s = limits.budget_s or math.inf
+        self.deadline = limits.started + self.budget_s
+        self.workers = workers
+        self.baseline_s = 0.0
+        self._started = limits.started
+        self._step_s: dict[str, float] = {}
+
+    @property
+    def elapsed_s(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def left_s(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def spent_share(self) -> float:
+        return self.elapsed_s / self.budget_s if self.timed else 0.0
+
+    def record(self, task: Task) -> None:
+        # A first run pays for imports and tables, so a faster one is believed at once.
+        for name, took_s in task.step_seconds.items():
+            self._step_s[name] = min(took_s, (self._step_s.get(name, took_s) + took_s) / 2)
+        if task.fate is Fate.KILLED and task.step:
+            self._step_s[task.step] = task.started + task.seconds - task.step_started
+
+    def watch(self, task: Task) -> None:
+        """A step that is still on its first run takes at least as long as it has taken so far."""
+        if task.step and task.step_started < math.inf:
+            so_far = time.monotonic() - task.step_started
+            self._step_s[task.step] = max(self._step_s.get(task.step, 0.0), so_far)
+
+    def step_s(self, name: str) -> float:
+        return self._step_s.get(name, _UNTIMED_STEP_S) if self.timed else 1.0
+
+    def predict_s(self, steps: Steps, seat: Seat | None = None) -> float:
+        if not self.timed:
+            return 1.0
+        uncached = steps.names[seat.cached_steps(steps) if seat else 0 :]
+        return sum(map(self.step_s, uncached)) + self.step_s("") + 0.001
+
+    def charge(self, task: Task) -> float:
+        return task.seconds if self.timed else 1.0
+
+    def step_cap_s(self, steps: Steps, share: float) -> float:
+        """How long one pass may run before its worker is killed."""
+        usual_s = max(map(self.step_s, steps.names))
+        return max(0.5, share * self.budget_s, 3 * usual_s, min(self.baseline_s, 0.7 * self.budget_s))

@@ -1,0 +1,227 @@
+"""Decides what to fetch and check, and when, so that a checked winner is ready by the deadline."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+from qutuner.compilers.interface import Space
+from qutuner.errors import InputError
+from qutuner.search.crew import Fate, Task
+from qutuner.search.jobs import Compile, Compiled, Evaluate, Verify
+from qutuner.search.ledger import Ledger, Trial
+from qutuner.search.pace import Pace
+from qutuner.steps import Steps
+from qutuner.verify import Check, Verification
+
+RELOCATE = "Relocate"
+TRUSTED_METHOD = "property-tested passes"
+
+_LONGEST_CHECK_SHARE = 0.35  # Of the budget.
+_INTERIM_SHARE = 0.06  # Of the workers' time so far, for checks before the last one.
+_DOUBTFUL_SHARE = 0.25  # The same, when the search is building on an untrusted pass.
+_CHECKED_BONUS = 0.01  # An unchecked result must beat a checked one by this much.
+_SLACK_S = 0.03
+
+
+@dataclass(frozen=True)
+class Verdict:
+    trial: Trial
+    compiled: Compiled
+    level: Verification
+    method: str
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    ledger: Ledger
+    tried: tuple[Steps, ...]
+    killed: tuple[str, ...]
+    interrupted: bool
+    thinking_s: float  # CPU time of the models, retrieval and the surrogate.
+
+
+class Referee:
+    def __init__(self, ledger: Ledger, pace: Pace, space: Space) -> None:
+        self._ledger = ledger
+        self._pace = pace
+        self._space = space
+        self._compiled: dict[Steps, Compiled] = {}
+        self._checks: dict[Steps, Check] = {}
+        self._relocated: set[Steps] = set()
+        self._pending: list[Task] = []
+        self._check_times: list[float] = []
+        self._checks_tell = True
+        self._expected_check_s = 0.0
+        self._unpacking_s = 0.0
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._pending
+
+    @property
+    def left_s(self) -> float:
+        """The time until the workers must stop, for the winner to be unpacked within the budget."""
+        return self._pace.left_s - self._unpacking_s - _SLACK_S
+
+    @property
+    def search_left_s(self) -> float:
+        """The time within which a new candidate must finish, to be fetched and checked."""
+        return self.left_s - 2 * self._unpacking_s - (self._last_lap_s() if self._checks_tell else 0.0)
+
+    @property
+    def in_last_lap(self) -> bool:
+        return self._pace.timed and self.left_s <= self._last_lap_s() + 2 * self._unpacking_s + _SLACK_S
+
+    def baseline_task(self) -> Task:
+        return self._note(Task(Compile(self._space.baseline, is_baseline=True)))
+
+    def owns(self, task: Task) -> bool:
+        return task in self._pending
+
+    def next_task(self, final: bool) -> Task | None:
+        """The next job that the leader needs. `final` means that no better candidate is expected."""
+        trial = self._ledger.leader
+        if trial is None or self.left_s <= 0:
+            return None
+        if final and self._is_waiting_for(trial) and not self._ledger.is_trusted(trial) and self._pace.timed:
+            # Should that check fail or run out of time, the best trusted result must be at hand.
+            trial = self._ledger.best_of(filter(self._ledger.is_trusted, self._ledger.trials.values()))
+            return self._fetch(trial) if trial else None
+        if self._is_waiting_for(trial):
+            return None
+        due = final or self._is_check_affordable(trial)
+        if trial.steps not in self._compiled:
+            return self._fetch(trial) if due or self._pace.timed else None
+        if not due:
+            return None
+        if final and (task := self._relocate(trial)):
+            return task
+        relocating = any(isinstance(task.job, Evaluate) for task in self._pending)
+        checking = any(isinstance(task.job, Verify) for task in self._pending)
+        if trial.steps in self._checks or relocating or (checking and not final):
+            return None
+        return self._check(trial)
+
+    def absorb(self, task: Task) -> None:
+        self._pending.remove(task)
+        job, ledger = task.job, self._ledger
+        if isinstance(job, Evaluate):
+            if task.fate is Fate.DONE and job.steps not in ledger.trials:
+                ledger.add(job.steps, task.value, self._pace.elapsed_s)
+            elif task.fate is not Fate.DONE:
+                ledger.blame(task.step, 1)
+        elif isinstance(job, Compile):
+            self._absorb_circuit(job, task)
+        elif isinstance(job, Verify):
+            self._absorb_check(job, task)
+
+    def verdict(self) -> Verdict:
+        """The best result in hand that is checked or trusted."""
+        ledger = self._ledger
+        assert ledger.baseline is not None
+        in_hand = [ledger.trials[steps] for steps in self._compiled]
+        allowed = [t for t in in_hand if ledger.may_win(t) and (t.checked or ledger.is_trusted(t))]
+        warnings = []
+        if ledger.baseline.rejected:
+            fault = (
+                f"the compiler's own result failed its check ({self._checks[ledger.baseline.steps].detail})"
+            )
+            allowed = [trial for trial in allowed if trial.checked]
+            if not allowed:
+                raise InputError(f"{fault}, and no other result passed. Try a larger budget.")
+            warnings.append(f"{fault}, so the score compares with a wrong circuit")
+        else:
+            allowed = [trial for trial in allowed if trial.score >= 0]
+        winner = max(allowed, key=lambda t: (round(t.score + _CHECKED_BONUS * t.checked, 12), ledger.rank(t)))
+        check = self._checks.get(winner.steps)
+        if check is not None and check.same and check.level is not None:
+            level, method = check.level, check.method
+        else:
+            level, method = Verification.TRUSTED, TRUSTED_METHOD
+        return Verdict(winner, self._compiled[winner.steps], level, method, tuple(warnings))
+
+    def _note(self, task: Task) -> Task:
+        self._pending.append(task)
+        return task
+
+    def _is_waiting_for(self, trial: Trial) -> bool:
+        return any(getattr(task.job, "steps", None) == trial.steps for task in self._pending)
+
+    def _check_s(self) -> float:
+        usual_s = max(self._check_times[-2:], default=self._expected_check_s)
+        return min(1.3 * usual_s + _SLACK_S, self._longest_check_s())
+
+    def _longest_check_s(self) -> float:
+        return _LONGEST_CHECK_SHARE * self._pace.budget_s
+
+    def _last_lap_s(self) -> float:
+        relocating_s = self._pace.step_s(RELOCATE) if RELOCATE in self._space.after else 0.0
+        return self._check_s() + min(2 * relocating_s, 0.05 * self._pace.budget_s)
+
+    def _is_check_affordable(self, trial: Trial) -> bool:
+        doubtful = self._ledger.is_doubtful(trial)
+        if not self._pace.timed:
+            return doubtful
+        if doubtful and not self._check_times:
+            return True
+        allowance_s = (_DOUBTFUL_SHARE if doubtful else _INTERIM_SHARE) * self._pace.elapsed_s
+        return sum(self._check_times) + self._check_s() <= allowance_s * self._pace.workers
+
+    def _fetch(self, trial: Trial) -> Task | None:
+        if trial.steps in self._compiled or self._is_waiting_for(trial):
+            return None
+        return self._note(Task(Compile(trial.steps), cap_s=self.left_s))
+
+    def _relocate(self, trial: Trial) -> Task | None:
+        """Look for a less noisy placement of the same circuit."""
+        steps = replace(trial.steps, after=(*trial.steps.after, RELOCATE))
+        cap_s = self.left_s - self._check_s() if self._pace.timed else math.inf
+        wanted = RELOCATE in self._space.after and RELOCATE not in (
+            *trial.steps.after[-1:],
+            *self._ledger.avoided,
+        )
+        if not wanted or cap_s <= 0 or steps in self._relocated or steps in self._ledger.trials:
+            return None
+        self._relocated.add(steps)
+        return self._note(Task(Evaluate(steps), cap_s=cap_s))
+
+    def _check(self, trial: Trial) -> Task:
+        compiled = self._compiled[trial.steps]
+        if not self._pace.timed:
+            return self._note(Task(Verify(trial.steps, compiled)))
+        allowed_s = min(self.left_s, 1.3 * self._longest_check_s())
+        job = Verify(trial.steps, compiled, time.monotonic() + allowed_s - _SLACK_S / 2)
+        return self._note(Task(job, cap_s=min(self.left_s, 1.2 * allowed_s)))
+
+    def _absorb_circuit(self, job: Compile, task: Task) -> None:
+        ledger = self._ledger
+        if task.fate is not Fate.DONE:
+            if job.is_baseline:
+                raise InputError(f"the compiler's own preset fails on this circuit: {task.value}")
+            ledger.reject(ledger.trials[job.steps])
+            return
+        compiled = self._compiled[job.steps] = task.value
+        self._expected_check_s = compiled.expected_check_s
+        self._unpacking_s = 1.5 * compiled.packing_s
+        if job.is_baseline:
+            self._pace.baseline_s = task.seconds
+            ledger.add(job.steps, compiled.cost, self._pace.elapsed_s)
+        else:
+            ledger.correct(ledger.trials[job.steps], compiled.cost)
+
+    def _absorb_check(self, job: Verify, task: Task) -> None:
+        check = task.value if task.fate is Fate.DONE else Check(None, None, "", task.value)
+        trial = self._ledger.trials[job.steps]
+        self._checks[job.steps] = check
+        self._check_times.append(task.seconds)
+        self._checks_tell = check.same is not None or any(t.checked for t in self._ledger.trials.values())
+        if check.same:
+            self._ledger.confirm(trial)
+        elif check.same is None:
+            self._ledger.leave_unchecked(trial)
+        else:
+            self._ledger.refute(trial)

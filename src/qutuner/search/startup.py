@@ -1,0 +1,56 @@
+"""What the first call pays for outside its budget: the workers, torch and the models."""
+
+from __future__ import annotations
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from qiskit import QuantumCircuit
+
+from qutuner.circuits.features import features_of
+from qutuner.errors import InputError
+from qutuner.models.bundle import Bundle, load_bundle, shipped_bundle
+from qutuner.models.manifest import read_manifest
+from qutuner.search.pool import Pool
+
+
+def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path | None:
+    """The folder of the models to use. It loads nothing heavy."""
+    if bundle is None:
+        try:
+            return shipped_bundle(compiler, objective, preset)
+        except InputError:
+            return None  # TODO: refuse, once every bundle is shipped.
+    if not isinstance(bundle, str | os.PathLike):
+        raise InputError(f"bundle must be the path of a folder, not {type(bundle).__name__}.")
+    manifest = read_manifest(Path(bundle))
+    trained = (manifest.compiler, manifest.objective, manifest.preset)
+    if trained != (compiler, objective, preset):
+        raise InputError(
+            f"{bundle}: the bundle is for {'-'.join(trained)}, but this call is for "
+            f"{compiler}-{objective}-{preset}. Set compiler, objective and preset to match."
+        )
+    return Path(bundle)
+
+
+def start_up(pool: Pool, workers: int, folder: Path | None) -> Bundle | None:
+    """Load the models here while the nursery loads the compilers. Later calls return at once."""
+    pool.prepare(workers + 1)
+    from qutuner.search.surrogate import warm_up
+
+    warm_up()
+    bundle = None if folder is None else _warmed(load_bundle(folder))
+    pool.warm(workers + 1)
+    return bundle
+
+
+@lru_cache(maxsize=8)
+def _warmed(bundle: Bundle) -> Bundle:
+    from qutuner.search.surrogate import one_thread
+
+    circuit = QuantumCircuit(2)
+    circuit.cx(0, 1)
+    with one_thread():
+        bundle.suggest(features_of(circuit), False)
+    return bundle

@@ -1,0 +1,124 @@
+"""A Gaussian process over recipes, and the expected improvement of untried ones."""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+import torch
+from botorch.acquisition import LogExpectedImprovement
+from botorch.models import SingleTaskGP
+from botorch.optim.fit import fit_gpytorch_mll_scipy
+from gpytorch.constraints import Interval
+from gpytorch.kernels import MaternKernel
+from gpytorch.likelihoods import GaussianLikelihood
+from gpytorch.mlls import ExactMarginalLogLikelihood
+from gpytorch.priors import LogNormalPrior
+
+from qutuner.search.moves import MAX_REPEATS
+from qutuner.steps import Steps
+
+_MOST_OBSERVATIONS = 80  # Half the best and half the newest, which bounds the cost of a step.
+_REFIT_GROWTH = 2.0
+_AFTER_WEIGHT = 0.5  # Passes after routing move the score less than what the router is given.
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """Leave the cores to the workers, and the caller's setting as it was."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def encode(recipes: Sequence[Steps]) -> np.ndarray:
+    """Selection, repeats and position of each pass. Columns on which all recipes agree are left out."""
+    columns: dict[tuple[int, str], int] = {}
+    cells: list[tuple[int, int, float, float, float]] = []
+    for row, steps in enumerate(recipes):
+        parts = ((steps.before, 1.0), ((steps.router,), 1.0), (steps.after, _AFTER_WEIGHT))
+        for part, (names, weight) in enumerate(parts):
+            for name in dict.fromkeys(names):
+                column = columns.setdefault((part, name), len(columns))
+                repeats = (min(names.count(name), MAX_REPEATS) - 1) / MAX_REPEATS
+                position = names.index(name) / len(names) / 2
+                cells.append((row, column, weight, weight * repeats, weight * position))
+    table = np.array(cells)
+    points = np.zeros((len(recipes), len(columns), 3))
+    points[table[:, 0].astype(int), table[:, 1].astype(int)] = table[:, 2:]
+    points = points.reshape(len(recipes), -1)
+    varies = np.ptp(points, axis=0) > 0
+    varies[0] = True
+    return points[:, varies]
+
+
+class Surrogate:
+    """Keeps its length scale and noise between calls, and refits them each time the data has doubled."""
+
+    def __init__(self) -> None:
+        self._length_scale = 2.0
+        self._noise = 0.05
+        self._refit_at = 10.0
+
+    def log_expected_improvement(
+        self, observed: Sequence[tuple[Steps, float]], candidates: Sequence[Steps]
+    ) -> np.ndarray:
+        refit = len(observed) >= self._refit_at
+        if refit:
+            self._refit_at = len(observed) * _REFIT_GROWTH
+        kept = _thin(observed)
+        points = torch.from_numpy(encode([*(steps for steps, _ in kept), *candidates]))
+        scores = np.array([score for _, score in kept])
+        # A few disasters would otherwise set the scale, and flatten the differences among good recipes.
+        scores = np.maximum(scores, 2 * np.quantile(scores, 0.3) - scores.max() - 0.01)
+        targets = torch.from_numpy((scores - scores.mean()) / (scores.std() or 1.0))[:, None]
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The fit is cut short on purpose, and inputs are not in a cube.
+            model = self._model(points[: len(kept)], targets)
+            if refit:
+                self._fit(model)
+            with torch.no_grad():
+                improvement = LogExpectedImprovement(model.eval(), best_f=targets.max())
+                return improvement(points[len(kept) :, None, :]).numpy()
+
+    def _model(self, points: torch.Tensor, targets: torch.Tensor) -> SingleTaskGP:
+        kernel = MaternKernel(
+            lengthscale_prior=LogNormalPrior(1.0, 0.7), lengthscale_constraint=Interval(0.3, 30.0)
+        )
+        likelihood = GaussianLikelihood(
+            noise_prior=LogNormalPrior(-2.0, 1.0), noise_constraint=Interval(1e-3, 1.0)
+        )
+        model = SingleTaskGP(
+            points, targets, covar_module=kernel, likelihood=likelihood, outcome_transform=None
+        )
+        kernel.lengthscale, likelihood.noise = self._length_scale, self._noise
+        return model
+
+    def _fit(self, model: SingleTaskGP) -> None:
+        with torch.enable_grad():
+            likelihood = ExactMarginalLogLikelihood(model.likelihood, model).train()
+            fit_gpytorch_mll_scipy(likelihood, options={"maxiter": 4, "maxfun": 6})
+        self._length_scale = float(np.clip(model.covar_module.lengthscale.item(), 0.31, 29.0))
+        self._noise = float(np.clip(model.likelihood.noise.item(), 2e-3, 0.9))
+
+
+def _thin(observed: Sequence[tuple[Steps, float]]) -> list[tuple[Steps, float]]:
+    half = _MOST_OBSERVATIONS // 2
+    older = sorted(observed[:-half], key=lambda pair: -pair[1])
+    return [*older[:half], *observed[-half:]]
+
+
+@cache
+def warm_up() -> None:
+    """BoTorch loads much on its first fit. Pay for that before any budget starts."""
+    recipes = [Steps((), "router", 0, ("pass",) * count) for count in range(4)]
+    observed = [(recipes[index % 3], float(index)) for index in range(10)]
+    with one_thread():
+        Surrogate().log_expected_improvement(observed, recipes)

@@ -1,0 +1,78 @@
+"""`transpile(..., optimization_method="qutuner")`. Qiskit imports every plugin, so this starts light."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from qiskit.converters import circuit_to_dag, dag_to_circuit
+from qiskit.dagcircuit import DAGCircuit
+from qiskit.transpiler import Layout, PassManager, PassManagerConfig, Target, TransformationPass
+from qiskit.transpiler.preset_passmanagers.plugin import PassManagerStagePlugin, PassManagerStagePluginManager
+
+EVALUATIONS = 60
+LONGEST_CANDIDATE_S = 10.0
+
+
+class OptimizationPlugin(PassManagerStagePlugin):
+    """Level 3's optimisation stage, then a search for passes that improve on it."""
+
+    def pass_manager(
+        self, pass_manager_config: PassManagerConfig, optimization_level: int | None = None
+    ) -> PassManager:
+        config = pass_manager_config
+        stage = PassManagerStagePluginManager().get_passmanager_stage("optimization", "default", config, 3)
+        seed = 42 if config.seed_transpiler is None else config.seed_transpiler
+        return stage + PassManager([TuneAfterRouting(config.target, seed, config.qubits_initially_zero)])
+
+
+class TuneAfterRouting(TransformationPass):
+    """Searches the passes after routing. It leaves the circuit as it is unless that gains."""
+
+    def __init__(self, target: Target, seed: int, qubits_initially_zero: bool) -> None:
+        super().__init__()
+        self._target = target
+        self._seed = seed
+        self._qubits_initially_zero = qubits_initially_zero
+
+    def run(self, dag: DAGCircuit) -> DAGCircuit:
+        from qutuner.circuits.cost import cost_of
+        from qutuner.circuits.placed import Placed
+        from qutuner.circuits.read import read_circuit
+        from qutuner.compilers import get_compiler
+        from qutuner.devices import load_device
+        from qutuner.objectives import OBJECTIVES
+        from qutuner.search.options import problem_of
+        from qutuner.search.pace import Limits
+        from qutuner.search.plans import PLANS
+        from qutuner.search.pool import shared_pool, usable_cores
+
+        pool, compiler, device = shared_pool(), get_compiler("qiskit"), load_device(self._target)
+        from qutuner.search.run import search
+
+        # `transpile` assumes |0...0> by default. Only a circuit that measures is taken at its word.
+        from_zero = None if self._qubits_initially_zero else False
+        source = read_circuit(dag_to_circuit(dag))
+        problem = problem_of(source, device, "gates", self._seed, from_zero, range(dag.num_qubits()))
+        space = compiler.space(problem, "default")
+        baseline = space.baseline
+        starts = tuple(replace(baseline, after=steps.after) for steps in space.starts)
+        space = replace(space, before=(), routers=(baseline.router,), starts=starts, free_seed=False)
+        limits = Limits(max_evaluations=EVALUATIONS, hang_s=LONGEST_CANDIDATE_S)
+        outcome = search(pool, usable_cores(), compiler, problem, space, PLANS["default"], limits)
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+
+        tuned = outcome.verdict.compiled
+        if OBJECTIVES["gates"].score(tuned.cost, cost_of(dag, device.target)) <= 0:
+            return dag
+        placed = Placed.of(tuned.unpack())
+        result = dag.copy_empty_like()
+        result.global_phase = 0
+        result.compose(circuit_to_dag(placed.circuit), inline_captures=True)
+        if placed.ends != placed.starts:
+            moved = Layout(dict(zip(dag.qubits, placed.ends, strict=True)))
+            earlier = self.property_set["final_layout"]
+            self.property_set["final_layout"] = (
+                moved if earlier is None else earlier.compose(moved, dag.qubits)
+            )
+        return result
