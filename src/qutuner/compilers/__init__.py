@@ -22,4 +22,8 @@ def get_compiler(name: str) -> Compiler:
         from qutuner.compilers.qiskit_compiler import QiskitCompiler
 
         return QiskitCompiler()
+    if name == "pytket":
+        from qutuner.compilers.tket_compiler import TketCompiler
+
+        return TketCompiler()
     raise InputError(f"there is no compiler {name!r}. Choose one of: {', '.join(COMPILER_NAMES)}.")

@@ -35,7 +35,7 @@ class Draft:
 
     @property
     def size(self) -> int:
-        return self.dag.node_counter
+        return sum(self.dag.count_ops(recurse=False).values())
 
     def signature(self) -> tuple[object, ...]:
         return (frozenset(self.dag.count_ops(recurse=False).items()), self.starts, self.ends)
@@ -95,14 +95,3 @@ def wires_of(layout: TranspileLayout) -> tuple[tuple[int, ...], tuple[int, ...]]
     starts = tuple(layout.initial_index_layout(filter_ancillas=False))
     permutation = layout.routing_permutation()
     return starts, tuple(permutation[wire] for wire in starts)
-
-
-def label_like(compiled: QuantumCircuit, draft: Draft, source: QuantumCircuit) -> QuantumCircuit:
-    """Give the draft's circuit its layout, and the source's name, metadata and free parameters."""
-    compiled._layout = draft.layout(source.qubits, source.qregs)
-    compiled.name, compiled.metadata = source.name, dict(source.metadata)
-    # A parameter whose gates were all removed stays bindable as a global phase, which nothing can observe.
-    for parameter in source.parameters:
-        if not compiled.has_parameter(parameter):
-            compiled.global_phase += parameter
-    return compiled

@@ -99,6 +99,9 @@ class Runner(Protocol):
     def trace(self, steps: Steps) -> Sequence[Placed]:
         """The source, then the circuit after each step that changed it, for checking step by step."""
 
+    def sizes(self, steps: Steps) -> list[tuple[str, int, int]]:
+        """For each step: its catalogue name or "", and the number of operations before and after it."""
+
     def export_prefix(self) -> Any:
         """What the baseline computed up to its optimisation stage, to spare other workers that work."""
 

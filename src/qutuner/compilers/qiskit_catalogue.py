@@ -6,7 +6,7 @@ or use its result.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from qiskit.circuit.equivalence_library import SessionEquivalenceLibrary
@@ -20,29 +20,12 @@ from qutuner.compilers import presets
 from qutuner.compilers.blocks import RecogniseFinalSwaps, ShrinkBlocks
 from qutuner.compilers.interface import Assumption, CatalogueEntry, PassContext, Stage
 from qutuner.compilers.lowering import LOWERED
+from qutuner.compilers.space import BEFORE, EITHER, entry
 from qutuner.compilers.stretches import RewriteStretches, rewrite_by
 
-BEFORE, AFTER, EITHER = (Stage.BEFORE,), (Stage.AFTER,), (Stage.BEFORE, Stage.AFTER)
 RELOCATE_CALLS = 100_000
 NEVER: frozenset[Kind] = frozenset()
 STATIC = frozenset(Kind) - {Kind.DYNAMIC}
-
-
-def entry(
-    name: str,
-    build: Callable[[PassContext], Any],
-    summary: str,
-    stages: Iterable[Stage] = AFTER,
-    *,
-    needs: Assumption | None = None,
-    trusted_for: Iterable[Kind] = Kind,
-    paper: bool = False,
-) -> CatalogueEntry:
-    """An entry for a pass that takes no seed."""
-    assumed = frozenset() if needs is None else frozenset({needs})
-    return CatalogueEntry(
-        name, build, frozenset(stages), assumed, frozenset(trusted_for), paper, summary, seeded=False
-    )
 
 
 def _consolidate(context: PassContext, force: bool = False) -> qp.ConsolidateBlocks:

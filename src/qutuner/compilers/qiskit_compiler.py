@@ -11,22 +11,21 @@ from weakref import WeakKeyDictionary
 
 import qiskit
 from qiskit import QuantumCircuit
-from qiskit.converters import dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
-from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout, TranspilerError
+from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout
 
-from qutuner.circuits.cost import Cost, cost_of
+from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import presets
-from qutuner.compilers.draft import Draft, label_like, wires_of
+from qutuner.compilers.draft import Draft, wires_of
+from qutuner.compilers.finishing import circuit_of, cost_on_device, fit
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Problem, Space, Stage
 from qutuner.compilers.own_passes import OWN_ENTRIES, own_starts
 from qutuner.compilers.prefixes import Move, Prefixes
 from qutuner.compilers.qiskit_catalogue import NEWER_ENTRIES, PAPER_ENTRIES, ROUTERS
-from qutuner.compilers.qiskit_moves import STOCK_ROUTER, after_moves, is_stock, routing_moves, translate
+from qutuner.compilers.qiskit_moves import STOCK_ROUTER, after_moves, is_stock, routing_moves
 from qutuner.compilers.resynthesis import RESYNTHESIS_ENTRIES
 from qutuner.compilers.space import entry_for, space_of
-from qutuner.devices import misfit
 from qutuner.steps import Steps
 
 # What a pass before routing, or another router, is compared with in the pass embedding.
@@ -74,15 +73,17 @@ class QiskitRunner:
         return self._cost(self._finish(self._routed(steps), steps))
 
     def compile(self, steps: Steps) -> QuantumCircuit:
-        return self._circuit(self._finish(self._routed(steps), steps))
+        return circuit_of(self._finish(self._routed(steps), steps), self._problem)
 
     def trace(self, steps: Steps) -> Sequence[Placed]:
-        moves = [*routing_moves(self._catalogue, steps, self._context), *self._closing_moves(steps)]
-        drafts = [self._source, *self._prefixes.walk(self._source, moves)]
+        drafts = [self._source, *self._prefixes.walk(self._source, self._moves(steps))]
         width = self._problem.circuit.num_qubits
         wires = self._source.starts
         changed = (new.placed(width) for old, new in pairwise(drafts) if new is not old)
         return [Placed(self._problem.circuit, wires, wires), *changed]
+
+    def sizes(self, steps: Steps) -> list[tuple[str, int, int]]:
+        return self._prefixes.sizes(self._source, self._moves(steps))
 
     def export_prefix(self) -> bytes:
         # Pickled here, so that the process which hands it on need not rebuild the graph.
@@ -125,6 +126,9 @@ class QiskitRunner:
         assert isinstance(self._routed_baseline, Draft)
         return self._routed_baseline
 
+    def _moves(self, steps: Steps) -> list[Move[Draft]]:
+        return [*routing_moves(self._catalogue, steps, self._context), *self._closing_moves(steps)]
+
     def _closing_moves(self, steps: Steps) -> list[Move[Draft]]:
         return [*after_moves(self._catalogue, steps, self._context), _fitting(self._context)]
 
@@ -134,20 +138,8 @@ class QiskitRunner:
     def _cost(self, draft: Draft) -> Cost:
         if draft not in self._costs:
             self.on_step("")
-            device = self._problem.device
-            # Only a backend's own scheduling stage adds instructions.
-            counted = self._circuit(draft) if device.scheduling_method else draft.dag
-            self._costs[draft] = cost_of(counted, device.target)
+            self._costs[draft] = cost_on_device(draft, self._problem)
         return self._costs[draft]
-
-    def _circuit(self, draft: Draft) -> QuantumCircuit:
-        circuit = dag_to_circuit(draft.dag)
-        scheduling = presets.level3(self._context).scheduling
-        if scheduling is not None and (
-            self._problem.device.scheduling_method or "delay" in circuit.count_ops()
-        ):
-            circuit = scheduling.run(circuit)
-        return label_like(circuit, draft, self._problem.circuit)
 
 
 class RecipeStep(TransformationPass):
@@ -175,18 +167,7 @@ class RecipeStep(TransformationPass):
 
 
 def _fitting(context: PassContext) -> Move[Draft]:
-    def fit(draft: Draft) -> Draft:
-        wanted = context.initial_layout
-        if wanted is not None and draft.starts[: len(wanted)] != wanted:
-            raise TranspilerError("the circuit does not start on the initial layout")
-        if misfit(draft.dag, context.device) is None:
-            return draft
-        draft = translate(draft, context)
-        if (fault := misfit(draft.dag, context.device)) is not None:
-            raise TranspilerError(fault)
-        return draft
-
-    return Move("fitting", 0, fit)
+    return Move("fitting", 0, lambda draft: fit(draft, context))
 
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from qiskit.passmanager import FlowControllerLinear, Task
+from qiskit.passmanager import FlowControllerLinear
 from qiskit.transpiler import PassManager, TranspilerError
 from qiskit.transpiler.passes import GatesInBasis
 
 from qutuner.compilers import presets
 from qutuner.compilers.draft import Draft
+from qutuner.compilers.finishing import translate
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Stage
 from qutuner.compilers.lowering import lower
 from qutuner.compilers.prefixes import Move
@@ -66,15 +67,6 @@ def after_moves(
         _after(entry, replace(context, seed=steps.seed if entry.seeded else 0, stage=Stage.AFTER))
         for entry in entries
     ]
-
-
-def translate(draft: Draft, context: PassContext) -> Draft:
-    """To the device's gates, directions and angle bounds, by its own translation stage."""
-    return draft.run(_built(_translation, replace(context, seed=0, stage=Stage.AFTER)))
-
-
-def _translation(context: PassContext) -> Task:
-    return presets.stages(presets.level3(context), "translation")
 
 
 def _plain(part: str, name: str, build: Build, context: PassContext) -> Move[Draft]:

@@ -8,7 +8,7 @@ from typing import Any
 from qiskit.transpiler import passes as qp
 
 from qutuner.compilers.interface import CatalogueEntry, PassContext
-from qutuner.compilers.qiskit_catalogue import BEFORE, entry
+from qutuner.compilers.space import BEFORE, entry
 from qutuner.compilers.stretches import RewriteStretches
 
 
@@ -30,9 +30,9 @@ def _linear(method: str) -> Callable[[PassContext], list[Any]]:
 def _from_tket(name: str, summary: str) -> CatalogueEntry:
     def build(context: PassContext) -> RewriteStretches:
         from qutuner.compilers.tket_gates import rewrite_with
-        from qutuner.compilers.tket_passes import logical_pass
+        from qutuner.compilers.tket_passes import BUILDERS
 
-        return RewriteStretches(rewrite_with(logical_pass(name)))
+        return RewriteStretches(rewrite_with(BUILDERS[name](True)))
 
     return entry(name, build, f"From pytket, on unitary stretches: {summary}", BEFORE)
 

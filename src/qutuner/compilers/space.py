@@ -1,13 +1,41 @@
-"""Which catalogue entries a search may use on one problem."""
+"""Catalogue entries: how to declare one, find one, and choose those that a problem allows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
-from qutuner.circuits.kinds import measures
-from qutuner.compilers.interface import PRESETS, Assumption, CatalogueEntry, Problem, Space, Stage
+from qutuner.circuits.kinds import Kind, measures
+from qutuner.compilers.interface import (
+    PRESETS,
+    Assumption,
+    CatalogueEntry,
+    PassContext,
+    Problem,
+    Space,
+    Stage,
+)
 from qutuner.errors import InputError
 from qutuner.steps import Steps
+
+BEFORE, AFTER, EITHER = (Stage.BEFORE,), (Stage.AFTER,), (Stage.BEFORE, Stage.AFTER)
+
+
+def entry(
+    name: str,
+    build: Callable[[PassContext], Any],
+    summary: str,
+    stages: Iterable[Stage] = AFTER,
+    *,
+    needs: Assumption | None = None,
+    trusted_for: Iterable[Kind] = Kind,
+    paper: bool = False,
+) -> CatalogueEntry:
+    """An entry for a pass that takes no seed."""
+    assumed = frozenset() if needs is None else frozenset({needs})
+    return CatalogueEntry(
+        name, build, frozenset(stages), assumed, frozenset(trusted_for), paper, summary, seeded=False
+    )
 
 
 def space_of(

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import CircuitInstruction
@@ -16,6 +16,7 @@ from qiskit.transpiler import Layout, PassManager, TransformationPass
 
 from qutuner.compilers.blocks import cx_count
 
+T = TypeVar("T")
 _STANDARD = {name: gate._standard_gate for name, gate in get_standard_gate_name_mapping().items()}
 
 
@@ -51,7 +52,7 @@ class RewriteStretches(TransformationPass):
         out = circuit.copy_empty_like()
         qubits = list(circuit.qubits)
         now = dict(zip(qubits, qubits, strict=True))  # The wire that holds each qubit's state.
-        for unitary, steps in _layers(circuit):
+        for unitary, steps in layered(_with_wires(circuit)):
             active = sorted(
                 {q for step in steps for q in step.qubits}, key=lambda q: circuit.find_bit(q).index
             )
@@ -109,20 +110,27 @@ def _cx_total(gates: Sequence[Gate]) -> int:
     return sum(cx_count(gate.name, len(gate.wires)) for gate in gates)
 
 
-def _layers(circuit: QuantumCircuit) -> Iterator[tuple[bool, list[CircuitInstruction]]]:
-    """Alternate layers of plain gates and of everything else, each as early and as large as it can be."""
-    layers: defaultdict[int, list[CircuitInstruction]] = defaultdict(list)
-    reached: defaultdict[object, int] = defaultdict(int)
-    # A condition or a store uses bits that it does not list, so then all classical steps keep their order.
-    reads_bits = circuit.has_control_flow_op() or "store" in circuit.count_ops()
-    for step in circuit.data:
-        plain = step.is_standard_gate() and bool(step.qubits) and not step.is_parameterized()
-        wires = [*step.qubits, *step.clbits]
-        if reads_bits and (step.clbits or step.is_control_flow() or step.name == "store"):
-            wires.append("classical")
+def layered(steps: Iterable[tuple[T, Iterable[Hashable], bool]]) -> Iterator[tuple[bool, list[T]]]:
+    """Alternate layers of unitary steps and of all others, each as early and as large as it can be.
+
+    Each step comes with its wires, and with whether it is unitary.
+    """
+    layers: defaultdict[int, list[T]] = defaultdict(list)
+    reached: defaultdict[Hashable, int] = defaultdict(int)
+    for step, wires, unitary in steps:
         layer = max((reached[wire] for wire in wires), default=0)
-        layer += (layer % 2 == 0) != plain
+        layer += (layer % 2 == 0) != unitary
         reached.update(dict.fromkeys(wires, layer))
         layers[layer].append(step)
     for layer in sorted(layers):
         yield layer % 2 == 0, layers[layer]
+
+
+def _with_wires(circuit: QuantumCircuit) -> Iterator[tuple[CircuitInstruction, list[Hashable], bool]]:
+    # A condition or a store uses bits that it does not list, so then all classical steps keep their order.
+    reads_bits = circuit.has_control_flow_op() or "store" in circuit.count_ops()
+    for step in circuit.data:
+        wires = [*step.qubits, *step.clbits]
+        if reads_bits and (step.clbits or step.is_control_flow() or step.name == "store"):
+            wires.append("classical")
+        yield step, wires, step.is_standard_gate() and bool(step.qubits) and not step.is_parameterized()

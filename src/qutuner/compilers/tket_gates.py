@@ -54,7 +54,7 @@ OP_TYPES = {
 }
 NAMES = {op_type: name for name, op_type in OP_TYPES.items()}
 _STANDARD_GATES = get_standard_gate_name_mapping()
-_TO_KNOWN_GATES = AutoRebase({*NAMES, OpType.TK1})
+TO_KNOWN_GATES = AutoRebase({*NAMES, OpType.TK1})
 
 
 def add_gates(circuit: Circuit, gates: Iterable[Gate]) -> None:
@@ -82,7 +82,7 @@ def rewrite_with(tket_pass: BasePass) -> Callable[[Sequence[Gate], int], Rewritt
         circuit = Circuit(width)
         add_gates(circuit, gates)
         tket_pass.apply(circuit)
-        _TO_KNOWN_GATES.apply(circuit)
+        TO_KNOWN_GATES.apply(circuit)
         moved = circuit.implicit_qubit_permutation()
         ends = [0] * width
         for wire, qubit in moved.items():

@@ -1,0 +1,60 @@
+"""The last steps for either compiler: fitting the device, scheduling, and the circuit that the caller gets."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from qiskit import QuantumCircuit
+from qiskit.converters import dag_to_circuit
+from qiskit.passmanager import Task
+from qiskit.transpiler import StagedPassManager, TranspilerError
+
+from qutuner.circuits.cost import Cost, cost_of
+from qutuner.compilers import presets
+from qutuner.compilers.draft import Draft
+from qutuner.compilers.interface import PassContext, Problem
+from qutuner.devices import misfit
+
+
+def translate(draft: Draft, context: PassContext) -> Draft:
+    """To the device's gates, directions and angle bounds, by its own translation stage."""
+    return draft.run(_translation(presets.level3(context)), routed=True)
+
+
+def fit(draft: Draft, context: PassContext) -> Draft:
+    """The draft, translated if it has to be. Raises if that is not enough."""
+    wanted = context.initial_layout
+    if wanted is not None and draft.starts[: len(wanted)] != wanted:
+        raise TranspilerError("the circuit does not start on the initial layout")
+    if misfit(draft.dag, context.device) is None:
+        return draft
+    draft = translate(draft, context)
+    if (fault := misfit(draft.dag, context.device)) is not None:
+        raise TranspilerError(fault)
+    return draft
+
+
+def cost_on_device(draft: Draft, problem: Problem) -> Cost:
+    # Only a backend's own scheduling stage adds instructions.
+    counted = circuit_of(draft, problem) if problem.device.scheduling_method else draft.dag
+    return cost_of(counted, problem.device.target)
+
+
+def circuit_of(draft: Draft, problem: Problem) -> QuantumCircuit:
+    """The draft with its layout, and with the source's name, metadata and free parameters."""
+    circuit, source = dag_to_circuit(draft.dag), problem.circuit
+    if problem.device.scheduling_method or "delay" in circuit.count_ops():
+        scheduling = presets.level3(PassContext.of(problem)).scheduling
+        circuit = circuit if scheduling is None else scheduling.run(circuit)
+    circuit._layout = draft.layout(source.qubits, source.qregs)
+    circuit.name, circuit.metadata = source.name, dict(source.metadata)
+    # A parameter whose gates were all removed stays bindable as a global phase, which nothing can observe.
+    for parameter in source.parameters:
+        if not circuit.has_parameter(parameter):
+            circuit.global_phase += parameter
+    return circuit
+
+
+@lru_cache(maxsize=16)
+def _translation(level3: StagedPassManager) -> Task:
+    return presets.stages(level3, "translation")
