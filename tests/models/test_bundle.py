@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+import safetensors.torch
 import torch
 
 from qutuner import InputError
@@ -59,6 +60,14 @@ def test_a_newer_format_is_refused(copy):
 def test_a_truncated_file_is_refused(copy, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:50])
     with pytest.raises(InputError, match="Copy or train it again"):
+        load_bundle(copy)
+
+
+def test_diverged_weights_are_refused(copy):
+    weights = safetensors.torch.load((copy / "ranker.safetensors").read_bytes())
+    weights["hint_weights"] = weights["hint_weights"] * float("nan")
+    safetensors.torch.save_file(weights, copy / "ranker.safetensors")
+    with pytest.raises(InputError, match="not finite"):
         load_bundle(copy)
 
 

@@ -58,7 +58,7 @@ Operation = tuple[int, list[int]]
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """`scalars` follows `SCALARS`. Each DAG node has an index into `GATE_KINDS` and a position from 0 to 1."""
+    """`scalars` follows `SCALARS`. A DAG node has an index into `GATE_KINDS` and a position from 0 to 1."""
 
     scalars: np.ndarray
     gate_ids: np.ndarray
@@ -66,7 +66,7 @@ class Features:
     edges: np.ndarray  # Shape (2, edges): earlier nodes, then later ones.
 
     def thinned(self, max_nodes: int) -> Features:
-        """Keep a few evenly spaced runs of nodes. The start alone is often just one layer of H."""
+        """Keep a few evenly spaced runs of nodes. The start alone is often a layer of H."""
         count = len(self.gate_ids)
         if count <= max_nodes:
             return self

@@ -41,6 +41,8 @@ class Selector:
             ranker = Ranker(len(manifest.columns), len(manifest.tokens)).eval()
         pruning.load_state_dict(safetensors.torch.load_file(pruning_file))
         ranker.load_state_dict(safetensors.torch.load_file(ranker_file))
+        if not all(t.isfinite().all() for model in (pruning, ranker) for t in model.state_dict().values()):
+            raise ValueError("some weights are not finite")
         index = Index(Entries(**safetensors.numpy.load_file(index_file)), normalised=manifest.normalised)
         recipes = [Steps.from_dict(fields) for fields in json.loads(recipes_file.read_bytes())]
         table = RecipeTable(recipes, manifest.tokens, manifest.columns)

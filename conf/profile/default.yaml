@@ -1,0 +1,14 @@
+# @package _global_
+# Runs every stage offline in minutes. Its bundles are too small to be worth using.
+corpus:
+  generated: 12
+  max_qubits: 5
+cases:
+  max_two_qubit: 40
+effort: {random_starts: 3, max_steps: 5, patience: 5}
+cap_s: 2
+training:
+  validation_share: 0.2
+  max_nodes: 64
+  pruning: {max_epochs: 10}
+  ranker: {max_epochs: 10}

@@ -1,0 +1,111 @@
+"""The `label` stage: a long search on each circuit, whose best checked recipe is the circuit's label."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from qutuner.errors import InputError
+from qutuner.pipeline import layout
+from qutuner.pipeline.cases import Case, cases_of
+from qutuner.pipeline.shards import Shards
+from qutuner.pipeline.tables import Row, write_table
+from qutuner.pipeline.workers import results_of
+from qutuner.steps import Steps
+
+if TYPE_CHECKING:
+    from qutuner.circuits.cost import Cost
+    from qutuner.search.offline import Session
+
+_LEADERS = 3  # Recipes kept for each objective, and checked before a circuit is given up.
+_NEGLIGIBLE = 0.002  # Score that a label gives up to be shorter.
+
+
+def run(params: dict[str, Any], bundle: str) -> None:
+    config = params["bundles"][bundle]["labelling"]
+    effort = config["effort"]
+    cases = cases_of(params, bundle, config["circuits"])
+    shards = Shards(bundle, params["labels"])
+    jobs = [
+        partial(label, case, effort, _earlier(case, shards))
+        for case in cases
+        if not _suffices(shards.get(case.key("label", case.objective)), effort)
+    ]
+    for shard in results_of(jobs, params["workers"], f"Labelling for {bundle}"):
+        shards.put(shard)
+    labels = (shards.get(case.key("label", case.objective)) for case in cases)
+    write_table(layout.table("label", bundle), labels)
+
+
+def _suffices(shard: Row, effort: dict[str, Any]) -> bool:
+    return bool(shard) and all(shard["effort"][cap] >= wanted for cap, wanted in effort.items())
+
+
+def _earlier(case: Case, shards: Shards) -> list[Row]:
+    """Finished searches of this circuit: with less effort, or for another objective."""
+    from qutuner.objectives import OBJECTIVES
+
+    found = (shards.get(case.key("label", objective)) for objective in OBJECTIVES)
+    return [shard for shard in found if "leaders" in shard]
+
+
+def label(case: Case, effort: dict[str, Any], earlier: list[Row]) -> Row:
+    """Every evaluation is scored under every objective, so a later search begins where this one ended."""
+    from qutuner.objectives import OBJECTIVES
+
+    shard = {"key": case.key("label", case.objective), "name": case.row["name"], "effort": effort}
+    inherited = [Steps.from_dict(steps) for row in earlier for steps in row["leaders"][case.objective]]
+    explored = any(row["effort"]["random_starts"] >= effort["random_starts"] for row in earlier)
+    try:
+        with case.session(case.objective, effort["cap_s"]) as session:
+            tried = session.optimise(
+                case.objective,
+                [*inherited, *session.space.starts],
+                effort["max_steps"],
+                effort["patience"],
+                effort["cap_s"],
+                random_starts=0 if explored else effort["random_starts"],
+                max_seconds=effort["search_s"],
+            )
+            leaders = {objective: _leaders(session, objective, tried) for objective in OBJECTIVES}
+            outcome = _best_checked(session, case.objective, leaders[case.objective], effort["cap_s"])
+    except InputError as error:
+        return shard | {"failure": str(error).partition("\n")[0]}
+    saved = {objective: [steps.to_dict() for steps in recipes] for objective, recipes in leaders.items()}
+    return shard | outcome | {"evaluations": len(tried), "leaders": saved}
+
+
+def score_of(session: Session, objective: str, cost: Cost | None) -> float | None:
+    """None for a result that the tuner would not return."""
+    from qutuner.objectives import OBJECTIVES
+
+    if cost is None or cost.uses_dead_coupler > session.baseline_cost.uses_dead_coupler:
+        return None
+    return OBJECTIVES[objective].score(cost, session.baseline_cost)
+
+
+def _leaders(session: Session, objective: str, tried: list[tuple[Steps, Cost | None]]) -> list[Steps]:
+    """The first recipe to reach each of the best scores."""
+    by_score = {score_of(session, objective, cost): steps for steps, cost in reversed(tried)}
+    scores = sorted((score for score in by_score if score is not None), reverse=True)
+    return [by_score[score] for score in scores[:_LEADERS] if score >= 0]
+
+
+def _best_checked(session: Session, objective: str, leaders: list[Steps], cap_s: float) -> Row:
+    def measure(steps: Steps) -> float:
+        score = score_of(session, objective, session.evaluate([steps], cap_s)[0])
+        return -1.0 if score is None else score
+
+    for steps in leaders:
+        floor = max(measure(steps) - _NEGLIGIBLE, 0.0)
+        # A search leaves passes that do nothing. They would cost time on every circuit that retrieves them.
+        for part in ("after", "before") if steps != session.space.baseline else ():
+            for place in reversed(range(len(getattr(steps, part)))):
+                names = getattr(steps, part)
+                shorter = replace(steps, **{part: names[:place] + names[place + 1 :]})
+                if shorter.after and measure(shorter) >= floor:
+                    steps = shorter
+        if (level := session.verified(steps, cap_s)) in ("proved", "sampled"):
+            return {"steps": steps.to_dict(), "score": round(measure(steps), 4), "verification": str(level)}
+    return {"failure": "none of the best results could be checked"}

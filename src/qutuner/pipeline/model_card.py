@@ -1,0 +1,81 @@
+"""The figures of the model card, taken from the bundles' manifests."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from qutuner.models.manifest import MANIFEST_FILE, Manifest, read_manifest
+
+MARKER = "<!-- Everything below is generated from the manifests. -->\n"
+
+Columns = dict[str, Callable[[Manifest], object]]
+
+
+def _sources(counts: dict[str, int]) -> str:
+    return f"{counts.get('generated', 0)} + {counts.get('qcircuitbench', 0)}"
+
+
+def _scores(order: str) -> Callable[[Manifest], str]:
+    return lambda m: " / ".join(f"{score:.3f}" for score in m.training["ranker"][order].values())
+
+
+_TABLES: dict[str, Columns] = {
+    "Corpus": {
+        "Version": lambda m: f"`{m.version}`",
+        "Compiler": lambda m: m.compiler_version,
+        "Profiled (generated + QCircuitBench)": lambda m: _sources(m.corpus["profiled"]),
+        "Labelled": lambda m: _sources(m.corpus["labelled"]),
+        "Of those, from zero": lambda m: m.corpus["labelled_from_zero"],
+        "Of those, 10 qubits or more": lambda m: m.corpus["labelled_from_10_qubits"],
+        "Widest": lambda m: m.corpus["max_qubits"],
+        "Most two-qubit gates": lambda m: m.corpus["max_two_qubit"],
+    },
+    "Labels": {
+        "Random starts / steps / patience": lambda m: "{random_starts} / {max_steps} / {patience}".format(
+            **m.labelling["caps"]
+        ),
+        "Cap on one evaluation": lambda m: f"{m.labelling['caps']['cap_s']} s",
+        "Evaluations (least / median)": lambda m: "{least_evaluations} / {median_evaluations:g}".format(
+            **m.labelling["reached"]
+        ),
+        "Mean score": lambda m: f"{m.labelling['reached']['mean_score']:.3f}",
+        "Proved / sampled / dropped": lambda m: "{proved} / {sampled} / {dropped}".format(
+            **m.labelling["reached"]
+        ),
+        "Distinct recipes": lambda m: m.labelling["reached"]["recipes"],
+    },
+    "Validation losses": {
+        "Rows (pruning / ranker)": lambda m: " / ".join(
+            str(m.training[model]["validation_rows"]) for model in ("pruning", "ranker")
+        ),
+        "MSE": lambda m: f"{m.training['pruning']['mse']:.4f}",
+        "MSE of the mean": lambda m: f"{m.training['pruning']['mse_of_mean']:.4f}",
+        "Cross-entropy": lambda m: f"{m.training['ranker']['cross_entropy']:.2f}",
+        "Of a uniform guess": lambda m: f"{m.training['ranker']['cross_entropy_of_uniform']:.2f}",
+        "Best epochs": lambda m: " / ".join(
+            str(m.training[model]["best_epoch"]) for model in ("pruning", "ranker")
+        ),
+    },
+    "Mean validation score after 1 / 3 / 10 candidates": {
+        "Ranker's order": _scores("ranker"),
+        "Retrieval order": _scores("retrieval"),
+        "Best on average first": _scores("best_on_average"),
+        "All candidates": lambda m: f"{m.training['ranker']['score_of_all']:.3f}",
+    },
+}
+
+
+def figures_of(bundles: Path) -> str:
+    manifests = [read_manifest(path.parent) for path in sorted(bundles.glob(f"*/{MANIFEST_FILE}"))]
+    lines = []
+    for title, columns in _TABLES.items():
+        rows = [["Bundle", *columns], ["---"] * (len(columns) + 1)]
+        rows += [[f"`{m.name}`", *(str(cell(m)) for cell in columns.values())] for m in manifests]
+        lines += ["", f"### {title}", "", *(f"| {' | '.join(row)} |" for row in rows)]
+    return "\n".join(lines) + "\n"
+
+
+def update_model_card(card: Path, bundles: Path) -> None:
+    prose = card.read_text(encoding="utf-8").partition(MARKER)[0]
+    card.write_text(prose + MARKER + figures_of(bundles), encoding="utf-8")

@@ -1,0 +1,35 @@
+"""What a run of the full profile leaves in the checkout: labels, weights and the model card's figures."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from qutuner.errors import InputError
+from qutuner.pipeline import layout
+from qutuner.pipeline.model_card import update_model_card
+from qutuner.pipeline.shards import Shards
+
+MAX_BUNDLE_BYTES = 10_000_000
+
+
+def keep_labels(params: dict[str, Any], run_folder: Path) -> None:
+    for bundle in params["bundles"]:
+        Shards(bundle, params["labels"], run_folder).keep()
+    if (barred := params["corpus"]["barred"]) and (run_folder / layout.EVALUATION).exists():
+        (run_folder / barred).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(run_folder / layout.EVALUATION, run_folder / barred)
+
+
+def promote(bundles: Sequence[str], run_folder: Path, checkout: Path) -> None:
+    shipped = checkout / "src/qutuner/bundles"
+    folders = [run_folder / layout.bundle_folder(name) for name in bundles]
+    for folder in folders:
+        if (size := sum(path.stat().st_size for path in folder.iterdir())) > MAX_BUNDLE_BYTES:
+            raise InputError(f"{folder}: {size:,} bytes is too large to ship. Label fewer circuits for it.")
+    for folder in folders:
+        shutil.copytree(folder, shipped / folder.name, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    update_model_card(checkout / "docs/model-card.md", shipped)
+    print(f"Promoted into {shipped}. Commit it with labels/ and docs/model-card.md.")

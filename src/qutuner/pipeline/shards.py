@@ -1,0 +1,33 @@
+"""Finished pieces of work, each saved whole as soon as it is done, so that a killed stage loses none."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qutuner.pipeline import layout
+from qutuner.pipeline.tables import Row, read_table, write_table
+
+
+class Shards:
+    """The shards of one compiler and preset: this run's own, over those kept in the folder `labels`."""
+
+    def __init__(self, bundle: str, labels: str | None, run_folder: Path = Path()) -> None:
+        compiler, _, preset = bundle.split("-")
+        self._folder = run_folder / layout.SHARDS / f"{compiler}-{preset}"
+        self._kept = run_folder / labels / f"{compiler}-{preset}.jsonl.gz" if labels else None
+        tables = [self._kept] if self._kept and self._kept.exists() else []
+        tables += self._folder.glob("*.jsonl.gz")
+        self._rows = {row["key"]: row for table in tables for row in read_table(table)}
+
+    def get(self, key: str) -> Row:
+        """The shard, or an empty row."""
+        return self._rows.get(key, {})
+
+    def put(self, row: Row) -> None:
+        write_table(self._folder / f"{row['key']}.jsonl.gz", [row])
+        self._rows[row["key"]] = row
+
+    def keep(self) -> None:
+        """Add this run's shards to the folder `labels`."""
+        if self._kept and self._rows:
+            write_table(self._kept, (self._rows[key] for key in sorted(self._rows)))
