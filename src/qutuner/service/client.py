@@ -22,6 +22,7 @@ from qutuner.service.settings import (
     MANAGEMENT_TOKEN_VARIABLE,
     MAX_MESSAGE_BYTES,
     TOKEN_VARIABLE,
+    is_loopback,
     require_valid_token,
 )
 
@@ -90,12 +91,7 @@ class Client:
         self.address = address
         self._token = _bearer(token, TOKEN_VARIABLE)
         self._management_token = _bearer(management_token, MANAGEMENT_TOKEN_VARIABLE)
-        options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
-        if tls_ca := tls_ca or os.environ.get(TLS_CA_VARIABLE):
-            credentials = grpc.ssl_channel_credentials(read_bytes(Path(tls_ca)))
-            self._channel = grpc.secure_channel(address, credentials, options)
-        else:
-            self._channel = grpc.insecure_channel(address, options)
+        self._channel = open_channel(address, tls_ca)
         self._tuner = TunerStub(self._channel)
         self._management = ManagementStub(self._channel)
 
@@ -181,6 +177,15 @@ class Client:
             if error.code() == grpc.StatusCode.INVALID_ARGUMENT:
                 raise InputError(error.details()) from None
             raise ServiceError(error.code(), f"{self.address}: {error.details()}") from None
+
+
+def open_channel(address: str, tls_ca: str | Path | None = None) -> grpc.Channel:
+    options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
+    if is_loopback(address.rpartition(":")[0]):
+        options.append(("grpc.enable_http_proxy", 0))
+    if tls_ca := tls_ca or os.environ.get(TLS_CA_VARIABLE):
+        return grpc.secure_channel(address, grpc.ssl_channel_credentials(read_bytes(Path(tls_ca))), options)
+    return grpc.insecure_channel(address, options)
 
 
 def _bearer(token: str | None, variable: str) -> tuple[tuple[str, str], ...]:

@@ -1,0 +1,102 @@
+"""From a `TuneRequest` to a call of `qutuner.tune`, and from its result to a `TuneReply`."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from qutuner.circuits.read import Source, parse_circuit
+from qutuner.circuits.write import dump_circuit
+from qutuner.devices import Device, device_by_name, device_from_description
+from qutuner.errors import InputError
+from qutuner.result import Progress, Result
+from qutuner.search.plans import PLANS
+from qutuner.service.generated import tuner_pb2 as api
+from qutuner.tuner import tune
+
+# Earlier versions hold parameter expressions as text or binary for SymPy and SymEngine to evaluate.
+OLDEST_QPY = 13
+_QPY_MAGIC = b"QISKIT"
+_FORMATS = {api.CIRCUIT_FORMAT_QASM2: "qasm2", api.CIRCUIT_FORMAT_QPY: "qpy"}
+
+
+def answer(
+    request: api.TuneRequest,
+    bundle: Path,
+    *,
+    workers: int,
+    max_budget_s: float,
+    time_left_s: float,
+    on_progress: Callable[[api.Progress], None],
+) -> api.TuneReply:
+    deadline = time.monotonic() + time_left_s
+    source, device = _source(request.circuit), _device(request.device)
+    options = {field.name: value for field, value in request.options.ListFields()}
+    if "initial_layout" in options:
+        options["initial_layout"] = list(options["initial_layout"])
+    options["budget_s"] = budget_for(request.options, max_budget_s, deadline - time.monotonic())
+
+    def forward(progress: Progress) -> None:
+        on_progress(api.Progress(**asdict(progress)))
+
+    result = tune(source, device, bundle=bundle, workers=workers, on_progress=forward, **options)
+    return _reply(result, _FORMATS.get(request.output_format, "qasm3"))
+
+
+def budget_for(options: api.Options, max_budget_s: float, time_left_s: float) -> float | None:
+    """The budget that was asked for, or the preset's, cut so that the reply arrives before the deadline."""
+    # A tenth of the time, and 0.2 s, are kept for writing the circuit and sending it.
+    fits_s = max(0.9 * time_left_s - 0.2, 0.05)
+    if options.HasField("budget_s"):
+        return min(options.budget_s, fits_s)
+    if options.HasField("max_evaluations"):
+        return None  # The caller wants a repeatable result, which no clock may shape.
+    if (default_s := PLANS[options.preset or "default"].default_budget_s) is not None:
+        return min(default_s, max_budget_s, fits_s)
+    return None if fits_s == math.inf else min(max_budget_s, fits_s)
+
+
+def _source(circuit: api.Circuit) -> Source:
+    name = circuit.name[:200] or "circuit"
+    if circuit.file.startswith(_QPY_MAGIC) and circuit.file[len(_QPY_MAGIC) :][:1] < bytes([OLDEST_QPY]):
+        raise InputError(f"{name}: the server reads QPY {OLDEST_QPY} or later. Save it with a newer Qiskit.")
+    return parse_circuit(circuit.file or circuit.qasm, name, include_dir=None)
+
+
+def _device(device: api.Device) -> Device:
+    if not device.HasField("description_json"):
+        return device_by_name(device.name)
+    try:
+        description = json.loads(device.description_json)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the device description is not valid JSON: {error}.") from None
+    return device_from_description(description)
+
+
+def _reply(result: Result, output_format: str) -> api.TuneReply:
+    report = result.report()
+    data = dump_circuit(result.circuit, output_format)
+    return api.TuneReply(
+        circuit=api.Circuit(file=data) if output_format == "qpy" else api.Circuit(qasm=data.decode()),
+        initial_layout=report["initial_layout"],
+        final_layout=report["final_layout"],
+        cost=api.Cost(**asdict(result.cost)),
+        baseline_cost=api.Cost(**asdict(result.baseline_cost)),
+        score=result.score,
+        recipe=api.Recipe(**result.recipe.steps.to_dict(), json=result.recipe.dumps()),
+        verification=f"VERIFICATION_{result.verification.upper()}",
+        verification_method=report["verification_method"],
+        qubits_initially_zero=report["qubits_initially_zero"],
+        model_name=report["bundle"]["name"],
+        model_version=report["bundle"]["version"],
+        compiler=report["compiler"],
+        compiler_version=report["compiler_version"],
+        evaluations=report["evaluations"],
+        seconds=report["seconds"],
+        warnings=report["warnings"],
+        report_json=json.dumps(report),
+    )
