@@ -8,7 +8,7 @@ MAX_CLBITS = 100_000
 MAX_OPERATIONS = 500_000
 MAX_NESTING = 32
 MAX_DEFINITIONS = 10_000
-BARRIER_QUBITS_PER_OPERATION = 16  # A wide barrier takes the memory of many gates.
+BARRIER_QUBITS_PER_OPERATION = 4  # A wide barrier takes the memory of many gates.
 
 
 def require_within(place: str, count: int, limit: int, what: str) -> None:

@@ -31,10 +31,13 @@ class Source:
     name: str
     native: Circuit | None = None  # The caller's own pytket circuit, where `circuit` was converted from one.
     warnings: tuple[str, ...] = ()
+    format: str | None = None  # That of the file, where there was one.
 
 
-def read_circuit(circuit: QuantumCircuit | Circuit | str | Path) -> Source:
+def read_circuit(circuit: Source | QuantumCircuit | Circuit | str | Path) -> Source:
     """The caller's circuit is copied, with no change but new names for gates that Qiskit would mistake."""
+    if isinstance(circuit, Source):
+        return circuit
     if isinstance(circuit, QuantumCircuit):
         return Source(_checked(circuit, circuit.name).copy(), circuit.name)
     if "pytket" in sys.modules and isinstance(circuit, sys.modules["pytket"].Circuit):
@@ -53,7 +56,7 @@ def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None)
     """OpenQASM 2, OpenQASM 3 or QPY, told apart by content. With no `include_dir`, no file is read."""
     require_size(name, len(data))
     if isinstance(data, bytes) and data.startswith(_QPY_MAGIC):
-        return Source(_checked(_read_qpy(data, name), name), name)
+        return Source(_checked(_read_qpy(data, name), name), name, format="qpy")
     text = decode(data, name) if isinstance(data, bytes) else data.removeprefix("\ufeff")
     program = program_text(text, name, include_dir)
     warnings: tuple[str, ...] = ()
@@ -64,7 +67,8 @@ def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None)
 
         circuit, warnings = read_qasm3(program)
     circuit.name = Path(name).stem
-    return Source(_checked(circuit, name, one_meaning_per_name=plain), name, warnings=warnings)
+    circuit = _checked(circuit, name, one_meaning_per_name=plain)
+    return Source(circuit, name, warnings=warnings, format=f"qasm{program.version}")
 
 
 def _checked(circuit: QuantumCircuit, name: str, *, one_meaning_per_name: bool = False) -> QuantumCircuit:

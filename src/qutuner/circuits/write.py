@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,9 @@ def dump_circuit(circuit: QuantumCircuit, format: str) -> bytes:
 
     try:
         if format == "qasm2":
+            for register in circuit.cregs:
+                if not re.fullmatch(r"[a-z]\w*", register.name, re.ASCII):
+                    raise qasm2.QASM2ExportError(f"the register name '{register.name}' would change")
             return (qasm2.dumps(circuit) + "\n").encode()
         if format == "qasm3":
             return qasm3.dumps(circuit).encode()

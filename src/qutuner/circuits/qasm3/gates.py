@@ -29,6 +29,7 @@ class GateCaller(Evaluator):
         self._opaque = {match[1] for match in OPAQUE.finditer(program.text)} - {*STANDARD_GATES, "delay"}
         self._definitions: dict[str, ast.QuantumGateDefinition] = {}
         self._sizes: dict[str, int] = {}
+        self._depths: dict[str, int] = {}
         self._called_as_known: set[str] = set()
         self._built: dict[tuple[Any, ...], tuple[Gate, int]] = {}
 
@@ -45,7 +46,9 @@ class GateCaller(Evaluator):
             raise ProgramError(f"gate '{name}' is used before its definition ends")
         self._definitions[name] = node
         self._sizes[name] = sum(self._sizes.get(callee, 1) for callee in called)
+        self._depths[name] = 1 + max((self._depths.get(callee, 0) for callee in called), default=0)
         limits.require_operations(self.place, self._sizes[name])
+        limits.require_nesting(self.place, self._depths[name])
         limits.require_within(self.place, len(self._definitions), limits.MAX_DEFINITIONS, "gate definitions")
 
     def call_gate(self, node: ast.QuantumGate | ast.QuantumPhase) -> None:

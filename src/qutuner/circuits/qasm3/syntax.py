@@ -6,10 +6,12 @@ import heapq
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
-import openqasm3
+from antlr4 import CommonTokenStream, InputStream, PredictionMode
+from antlr4.error.ErrorListener import ErrorListener
 from openqasm3 import ast
-from openqasm3.parser import QASM3ParsingError
+from openqasm3.parser import QASM3ParsingError, QASMNodeVisitor, qasm3Lexer, qasm3Parser
 
 from qutuner.circuits import limits
 from qutuner.circuits.program_text import ProgramText, blank
@@ -18,6 +20,7 @@ from qutuner.errors import InputError
 
 MAX_PARSED_BYTES = 2**20
 
+_DEEP_BRACKETS = re.compile(rf"(?:[({{]\s*+){{{limits.MAX_NESTING + 1}}}")
 _BIT = r"(?:[A-Za-z_]\w*+\[\d{1,9}\]|\$\d{1,9})"
 _NUMBER = r"(?:\d{1,30}(?:\.\d*+)?(?:[eE][-+]?\d{1,3})?|pi)"
 _ANGLE = rf"-?{_NUMBER}(?:[*/]-?{_NUMBER}){{0,3}}"
@@ -63,22 +66,39 @@ def _parse(program: ProgramText, text: str) -> list[ast.Statement]:
             f"{program.name}: more than {MAX_PARSED_BYTES // 2**20} MiB of this program is not "
             "plain gate calls, one to a line, which is the limit. Use QPY or standard OpenQASM 2."
         )
+    if _DEEP_BRACKETS.search(text):
+        limits.require_nesting(program.name, limits.MAX_NESTING + 1)
     try:
-        return openqasm3.parse(text).statements
+        try:
+            tree = _parse_tree(
+                text, PredictionMode.SLL
+            )  # Much faster, but it gives up on a few valid programs.
+        except QASM3ParsingError:
+            tree = _parse_tree(text, PredictionMode.LL)
+        return QASMNodeVisitor().visitProgram(tree).statements
     except RecursionError:
         raise InputError(f"{program.name}: expressions or blocks have too many levels of nesting.") from None
     except QASM3ParsingError as error:
-        raise _syntax_error(program, error) from None
+        raise InputError(f"{program.place(error.line or 1)}: {str(error).partition(': ')[2]}.") from None
 
 
-def _syntax_error(program: ProgramText, error: QASM3ParsingError) -> InputError:
-    if match := re.match(r"L(\d+):C\d+: (.*)", str(error)):
-        return InputError(f"{program.place(int(match[1]))}: syntax error: {match[2][:120]}.")
-    cause = error.__cause__
-    token = getattr(cause.args[0] if cause and cause.args else cause, "offendingToken", None)
-    if token is None:
-        return InputError(f"{program.name}: syntax error.")
-    return InputError(f"{program.place(token.line)}: syntax error at '{token.text[:40]}'.")
+class _StopAtError(ErrorListener):
+    def syntaxError(self, recognizer: Any, token: Any, line: int, column: int, message: str, _: Any) -> None:
+        found = (
+            f" at '{token.text[:40]}'" if token and not message.startswith("missing") else f": {message[:80]}"
+        )
+        raise QASM3ParsingError(f"syntax error{found}", line)
+
+
+def _parse_tree(text: str, mode: PredictionMode) -> Any:
+    """As `openqasm3.parse` does, but with errors raised and never printed."""
+    lexer = qasm3Lexer(InputStream(text))
+    parser = qasm3Parser(CommonTokenStream(lexer))
+    parser._interp.predictionMode = mode
+    for recognizer in (lexer, parser):
+        recognizer.removeErrorListeners()
+        recognizer.addErrorListener(_StopAtError())
+    return parser.program()
 
 
 def _gate_call(name: str, angles: str | None, qubits: str) -> ast.QuantumGate:

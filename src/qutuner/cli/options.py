@@ -1,0 +1,52 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from qutuner.errors import InputError
+
+
+class Format(StrEnum):
+    QASM2 = "qasm2"
+    QASM3 = "qasm3"
+    QPY = "qpy"
+
+
+Backend = Annotated[
+    str,
+    typer.Option(
+        "--backend", "-b", metavar="DEVICE", help="A name from `qutuner backends`, or a device file."
+    ),
+]
+Compiler = Annotated[str, typer.Option(metavar="qiskit|pytket", help="Whose passes to use.")]
+Output = Annotated[
+    str | None,
+    typer.Option(
+        "--output", "-o", metavar="OUT", help="A file or folder for the circuit. - is standard output."
+    ),
+]
+OutputFormat = Annotated[
+    Format | None,
+    typer.Option("--format", help="The format of the circuit written. By default, the input's."),
+]
+FromZero = Annotated[
+    bool | None,
+    typer.Option(
+        "--from-zero/--any-input",
+        help="Whether the qubits start as |0...0>. By default they do if the circuit measures.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON for programs.")]
+
+
+def parse_layout(text: str | None, option: str) -> list[int] | None:
+    if text is None:
+        return None
+    try:
+        return [int(entry) for entry in text.strip().strip("[]").replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"{option} takes one device qubit for each qubit, such as 4,7,2.") from None

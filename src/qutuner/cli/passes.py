@@ -1,0 +1,37 @@
+"""`qutuner passes`: the catalogue that recipes are made from."""
+
+from __future__ import annotations
+
+from qutuner.cli import options, terminal
+
+
+def passes(compiler: options.Compiler = "qiskit", as_json: options.Json = False) -> None:
+    """List the passes and routers that a recipe can name."""
+    from qutuner.compilers import get_compiler
+    from qutuner.compilers.interface import Stage
+
+    entries = get_compiler(compiler).catalogue.values()
+    if as_json:
+        terminal.print_json(
+            [
+                {
+                    "name": entry.name,
+                    "stages": [stage for stage in Stage if stage in entry.stages],
+                    "needs": sorted(entry.needs),
+                    "trusted_for": sorted(entry.trusted_for),
+                    "paper": entry.paper,
+                    "summary": entry.summary,
+                }
+                for entry in entries
+            ]
+        )
+        return
+    rows = [
+        (
+            entry.name,
+            ", ".join(stage for stage in Stage if stage in entry.stages),
+            entry.summary + (f" Needs: {', '.join(sorted(entry.needs))}." if entry.needs else ""),
+        )
+        for entry in entries
+    ]
+    terminal.print_table(("Name", "Stages", "What it does"), rows)

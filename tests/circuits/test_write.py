@@ -1,0 +1,40 @@
+import pytest
+from helpers import assert_same_meaning, random_circuit
+from qiskit import transpile
+
+from qutuner import InputError
+from qutuner.circuits.placed import Placed
+from qutuner.circuits.read import parse_circuit
+from qutuner.circuits.write import FORMATS, dump_circuit, write_atomically
+from qutuner.devices import load_device
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("device", ["fake_manila", "ion_trap", "fractional_grid"])
+def test_written_circuit_reads_back_on_the_same_wires(format, device):
+    source = random_circuit("measured", 3)
+    compiled = transpile(
+        source, target=load_device(device).target, seed_transpiler=1, qubits_initially_zero=False
+    )
+    placed = Placed.of(compiled)
+    back = parse_circuit(dump_circuit(compiled, format), "out").circuit
+    assert_same_meaning(source, back, starts=placed.starts, ends=placed.ends)
+
+
+def test_format_that_cannot_hold_the_circuit_names_one_that_can():
+    with pytest.raises(InputError, match=r"qasm2 cannot hold .* Use qasm3 or qpy"):
+        dump_circuit(random_circuit("parameterised", 0), "qasm2")
+
+
+def test_write_keeps_links_and_permissions_and_leaves_nothing_behind(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.write_bytes(b"old")
+    real.chmod(0o600)
+    link.symlink_to(real)
+    write_atomically(link, b"new")
+    with pytest.raises(TypeError):
+        write_atomically(link, "fails midway")
+    with pytest.raises(InputError, match="cannot be written"):
+        write_atomically(tmp_path / "missing" / "out", b"")
+    assert (real.read_bytes(), real.stat().st_mode & 0o777) == (b"new", 0o600)
+    assert sorted(tmp_path.iterdir()) == [link, real]
