@@ -1,0 +1,32 @@
+// The order that a router must respect: on each wire, a sequence of runs whose gates commute.
+#pragma once
+
+#include "circuit.hpp"
+
+struct Schedule {
+    static constexpr size_t MAX_RUN = 64;  // A run's progress is one word.
+
+    struct Leg {
+        int wire, run, bit, index;  // `index` counts the tasks before this one on the wire.
+    };
+    // An entangler or a fence.
+    struct Task {
+        Gate gate;
+        std::vector<Leg> legs;
+        int urgency = 0;  // The length of the longest chain of tasks that waits for this one.
+    };
+    struct Run {
+        std::vector<int> tasks;
+        std::vector<Gate> prelude;  // One-qubit gates that go before the run.
+
+        uint64_t all() const { return tasks.size() == MAX_RUN ? ~0ULL : (1ULL << tasks.size()) - 1; }
+    };
+
+    int qubits;
+    std::vector<Task> tasks;
+    std::vector<std::vector<Run>> runs;  // Each wire ends with an empty run.
+    // What no entangler waits for. It goes last, so that no swap follows a final measurement.
+    std::vector<Gate> tail;
+
+    explicit Schedule(const Circuit& circuit);
+};

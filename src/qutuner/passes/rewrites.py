@@ -1,0 +1,110 @@
+"""Passes that keep the circuit's wires, each a thin cover over a compiled kernel."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+
+from qiskit.dagcircuit import DAGCircuit
+from qiskit.transpiler import Layout, TransformationPass
+
+from qutuner.passes import _native
+from qutuner.passes.hardware import Hardware
+from qutuner.passes.program import Program
+
+
+class _Rewrite(TransformationPass):
+    """With `hardware`, for a routed circuit, the result is in the device's gates where they allow it."""
+
+    def __init__(self, hardware: Hardware | None = None, *, seed: int = 0) -> None:
+        super().__init__()
+        self._hardware = hardware
+        self._seed = seed
+
+    @abstractmethod
+    def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit: ...
+
+    def _annealing(self, circuit: _native.Circuit) -> tuple[bool, int]:
+        """Whether the one-qubit gates may assume |0...0>, and how many sweeps they get."""
+        return False, 1
+
+    def run(self, dag: DAGCircuit) -> DAGCircuit:
+        program = Program.of(dag)
+        circuit = self._rewrite(program.circuit)
+        self._record_permutation(dag, circuit.ends)
+        if self._hardware is None:
+            instructions = _native.generic_instructions(circuit)
+        else:
+            from_zero, sweeps = self._annealing(circuit)
+            instructions = self._hardware.instructions(
+                circuit, from_zero=from_zero, sweeps=sweeps, seed=self._seed
+            )
+        return program.write(instructions, dag.copy_empty_like())
+
+    def _record_permutation(self, dag: DAGCircuit, ends: list[int]) -> None:
+        """In the form that `ElidePermutations` leaves."""
+        if ends == sorted(ends):
+            return
+        properties, qubits = self.property_set, dag.qubits
+        indices = {qubit: index for index, qubit in enumerate(qubits)}
+        properties["original_layout"] = Layout(indices)
+        properties["original_qubit_indices"] = properties["original_qubit_indices"] or indices
+        layout = Layout({qubits[end]: start for start, end in enumerate(ends)})
+        earlier = properties["virtual_permutation_layout"]
+        properties["virtual_permutation_layout"] = layout.compose(earlier, qubits) if earlier else layout
+
+
+class MirrorPairs(_Rewrite):
+    """Before routing: rewrites each two-qubit block, and leaves its qubits exchanged where that is cheaper."""
+
+    def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
+        return _native.with_pairs_mirrored(circuit)
+
+
+class PropagateKnownStates(_Rewrite):
+    """Before routing, from |0...0>: removes the entanglers that a qubit in a known basis state controls."""
+
+    def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
+        # Folding hides some known controls and reveals others, so look before and after.
+        once = _native.with_known_states_used(_native.without_swaps(circuit))
+        return _native.with_known_states_used(_native.folded(once))
+
+
+class TrimUnobserved(_Rewrite):
+    """Removes gates that cannot change any measured bit. A circuit that never measures is left alone."""
+
+    def run(self, dag: DAGCircuit) -> DAGCircuit:
+        return super().run(dag) if "measure" in dag.count_ops() else dag
+
+    def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
+        if self._hardware is None:
+            circuit = _native.folded(_native.without_swaps(circuit))
+        return _native.simplified(_native.without_unobserved(circuit))
+
+
+class ResynthesiseWindows(_Rewrite):
+    """After routing: rebuilds windows of up to `qubits` coupled qubits with fewer entanglers."""
+
+    def __init__(self, hardware: Hardware, *, qubits: int, effort: float, seed: int = 0) -> None:
+        super().__init__(hardware, seed=seed)
+        self._qubits = qubits
+        self._effort = effort
+
+    def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
+        return _native.with_windows_resynthesised(circuit, self._qubits, self._effort, self._seed)
+
+
+class AnnealOneQubitGates(_Rewrite):
+    """After routing: moves rotations through the entanglers until few one-qubit gates are left."""
+
+    def __init__(self, hardware: Hardware, *, effort: float, from_zero: bool = False, seed: int = 0) -> None:
+        super().__init__(hardware, seed=seed)
+        self._effort = effort
+        self._from_zero = from_zero
+
+    def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
+        return _native.simplified(circuit)
+
+    def _annealing(self, circuit: _native.Circuit) -> tuple[bool, int]:
+        visits_per_ms, fewest, most = 400, 12, 600
+        sweeps = int(visits_per_ms * self._effort / max(circuit.cost(), 1))
+        return self._from_zero, min(max(sweeps, fewest), most)
