@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,10 +21,49 @@ class Fused:
         """Without the blocks that cannot entangle the wires that are known to start as |0>."""
     def light_cone(self, wires: list[int], /) -> Fused:
         """Without the blocks that cannot influence these wires at the end."""
+    def inverse(self) -> Fused: ...
+    def follow(self, wire: int, with_x: bool, budget: Budget, /) -> tuple[int, float, bool]:
+        """Where a wire's Z (and X) ends or -1 if it spreads, its error, and whether that is final."""
+    def entangled_lines(self) -> set[int]:
+        """The starting wires of the lines that take part in a block with others."""
     def dense_cost(self, wanted: list[int], /) -> tuple[int, float]:
         """The number of bits and the work that `simulate` would need."""
     def simulate(
         self, wanted: list[int], budget: Budget, /
     ) -> tuple[NDArray[np.complex128], list[int], list[float]]:
-        """From |0...0>: the amplitudes, each wire's bit in them, and for one left out (-1) its chance of 0."""
+        """From |0...0>: the amplitudes, each wire's bit in them, and the chance of 0 of one left out."""
     def evolve(self, state: NDArray[np.complex128], budget: Budget, /) -> NDArray[np.complex128]: ...
+
+class Miter:
+    """What is left of undoing one circuit and then doing another, after cancelling blocks."""
+
+    def __init__(self, undone: Fused, done: Fused, budget: Budget, /) -> None: ...
+    @property
+    def lost(self) -> float: ...
+    @property
+    def drift(self) -> float: ...
+    def grow(self, size: int, budget: Budget, /) -> None: ...
+    def blocks_left(self) -> int: ...
+    def remainder(self) -> Fused: ...
+
+class Chains:
+    """The matrix-product state that a circuit makes from |0...0>."""
+
+    def __init__(self, circuit: Fused, budget: Budget, /) -> None: ...
+    @property
+    def lost(self) -> float: ...
+    @property
+    def widest(self) -> int: ...
+    def chance(self, wires: list[int], values: Sequence[int], budget: Budget, /) -> float: ...
+    def sample(self, wires: list[int], seed: int, budget: Budget, /) -> list[int]: ...
+    def chances_of_one(self, wires: list[int], /) -> list[float]: ...
+
+def compare_rotations(
+    first: NDArray[np.float64],
+    second: NDArray[np.float64],
+    zero: list[bool],
+    observables: list[tuple[bool, int, int]],
+    budget: Budget,
+    /,
+) -> tuple[bool | None, float, bool]:
+    """Whether the observables agree, the infidelity of dropped angles, and whether both are Clifford."""

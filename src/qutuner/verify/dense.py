@@ -34,10 +34,16 @@ def compare_unitaries(source: Network, compiled: Network, from_zero: bool, budge
     return by_infidelity("unitary", infidelity, "average over all inputs", exact=True)
 
 
+def compare_from_zero(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
+    if not from_zero:
+        return None
+    infidelity = _infidelity(source, compiled, preparation(None), budget)
+    return by_infidelity("state vector", infidelity, "|0...0>", exact=True)
+
+
 def compare_states(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
     if from_zero:
-        infidelity = _infidelity(source, compiled, preparation(None), budget)
-        return by_infidelity("state vector", infidelity, "|0...0>", exact=True)
+        return compare_from_zero(source, compiled, from_zero, budget)
     infidelity, inputs = worst_over_inputs(lambda prepare: _infidelity(source, compiled, prepare, budget))
     return by_infidelity("state vector", infidelity, inputs, exact=False)
 

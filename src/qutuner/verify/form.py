@@ -8,7 +8,7 @@ from qutuner.circuits.placed import Placed
 
 
 def form_fault(source: QuantumCircuit, compiled: Placed) -> str | None:
-    """Why the layout, the classical registers or the free parameters are not the source's, if they are not."""
+    """What is wrong with the layout, the classical registers or the free parameters, if anything."""
     circuit = compiled.circuit
     for name, wires in (("initial", compiled.starts), ("final", compiled.ends)):
         if not len(wires) == source.num_qubits == len(set(wires) & set(range(circuit.num_qubits))):

@@ -89,6 +89,12 @@ def renamed(rows: Rows, names: Sequence[int]) -> Rows:
     return result
 
 
+def inverted(rows: Rows) -> Rows:
+    result = rows[::-1].copy()
+    result[:, 4:] = -result[:, [4, 6, 5]]
+    return result
+
+
 def random_states(wires: Sequence[int], seed: int) -> Rows:
     """Gates that put each wire in a uniformly random state, the same for the same seed and position."""
     draws = np.random.default_rng(seed).random((len(wires), 2))

@@ -7,21 +7,36 @@ from contextlib import suppress
 from random import Random
 
 from qutuner.verify._native import Budget, OutOfBudget
+from qutuner.verify.blocks import cancel_blocks, cancel_blocks_from_zero
 from qutuner.verify.branches import compare_branches
-from qutuner.verify.dense import compare_states, compare_unitaries
+from qutuner.verify.chains import compare_chains
+from qutuner.verify.dense import compare_from_zero, compare_states, compare_unitaries
 from qutuner.verify.effort import Effort
 from qutuner.verify.network import Network, network_of
 from qutuner.verify.program import Clear, Program, Read
+from qutuner.verify.rotations import cancel_rotations, cancel_rotations_from_zero
 from qutuner.verify.verdict import Check, combined, undecided
 
 Method = Callable[[Network, Network, bool, Budget], Check | None]
 
 # Each method with its limit on work. The quick ones are tried before any slow one, on every step.
 QUICK: tuple[tuple[Method, float], ...] = (
-    (compare_unitaries, 3e7),
+    (compare_unitaries, 2e6),
+    (compare_from_zero, 2e7),
+    (cancel_rotations, 1e8),
+    (cancel_blocks, 1e8),
+    (cancel_rotations_from_zero, 5e7),
+    (cancel_blocks_from_zero, 5e7),
+    (compare_unitaries, 5e7),
     (compare_states, 1e8),
+    (compare_chains, 1e8),
 )
-SLOW: tuple[tuple[Method, float], ...] = ((compare_states, 3e9),)
+SLOW: tuple[tuple[Method, float], ...] = (
+    (compare_states, 3e9),
+    (cancel_blocks, 1e9),
+    (compare_chains, 1e9),
+    (cancel_rotations, 1e9),
+)
 
 MAX_PATHS = 8
 READING_WORK = 1e10

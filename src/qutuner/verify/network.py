@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,17 +35,20 @@ class Network:
     observed: dict[Record, int]
     kept: tuple[int, ...]
     spare: tuple[int, ...]
+    ends: tuple[int, ...]  # Where the source's qubits are at the end, measured or not.
+    added: tuple[int, ...]  # The wires that stand in for resets and early measurements.
 
     @property
     def outputs(self) -> list[int]:
         return [*self.observed.values(), *self.kept]
 
     @property
-    def discards(self) -> bool:
-        return self.width > len(self.outputs) + len(self.spare)
+    def pure(self) -> bool:
+        """Whether the final state of every wire matters."""
+        return self.width == len(self.kept) + len(self.spare)
 
     def from_zero(self, preparation: Rows, budget: Budget, partners: int = 0) -> Fused:
-        """The blocks that matter when `preparation` is followed by this network, all wires starting as |0>."""
+        """The blocks that matter when `preparation` and then this network act on |0...0>."""
         width = self.width + partners
         fused = Fused(np.concatenate([preparation, self.rows]), width, budget)
         folded = fused.fold_known([True] * width, budget)
@@ -106,6 +109,53 @@ def network_of(
 
     last = {(bit, count) for bit, count in writes.items() if count}
     named = {(record[0], FINAL) if record in last else record: copies[record] for record in last | read}
-    kept = () if measured else tuple(wire_now[wire] for wire in program.ends)
-    spare = () if measured else tuple(sorted(set(wire_now) - set(kept)))
-    return Network(np.concatenate(pieces), width, program.starts, dict(sorted(named.items())), kept, spare)
+    ends = tuple(wire_now[wire] for wire in program.ends)
+    return Network(
+        rows=np.concatenate(pieces),
+        width=width,
+        inputs=program.starts,
+        observed=dict(sorted(named.items())),
+        kept=() if measured else ends,
+        spare=() if measured else tuple(sorted(set(wire_now) - set(ends))),
+        ends=ends,
+        added=tuple(range(program.width, width)),
+    )
+
+
+def aligned(source: Network, compiled: Network, *, at_end: bool = False) -> tuple[Network, Network]:
+    """Both networks on the same wires, with the source's qubits first, as they start or as they end."""
+    added = 0 if at_end else max(len(source.added), len(compiled.added))
+    width = max(
+        network.width + (0 if at_end else added - len(network.added)) for network in (source, compiled)
+    )
+
+    def renumbered(network: Network) -> Network:
+        leading = network.ends if at_end else (*network.inputs, *network.added)
+        unused = range(network.width, width)
+        padding = unused[: 0 if at_end else added - len(network.added)]
+        order = dict.fromkeys([*leading, *padding, *range(width)])
+        names = np.argsort(list(order)).tolist()
+
+        def moved(wires: Iterable[int]) -> tuple[int, ...]:
+            return tuple(names[wire] for wire in wires)
+
+        return Network(
+            rows=gates.renamed(network.rows, names),
+            width=width,
+            inputs=moved(network.inputs),
+            observed={record: names[wire] for record, wire in network.observed.items()},
+            kept=moved(network.kept),
+            spare=moved([*network.spare, *unused]) if network.kept else (),
+            ends=moved(network.ends),
+            added=moved([*network.added, *padding]),
+        )
+
+    return renumbered(source), renumbered(compiled)
+
+
+def same_state_is_enough(source: Network, compiled: Network) -> bool:
+    """Whether both measure the same qubits of the source, so that equal states give equal outcomes."""
+    if any(side.added or not set(side.outputs) <= set(side.ends) for side in (source, compiled)):
+        return False
+    first, second = ([side.ends.index(wire) for wire in side.outputs] for side in (source, compiled))
+    return first == second

@@ -1,7 +1,5 @@
 #include "circuit.hpp"
 
-#include <numeric>
-
 namespace {
 
 // Blocks closer than this to a product are taken as one. It is rounding noise, so it is not accounted for.
@@ -31,12 +29,6 @@ Matrix matrix_of(const Gate& gate) {
             return {1, {{c, 0}, before * -s, after * s, after * before * c}};
         }
     }
-}
-
-Wires count_up(size_t size) {
-    Wires result(size);
-    std::iota(result.begin(), result.end(), 0);
-    return result;
 }
 
 class Fuser {

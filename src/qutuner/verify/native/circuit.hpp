@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 #include <span>
+#include <tuple>
 
 #include "matrix.hpp"
 

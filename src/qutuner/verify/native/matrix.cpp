@@ -45,8 +45,7 @@ void apply_large(Amplitudes& values, const Matrix& gate, const Wires& bits) {
 
 // One Newton step towards the nearest unitary, which squares a small defect.
 void restore_unitarity(Matrix& matrix) {
-    Wires all(matrix.wires);
-    for (int wire = 0; wire < matrix.wires; ++wire) all[wire] = wire;
+    const Wires all = count_up(matrix.wires);
     Matrix correction = adjoint(matrix);
     apply_before(correction, matrix, all);
     for (Complex& z : correction.entries) z = z * -0.5;

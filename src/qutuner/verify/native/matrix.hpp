@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 // std::complex multiplies through a library call that handles infinities, which is several times slower.
@@ -28,6 +29,12 @@ inline double norm(const Amplitudes& values) {
     double total = 0;
     for (Complex z : values) total += norm(z);
     return total;
+}
+
+inline Wires count_up(size_t size) {
+    Wires result(size);
+    std::iota(result.begin(), result.end(), 0);
+    return result;
 }
 
 inline size_t insert_bit(size_t index, int position, size_t bit) {

@@ -4,7 +4,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "chains.hpp"
 #include "dense.hpp"
+#include "miter.hpp"
+#include "pauli.hpp"
 
 namespace py = pybind11;
 
@@ -45,6 +48,19 @@ PYBIND11_MODULE(_native, module) {
         }))
         .def("fold_known", &fold_known)
         .def("light_cone", &light_cone)
+        .def("inverse", &inverse)
+        .def("follow",
+             [](const Fused& circuit, int wire, bool with_x, Budget& budget) {
+                 Arrival arrival = follow(circuit, wire, with_x, budget);
+                 return std::tuple{arrival.wire, arrival.infidelity, arrival.final};
+             })
+        .def("entangled_lines",
+             [](const Fused& circuit) {
+                 std::set<int> lines;
+                 for (const Block& block : circuit.blocks)
+                     if (block.wires.size() > 1) lines.insert(block.wires.begin(), block.wires.end());
+                 return lines;
+             })
         .def("dense_cost",
              [](const Fused& circuit, const Wires& wanted) {
                  DenseCost cost = dense_cost(circuit, wanted);
@@ -61,4 +77,29 @@ PYBIND11_MODULE(_native, module) {
             evolve(values, circuit, budget);
             return to_array(values);
         });
+
+    py::class_<Miter>(module, "Miter", py::module_local())
+        .def(py::init<const Fused&, const Fused&, Budget&>())
+        .def_readonly("lost", &Miter::lost)
+        .def_readonly("drift", &Miter::drift)
+        .def("grow", &Miter::grow)
+        .def("blocks_left", &Miter::blocks_left)
+        .def("remainder", &Miter::remainder);
+
+    py::class_<Chains>(module, "Chains", py::module_local())
+        .def(py::init<const Fused&, Budget&>())
+        .def_readonly("lost", &Chains::lost)
+        .def_readonly("widest", &Chains::widest)
+        .def("chance", &Chains::chance)
+        .def("sample", &Chains::sample)
+        .def("chances_of_one", &Chains::chances_of_one);
+
+    module.def("compare_rotations", [](const Array<double>& first, const Array<double>& second,
+                                       const std::vector<bool>& zero,
+                                       const std::vector<std::tuple<bool, int, int>>& pairs, Budget& budget) {
+        std::vector<Observable> observables;
+        for (auto [is_x, a, b] : pairs) observables.push_back({is_x, a, b});
+        Proof proof = compare_rotations(gates_of(first), gates_of(second), zero, observables, budget);
+        return std::tuple{proof.same, proof.lost, proof.clifford};
+    });
 }

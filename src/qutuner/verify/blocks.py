@@ -1,0 +1,94 @@
+"""Comparing two networks of any width by cancelling small dense blocks against each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from qutuner.verify._native import Budget, Chains, Fused, Miter, OutOfBudget
+from qutuner.verify.network import Network, aligned, same_state_is_enough
+from qutuner.verify.verdict import TOLERANCE, Check, agreed, differed
+
+METHOD = "block cancellation"
+MAX_CLUSTER = 8
+# An error this large cannot come from the approximations that the cancelling itself is allowed.
+_CLEAR_ERROR = 10 * TOLERANCE
+_REMAINDER_WORK = 3e6
+
+
+def cancel_blocks(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
+    """Cancel from the inputs on, then follow what is measured or kept through whatever is left."""
+    source, compiled = aligned(source, compiled)
+    paired = len(source.inputs) + len(source.added)
+    spare = [wire >= paired for wire in range(source.width)]
+    first, second = (
+        Fused(side.rows, side.width, budget)
+        .fold_known(spare, budget)
+        .light_cone([*side.outputs, *side.spare])
+        for side in (source, compiled)
+    )
+    for remainder, lost in _remainders(first, second, budget):
+        error, final = _error_at_outputs(source, compiled, remainder, budget)
+        if error + lost <= TOLERANCE:
+            return agreed(METHOD, f"infidelity {error + lost:.1e} on all inputs", exact=True)
+        # Where a wire starts as |0>, a difference might show only on inputs that never occur.
+        free_inputs = not (from_zero or source.added or any(spare[w] for w in remainder.entangled_lines()))
+        if final and error > _CLEAR_ERROR and free_inputs:
+            return differed(METHOD, f"a difference of about {min(error, 1):.1e} does not cancel")
+    return None
+
+
+def cancel_blocks_from_zero(
+    source: Network, compiled: Network, from_zero: bool, budget: Budget
+) -> Check | None:
+    """Cancel from the outputs back, and see whether what is left keeps |0...0> as it is."""
+    if not from_zero or not same_state_is_enough(source, compiled):
+        return None
+    wires = list(range(max(source.width, compiled.width)))
+    first, second = (
+        Fused(side.rows, side.width, budget).fold_known([True] * side.width, budget).inverse()
+        for side in aligned(source, compiled, at_end=True)
+    )
+    for remainder, lost in _remainders(first, second, budget):
+        budget.spend(_REMAINDER_WORK)
+        with suppress(OutOfBudget):
+            state = Chains(remainder, Budget(_REMAINDER_WORK, None))
+            error = lost + 1 - state.chance(wires, [0] * len(wires), budget)
+            if error <= TOLERANCE:
+                return agreed(METHOD, f"infidelity {max(error, 0):.1e} on |0...0>", exact=True)
+            if error > _CLEAR_ERROR and source.pure:
+                return differed(METHOD, f"infidelity {error:.1e} on |0...0>")
+            return None
+    return None
+
+
+def _remainders(undone: Fused, done: Fused, budget: Budget) -> Iterator[tuple[Fused, float]]:
+    """What is left, and the infidelity lost on the way, as ever larger clusters are allowed."""
+    miter = Miter(undone, done, budget)
+    for size in range(2, MAX_CLUSTER + 1):
+        miter.grow(size, budget)
+        lost = max(miter.lost, miter.drift**2)
+        if lost > TOLERANCE:
+            return
+        yield miter.remainder(), lost
+        if not miter.blocks_left():
+            return
+
+
+def _error_at_outputs(
+    source: Network, compiled: Network, remainder: Fused, budget: Budget
+) -> tuple[float, bool]:
+    """How far the remainder is from taking each output of the source to the compiled one, and if for good."""
+    targets = [(a, {b}, bool(source.kept)) for a, b in zip(source.outputs, compiled.outputs, strict=True)]
+    spare = set(compiled.spare)
+    targets += [(wire, spare, False) for wire in source.spare]
+    if len(source.spare) != len(spare):
+        return 1.0, False
+    total, settled = 0.0, 0.0
+    for start, allowed, with_x in targets:
+        end, error, final = remainder.follow(start, with_x, budget)
+        if end >= 0 and end not in allowed:
+            error = 1.0
+        total += error
+        settled += error * final
+    return (settled, True) if settled > _CLEAR_ERROR else (total, False)

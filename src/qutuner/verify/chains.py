@@ -1,0 +1,86 @@
+"""Comparing two wide networks that entangle little, as matrix-product states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from qutuner.verify import gates
+from qutuner.verify._native import Budget, Chains, Fused, OutOfBudget
+from qutuner.verify.dense import preparation, worst_over_inputs
+from qutuner.verify.gates import Rows
+from qutuner.verify.network import Network, aligned
+from qutuner.verify.verdict import TOLERANCE, Check, by_infidelity
+
+METHOD = "matrix product state"
+SAMPLES = 32  # Outcomes drawn from each circuit.
+_MAX_LOST = TOLERANCE / 100
+
+Prepare = Callable[[Network], Rows]
+
+
+def compare_chains(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
+    if source.kept and not (source.pure and compiled.pure):
+        return None
+    exact = from_zero
+
+    def infidelity_on(prepare: Prepare) -> float:
+        nonlocal exact
+        if source.kept:
+            return _state_infidelity(source, compiled, prepare, budget)
+        infidelity, complete = _outcome_infidelity(source, compiled, prepare, budget)
+        exact &= complete
+        return infidelity
+
+    if from_zero:
+        infidelity, inputs = infidelity_on(preparation(None)), "|0...0>"
+    else:
+        infidelity, inputs = worst_over_inputs(infidelity_on)
+    if not exact and TOLERANCE < infidelity < 10 * TOLERANCE:
+        return None  # An estimate this near the limit could be on either side of it.
+    return by_infidelity(METHOD, infidelity, inputs, exact=exact)
+
+
+def _simulated(circuit: Fused, budget: Budget) -> Chains:
+    state = Chains(circuit, budget)
+    if state.lost > _MAX_LOST:
+        raise OutOfBudget
+    return state
+
+
+def _state_infidelity(source: Network, compiled: Network, prepare: Prepare, budget: Budget) -> float:
+    """Run one circuit and undo the other, which must bring back |0...0>."""
+    first, second = (np.concatenate([prepare(n), n.rows]) for n in aligned(source, compiled, at_end=True))
+    width = max(source.width, compiled.width)
+    fused = Fused(np.concatenate([first, gates.inverted(second)]), width, budget)
+    state = _simulated(fused.fold_known([True] * width, budget), budget)
+    return 1 - state.chance(list(range(width)), [0] * width, budget)
+
+
+def _outcome_infidelity(
+    source: Network, compiled: Network, prepare: Prepare, budget: Budget
+) -> tuple[float, bool]:
+    """The infidelity of the two distributions, and whether the drawn outcomes were all that there are."""
+    sides = [(_simulated(n.from_zero(prepare(n), budget), budget), n.outputs) for n in (source, compiled)]
+    drawn = [
+        tuple(state.sample(wires, 2 * seed + side, budget))
+        for side, (state, wires) in enumerate(sides)
+        for seed in range(SAMPLES)
+    ]
+    outcomes, counts = np.unique(np.array(drawn, dtype=int), axis=0, return_counts=True)
+    p, q = (
+        np.array([state.chance(wires, outcome, budget) for outcome in outcomes.tolist()])
+        for state, wires in sides
+    )
+    if min(p.sum(), q.sum()) > 1 - _MAX_LOST:
+        return float(1 - np.sqrt(p * q).sum() ** 2), True
+    if not np.all(p + q > 0):
+        raise OutOfBudget  # Past a thousand random bits, the chances underflow.
+
+    # Twice the squared Hellinger distance, estimated from the even mixture of the two.
+    estimate = np.average((np.sqrt(p) - np.sqrt(q)) ** 2 / ((p + q) / 2), weights=counts)
+    # Each bit's own distribution is exact, and shows changes among outcomes too rare to be drawn.
+    a, b = (np.clip(state.chances_of_one(wires), 0, 1) for state, wires in sides)
+    by_bit = 1 - (np.sqrt(a * b) + np.sqrt((1 - a) * (1 - b))) ** 2
+    return float(min(1, max(estimate, by_bit.max()))), False

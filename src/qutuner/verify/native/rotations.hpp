@@ -1,0 +1,80 @@
+// Pauli strings, and a list of rotations about them that simplifies itself as it grows.
+#pragma once
+
+#include <bit>
+#include <unordered_map>
+
+#include "circuit.hpp"
+
+// i^phase X^x Z^z.
+struct Pauli {
+    struct Word {
+        uint64_t x = 0, z = 0;
+        bool operator==(const Word&) const = default;
+    };
+    std::vector<Word> words;
+    int phase = 0;
+
+    explicit Pauli(int width) : words((width + 63) / 64) {}
+    bool has_x(int wire) const { return words[wire / 64].x >> wire % 64 & 1; }
+    bool has_z(int wire) const { return words[wire / 64].z >> wire % 64 & 1; }
+
+    Pauli& operator*=(const Pauli& other) {
+        uint64_t crossings = 0;
+        for (size_t i = 0; i < words.size(); ++i) {
+            crossings ^= words[i].z & other.words[i].x;
+            words[i].x ^= other.words[i].x, words[i].z ^= other.words[i].z;
+        }
+        phase = (phase + other.phase + 2 * __builtin_parityll(crossings)) & 3;
+        return *this;
+    }
+
+    bool commutes(const Pauli& other) const {
+        uint64_t crossings = 0;
+        for (size_t i = 0; i < words.size(); ++i)
+            crossings ^= (words[i].z & other.words[i].x) ^ (words[i].x & other.words[i].z);
+        return !__builtin_parityll(crossings);
+    }
+
+    // Makes a Hermitian string a plain product of X, Y and Z, and gives the sign that it had.
+    int take_sign() {
+        int plain = 0;
+        for (const Word& word : words) plain += std::popcount(word.x & word.z);
+        int sign = (phase - plain) & 2 ? -1 : 1;
+        phase = plain & 3;
+        return sign;
+    }
+};
+
+// exp(-i angle axis / 2).
+struct Rotation {
+    Pauli axis;
+    double angle;
+};
+
+// The rotations act first, in order, and then the Clifford C. Each wire keeps C^-1 X C and C^-1 Z C.
+class RotationForm {
+  public:
+    std::vector<Rotation> rotations;
+    std::vector<Pauli> x, z;
+
+    RotationForm(int width, Budget& budget);
+    void append(const Gate& gate);
+    void append(const Rotation& rotation);
+
+    // An operator at the end of the circuit, as it is before the Clifford.
+    Pauli before_clifford(const Pauli& pauli) const;
+    double lost_amplitude() const;
+
+  private:
+    Budget& budget;
+    std::unordered_map<uint64_t, double> dropped;  // Summed for each axis, since these add coherently.
+    double rounded = 0;
+
+    void turn(int wire, bool about_y, double angle);
+    void toffoli(int first, int second, int target);
+    void push(Pauli axis, double angle);
+    void settle(size_t index);
+    bool shed_clifford(size_t index);
+    void merge_euler(size_t blocker, size_t index);
+};
