@@ -23,7 +23,7 @@ from qutuner.search.worker import Say, Setup
 from qutuner.steps import Steps
 
 _DEVICES_KEPT = 8
-_FAILED_STARTS_ALLOWED = 3
+_FAILED_STARTS_ALLOWED = 2
 _PARTING_GRACE_S = 0.03  # A job about to finish is cheaper to wait for than its worker is to replace.
 
 

@@ -35,7 +35,7 @@ class Family:
         """The expected improvement of one more seed, taking its score as normal."""
         count = len(self.seeds)
         prior = _PRIOR_SPREAD * max(1 - self.mean, 0.05)
-        spread = math.sqrt((prior**2 + self.squares) / count * (1 + 2 / count))
+        spread = math.sqrt((prior**2 * min(1, 2 / count) + self.squares) / count * (1 + 2 / count))
         z = (self.mean - best_score) / spread
         return spread * (z * _NORMAL.cdf(z) + _NORMAL.pdf(z))
 
@@ -83,6 +83,8 @@ class Families:
         self._outcomes.add(outcome)
         family.add(trial)
         if self._standing(trial) > self._standing(family.best):
+            if steps.seed == family.best.steps.seed:  # Better last passes would lift every seed alike.
+                family.mean += trial.score - family.best.score
             family.best = trial
 
     def _standing(self, trial: Trial) -> tuple[object, ...]:

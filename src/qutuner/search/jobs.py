@@ -17,6 +17,7 @@ from qutuner.compilers.interface import Problem, Runner, Stage
 from qutuner.steps import Steps
 
 KNOWN_STATES = "PropagateKnownStates"
+_LARGEST_SHARED_PREFIX = 50_000  # Gates. Packing more would hold up the baseline for seconds.
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,14 @@ class Compile:
         started = time.monotonic()
         packed = cloudpickle.dumps(circuit)
         packing_s = time.monotonic() - started
+        shares_prefix = self.is_baseline and len(circuit.data) <= _LARGEST_SHARED_PREFIX
         return Compiled(
             cost=cost_of(circuit, problem.device.target),
             packed=packed,
             packing_s=packing_s,
             expected_check_s=verify.expected_seconds(problem.circuit),
             known_state_gates_removed=_known_state_gates_removed(self.steps, runner),
-            prefix=cloudpickle.dumps(runner.export_prefix()) if self.is_baseline else None,
+            prefix=cloudpickle.dumps(runner.export_prefix()) if shares_prefix else None,
         )
 
 

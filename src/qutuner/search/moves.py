@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -26,6 +27,7 @@ class Moves:
         self._wins: Counter[tuple[Stage, str]] = Counter()
         self._recommended: set[tuple[Stage, str]] = set()
         self.avoided: set[str] = set()
+        self.longest_s = math.inf
 
     @property
     def stages(self) -> list[Stage]:
@@ -79,6 +81,7 @@ class Moves:
 
     def _draw(self, stage: Stage, exclude: str = "") -> str | None:
         names = [name for name in self._names[stage] if name not in self.avoided and name != exclude]
+        names = [name for name in names if self._step_s(name) <= self.longest_s]
         if not names:
             return None
         typical_s = self._step_s("") + 0.01
@@ -92,18 +95,19 @@ class Moves:
 
     def _edit(self, stage: Stage, old: tuple[str, ...]) -> tuple[str, ...]:
         rng, new = self._rng, list(old)
-        # Appending is favoured because the rest of the recipe is then cached.
+        # The end is favoured, because the rest of the recipe is then cached.
         kinds = ("append", "insert", "replace", "delete", "repeat", "move")
         kind = rng.choices(kinds, (4, 2, 2, 1.5, 1, 0.5))[0] if old else "append"
         place = rng.randrange(len(old)) if old else 0
+        end = len(old) - (bool(old) and rng.random() < 0.6)  # The last pass is often there to tidy up.
         if kind == "delete":
             del new[place]
         elif kind == "repeat":
-            new.append(old[place])
+            new.insert(end, old[place])
         elif kind == "move":
             new.insert(rng.randrange(len(old)), new.pop(place))
         elif name := self._draw(stage):
-            place = len(old) if kind == "append" else place
+            place = end if kind == "append" else place
             new[place : place + (kind == "replace")] = [name]
         if any(new.count(name) > max(MAX_REPEATS, old.count(name)) for name in new):
             return old

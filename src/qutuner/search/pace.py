@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from qutuner.search.crew import Fate, Seat, Task
@@ -11,7 +12,8 @@ from qutuner.search.options import seconds, whole_number
 from qutuner.search.plans import Plan
 from qutuner.steps import Steps
 
-_UNTIMED_STEP_S = 0.005
+_LEAST_STEP_S = 0.001
+_USUAL_SECONDS_PER_GATE = 2e-5
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,18 @@ class Limits:
 
 
 class Pace:
-    """Predicts a recipe's time from its passes' times. With no budget, every recipe costs 1."""
+    """Predicts a recipe's time from its passes' times, and with no budget from the catalogue's alone."""
 
-    def __init__(self, limits: Limits, workers: int) -> None:
+    def __init__(
+        self, limits: Limits, workers: int, seconds_per_gate: Mapping[str, float], gates: int
+    ) -> None:
         self.timed = limits.budget_s is not None
         self.budget_s = limits.budget_s or math.inf
         self.deadline = limits.started + self.budget_s
         self.workers = workers
         self.baseline_s = 0.0
+        self.gates = gates
+        self._seconds_per_gate = seconds_per_gate
         self._started = limits.started
         self._step_s: dict[str, float] = {}
 
@@ -71,18 +77,15 @@ class Pace:
             self._step_s[task.step] = max(self._step_s.get(task.step, 0.0), so_far)
 
     def step_s(self, name: str) -> float:
-        return self._step_s.get(name, _UNTIMED_STEP_S) if self.timed else 1.0
+        if self.timed and name in self._step_s:
+            return self._step_s[name]
+        return _LEAST_STEP_S + self.gates * self._seconds_per_gate.get(name, _USUAL_SECONDS_PER_GATE)
 
     def predict_s(self, steps: Steps, seat: Seat | None = None) -> float:
-        if not self.timed:
-            return 1.0
         uncached = steps.names[seat.cached_steps(steps) if seat else 0 :]
-        return sum(map(self.step_s, uncached)) + self.step_s("") + 0.001
-
-    def charge(self, task: Task) -> float:
-        return task.seconds if self.timed else 1.0
+        return sum(map(self.step_s, uncached)) + self.step_s("") + _LEAST_STEP_S
 
     def step_cap_s(self, steps: Steps, share: float) -> float:
         """How long one pass may run before its worker is killed."""
-        usual_s = max(map(self.step_s, steps.names))
+        usual_s = max(self._step_s.get(name, 0.0) for name in steps.names)
         return max(0.5, share * self.budget_s, 3 * usual_s, min(self.baseline_s, 0.7 * self.budget_s))

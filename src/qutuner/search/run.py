@@ -33,6 +33,7 @@ from qutuner.steps import Steps
 LAG = 8
 
 _TICK_S = 0.05
+_HANG_S = 60.0
 _START_STEP_SHARE = 0.5  # Of the budget, that one pass of a recommended recipe may take.
 _MUTATION_STEP_SHARE = 0.15
 _PARTING_S = 1.0  # What a check gets after Ctrl-C, and at most after a baseline that overran.
@@ -74,11 +75,14 @@ class Search:
     ) -> None:
         kinds = kinds_of(problem.circuit)
         untrusted = frozenset(name for name, entry in compiler.catalogue.items() if kinds - entry.trusted_for)
+        seconds_per_gate = {
+            name: getattr(e, "seconds_per_gate", 2e-5) for name, e in compiler.catalogue.items()
+        }
         self._crew, self._space, self._plan, self._limits = crew, space, plan, limits
         self._seed = problem.seed
         self._on_tick = on_tick
         self._memo = memo
-        self._pace = Pace(limits, crew.size)
+        self._pace = Pace(limits, crew.size, seconds_per_gate, len(problem.circuit.data))
         self._ledger = Ledger(OBJECTIVES[problem.objective], space.baseline, untrusted)
         self._referee = Referee(self._ledger, self._pace, space)
         self._proposals: dict[Task, Proposal] = {}
@@ -178,7 +182,7 @@ class Search:
             task.fate, task.value, task.step = known.fate, known.value, known.step
             return
         if self._ledger.baseline is not None or isinstance(task.job, Evaluate):
-            task.cap_s = self._limits.hang_s or 60 + 20 * self._pace.baseline_s
+            task.cap_s = self._limits.hang_s or _HANG_S + 20 * self._pace.baseline_s
         self._crew.enqueue(task)
 
     def _candidate(self, seat: Seat | None) -> Task | None:
@@ -209,6 +213,7 @@ class Search:
             self._pace.record(task)
         if self._referee.owns(task):
             self._referee.absorb(task)
+            self._resize()
             return
         proposal = self._proposals.pop(task)
         self._tried.append(proposal.steps)
@@ -217,7 +222,12 @@ class Search:
             self._ledger.blame(task.step, _BLAME[task.fate])
         elif trial is None:
             trial = self._ledger.add(proposal.steps, task.value, self._pace.elapsed_s)
-        self._strategy.learn(proposal, trial, self._pace.charge(task))
+        self._resize()
+        self._strategy.learn(proposal, trial, task.seconds if self._pace.timed else proposal.predicted_s)
+
+    def _resize(self) -> None:
+        if leader := self._ledger.leader:
+            self._pace.gates = leader.cost.two_qubit + leader.cost.one_qubit
 
     def _poll(self, timeout_s: float) -> list[Task]:
         left_s = self._referee.left_s

@@ -26,6 +26,7 @@ _SHARES = {"reseed": 0.4, "start": 0.12, Stage.ROUTER: 0.1, Stage.BEFORE: 0.2, S
 _OPENING_SHARE = 0.4  # Of the budget, in which the starts have the workers to themselves.
 _OPENING_PATIENCE = 6
 _SURROGATE_SHARE = 0.05  # Of the workers' time.
+_LONGEST_NEW_PASS = 0.25  # Of the horizon.
 _BATCH = 48
 _SHORTLIST = 5
 _DRAWS = 12
@@ -70,7 +71,7 @@ class Strategy:
         self._plan, self._space, self._ledger, self._pace = plan, space, ledger, pace
         self._background = background
         self._rng = random.Random(seed)
-        self._moves = Moves(space, self._rng, pace.step_s)
+        self._moves = Moves(space, self._rng, pace.step_s if plan.weighs_time else lambda name: 0.0)
         self._moves.avoided = ledger.avoided
         self._families = Families(ledger)
         self._surrogate = Surrogate()
@@ -81,7 +82,7 @@ class Strategy:
         self._own_starts = set(self._starts)
         self._first_valid: Trial | None = None
         self._perturbed = self._refined = self._steps_without_gain = self._starts_without_gain = 0
-        self._last_gain_at = 0
+        self._last_gain_at, self._last_gain_s = 0, 0.0
         self._top: Trial | None = None
         self._shortlist: list[Proposal] = []
         self._scoring: Future[list[Proposal]] | None = None
@@ -106,6 +107,7 @@ class Strategy:
             return None
         if not self._families.leading() or self._is_finished():
             return None
+        self._moves.longest_s = _LONGEST_NEW_PASS * self._horizon_s()
         if self._perturbed < self._plan.perturbations:
             origin = self._first_valid or self._ledger.baseline
             if origin and (proposal := self._draw(Stage.AFTER, seat, within_s, origin)):
@@ -126,6 +128,7 @@ class Strategy:
         gain = min(trial.score - bar, 1.0) if trial and valid else 0.0
         if gain > 1e-12:
             self._top, self._last_gain_at, self._steps_without_gain = trial, self.proposed, 0
+            self._last_gain_s = self._pace.elapsed_s
         else:
             self._steps_without_gain += proposal.is_refinement
 
@@ -214,9 +217,19 @@ class Strategy:
         if plan.patience is not None:
             return self._steps_without_gain >= plan.patience
         # A larger circuit has more outcomes to find, and a search that gained late may gain again.
-        two_qubit = self._families.leading()[0].best.cost.two_qubit
-        generosity = max(1.0, self._pace.budget_s / 5) ** 0.5 if self._pace.timed else 1.0
-        return self._steps_without_gain >= max(30 + 10 * two_qubit * generosity, self._last_gain_at)
+        if self._steps_without_gain >= max(30 + 10 * self._stakes(), self._last_gain_at):
+            return True
+        waited_s = self._pace.elapsed_s - self._last_gain_s
+        return self._pace.timed and self._steps_without_gain >= 20 and waited_s > self._horizon_s()
+
+    def _stakes(self) -> float:
+        """The two-qubit gates that are left to remove, counted more highly under a long budget."""
+        generosity = max(1.0, self._pace.budget_s / 5) ** 0.25 if self._pace.timed else 1.0
+        return generosity * self._families.leading()[0].best.cost.two_qubit
+
+    def _horizon_s(self) -> float:
+        """How long a further gain is worth waiting for."""
+        return min(self._pace.budget_s, 0.15 + 0.12 * self._stakes())
 
     def _weight(self, account: _Account) -> float:
         total = sum(other.gain for other in self._accounts.values())
@@ -305,7 +318,7 @@ class Strategy:
         def shortlist() -> list[Proposal]:
             started = time.thread_time()
             worth = self._surrogate.log_expected_improvement(observed, [p.steps for p in batch])
-            if keep > 1:
+            if self._plan.weighs_time:
                 worth = worth - [math.log(proposal.predicted_s) for proposal in batch]
             self.surrogate_s += time.thread_time() - started
             return [batch[index] for index in (-worth).argsort(kind="stable")[:keep]]

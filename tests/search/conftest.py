@@ -1,0 +1,29 @@
+import pytest
+from qiskit import QuantumCircuit
+from qiskit.providers.fake_provider import GenericBackendV2
+from qiskit.transpiler import CouplingMap
+
+from qutuner.search.pool import Pool
+
+
+@pytest.fixture(scope="session")
+def backend():
+    return GenericBackendV2(6, ["cx", "rz", "sx", "x"], coupling_map=CouplingMap.from_line(6), seed=5)
+
+
+@pytest.fixture
+def circuit():
+    """It needs routing, and no gate of it can be dropped."""
+    circuit = QuantumCircuit(4)
+    for layer, (a, b, c) in enumerate([(0, 1, 2), (3, 1, 0), (2, 3, 1)]):
+        circuit.ry(0.3 + layer, a)
+        circuit.ccx(a, b, c)
+    return circuit
+
+
+@pytest.fixture(scope="package")
+def faulty_pool():
+    pool = Pool(["search.faulty_worker"])
+    pool.warm(3)
+    yield pool
+    pool.close()

@@ -1,0 +1,44 @@
+"""Catalogue entries that misbehave on purpose."""
+
+import os
+import signal
+import time
+
+from qiskit.transpiler import TransformationPass
+
+from qutuner.compilers.interface import CatalogueEntry, Stage
+
+
+class Rewrite(TransformationPass):
+    def __init__(self, change):
+        super().__init__()
+        self.change = change
+
+    def run(self, dag):
+        self.change(dag)
+        return dag
+
+
+def drop_a_gate(dag):
+    dag.remove_op_node(dag.two_qubit_ops()[0])
+
+
+def fail(dag):
+    raise ZeroDivisionError("on purpose")
+
+
+def entry(name, change, **options):
+    return CatalogueEntry(name, lambda context: Rewrite(change), frozenset({Stage.AFTER}), **options)
+
+
+FAULTY = {
+    entry.name: entry
+    for entry in (
+        entry("Wrong", drop_a_gate),
+        entry("WrongAndUntrusted", drop_a_gate, trusted_for=frozenset()),
+        entry("Raises", fail),
+        entry("Hangs", lambda dag: time.sleep(3600)),
+        entry("Crashes", lambda dag: os.kill(os.getpid(), signal.SIGSEGV)),
+        entry("Dawdles", lambda dag: time.sleep(2)),
+    )
+}

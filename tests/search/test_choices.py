@@ -1,0 +1,95 @@
+"""The parts that choose recipes, with no workers."""
+
+import random
+
+import pytest
+
+from qutuner.circuits.cost import Cost
+from qutuner.compilers.interface import Space, Stage
+from qutuner.objectives import OBJECTIVES
+from qutuner.search.families import Families
+from qutuner.search.ledger import Ledger
+from qutuner.search.moves import MAX_REPEATS, Moves
+from qutuner.search.surrogate import Surrogate, encode
+from qutuner.steps import Steps
+
+BASELINE = Steps((), "stock", 0, ("loop",))
+SPACE = Space(("x", "y"), ("stock", "own"), ("loop", "a", "b"), BASELINE, (), free_seed=True)
+
+
+def after(names, router="stock", seed=0):
+    return Steps((), router, seed, tuple(names))
+
+
+@pytest.fixture
+def ledger():
+    ledger = Ledger(OBJECTIVES["gates"], BASELINE, untrusted=frozenset({"b"}))
+    ledger.add(BASELINE, Cost(100, 100, 100, -1.0), 0)
+    return ledger
+
+
+def test_a_tie_goes_to_the_less_noisy_placement_and_a_dead_coupler_never_leads(ledger):
+    ledger.add(after("a"), Cost(90, 100, 100, -1.0), 1)
+    quiet = ledger.add(after("aa"), Cost(90, 100, 100, -0.5), 2)
+    ledger.add(after("aaa"), Cost(10, 10, 10, -7.0, uses_dead_coupler=True), 3)
+    assert ledger.leader is quiet
+
+
+def test_scores_are_redone_when_a_late_baseline_arrives():
+    ledger = Ledger(OBJECTIVES["gates"], BASELINE, frozenset())
+    early = ledger.add(after("a"), Cost(50, 100, 100), 0)
+    ledger.add(BASELINE, Cost(100, 100, 100), 1)
+    assert (ledger.leader, early.score) == (early, pytest.approx(0.4))
+
+
+def test_an_untrusted_pass_cannot_win_unchecked(ledger):
+    trusted = ledger.add(after("a"), Cost(90, 100, 100), 1)
+    ledger.add(after("ab"), Cost(80, 100, 100), 2)
+    ledger.leave_unchecked(ledger.add(after("b"), Cost(70, 100, 100), 3))
+    assert ledger.leader is trusted
+
+
+def test_a_failed_check_spares_the_passes_of_a_checked_result(ledger):
+    ledger.confirm(checked := ledger.add(after("a", "own"), Cost(90, 100, 100), 1))
+    ledger.refute(ledger.add(Steps(("x",), "own", 0, ("a",)), Cost(70, 100, 100), 2))
+    assert (ledger.leader, ledger.avoided) == (checked, {"x"})
+
+
+def test_another_seed_goes_to_the_router_whose_results_vary(ledger):
+    for seed, count in enumerate([90] * 6):
+        ledger.add(after("a", "stock", seed), Cost(count, 100, 100), 1)
+    for seed, count in enumerate([91, 110, 95, 104, 93, 99]):
+        ledger.add(after("a", "own", seed), Cost(count, 100, 100), 1)
+    families = Families(ledger)
+
+    assert families.worth_a_seed(lambda steps: 1.0).steps.router == "own"
+    assert families.worth_a_seed(lambda steps: 1e6 if steps.router == "own" else 1.0).steps.router == "stock"
+
+
+def test_moves_stay_in_the_space_and_within_three_repeats():
+    rng = random.Random(0)
+    moves, steps, seen = Moves(SPACE, rng, lambda name: 1.0), BASELINE, set()
+    moves.avoided.add("y")
+    for _ in range(1000):
+        seen.add(steps := moves.change(rng.choice(list(Stage)), steps))
+
+    assert {name for steps in seen for name in steps.names} == {"x", "stock", "own", "loop", "a", "b"}
+    assert max(steps.names.count(name) for steps in seen for name in steps.names) == MAX_REPEATS
+
+
+def test_a_retrieved_recipe_loses_the_names_that_this_space_lacks():
+    moves = Moves(SPACE, random.Random(0), lambda name: 1.0)
+    assert moves.fit(Steps(("gone", "x"), "own", 5, ("x", "a"))) == Steps(("x",), "own", 5, ("a",))
+    assert moves.fit(after("a", router="gone")) is None
+
+
+def test_the_encoding_tells_selection_order_and_repeats_apart():
+    points = encode([after(names) for names in ("a", "ab", "ba", "abb")])
+    assert len({tuple(point) for point in points}) == 4
+
+
+def test_expected_improvement_prefers_the_pass_that_has_paid():
+    recipes = [after(first + second) for first in "gb" for second in "cdefhi"]
+    observed = [(steps, ("g" in steps.after) + index / 100) for index, steps in enumerate(recipes)]
+    good, bad = Surrogate().log_expected_improvement(observed, [after("gz"), after("bz")])
+    assert good > bad

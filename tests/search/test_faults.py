@@ -1,0 +1,111 @@
+"""Real workers run passes that are wrong, raise, hang or crash."""
+
+import time
+from dataclasses import replace
+
+import pytest
+from helpers import assert_same_meaning
+from search.faulty_passes import FAULTY
+
+from qutuner import InputError
+from qutuner.compilers.interface import Problem
+from qutuner.compilers.qiskit_compiler import QiskitCompiler
+from qutuner.devices import load_device
+from qutuner.search.pace import Limits
+from qutuner.search.plans import PLANS
+from qutuner.search.run import search
+
+
+@pytest.fixture
+def run(faulty_pool, circuit, backend):
+    def run(faulty, baseline_ends_with=(), on_tick=None, **limits):
+        compiler = QiskitCompiler()
+        compiler.catalogue.update(FAULTY)
+        problem = Problem(circuit, load_device(backend), from_zero=False, seed=42)
+        space = compiler.space(problem, "default")
+        plain = replace(space.baseline, router="Sabre", after=("Level3Loop",))
+        space = replace(
+            space,
+            before=(),
+            routers=("Level3", "Sabre"),
+            after=("Level3Loop", "CommutativeCancellation", *faulty),
+            baseline=replace(space.baseline, after=(*space.baseline.after, *baseline_ends_with)),
+            starts=(*(replace(plain, after=(*plain.after, name)) for name in faulty), plain),
+        )
+        return search(
+            faulty_pool, 2, compiler, problem, space, PLANS["default"], Limits(**limits), on_tick=on_tick
+        )
+
+    return run
+
+
+@pytest.mark.parametrize("limits", [{"max_evaluations": 25}, {"max_evaluations": 25, "budget_s": 60}])
+@pytest.mark.parametrize("name", ["Wrong", "WrongAndUntrusted"])
+def test_a_wrong_pass_scores_best_and_never_wins(run, circuit, name, limits):
+    outcome = run([name], **limits)
+    winner = outcome.verdict.trial
+
+    tempting = max(trial.score for trial in outcome.ledger.trials.values() if name in trial.steps.names)
+    assert tempting > 0
+    assert name not in winner.steps.names
+    assert name in outcome.ledger.avoided
+    assert winner.score >= 0
+    assert outcome.verdict.level in ("proved", "sampled")
+    assert max(score for _, score in outcome.ledger.history(winner)) == winner.score
+    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+
+
+def test_hanging_crashing_and_raising_passes_do_not_break_the_budget(run, circuit):
+    ticks = []
+    started = time.monotonic()
+    outcome = run(["Hangs", "Crashes", "Raises"], budget_s=4, on_tick=lambda *tick: ticks.append(tick))
+
+    assert time.monotonic() - started < 4 + 10
+    assert "Crashes" in outcome.killed
+    assert len(ticks) > 5
+    assert outcome.verdict.trial.score >= 0
+    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+
+
+def test_a_pass_that_fails_is_named_and_then_avoided(run):
+    outcome = run(["Hangs", "Crashes", "Raises"], max_evaluations=40, hang_s=3)
+
+    assert {"Hangs", "Crashes"} <= set(outcome.killed)
+    assert {"Hangs", "Crashes", "Raises"} <= outcome.ledger.avoided
+    assert len(outcome.tried) > 20
+    for name in ("Hangs", "Crashes", "Raises"):
+        assert not any(name in steps.names for steps in outcome.tried[12:])
+
+
+def test_only_the_baseline_may_overrun(run, circuit):
+    outcome = run([], baseline_ends_with=["Dawdles"], budget_s=1)
+
+    assert outcome.ledger.baseline.found_s >= 2
+    assert all(t.found_s < 2 for t in outcome.ledger.trials.values() if t is not outcome.ledger.baseline)
+    assert outcome.verdict.trial.score >= 0
+    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+
+
+def test_a_wrong_baseline_is_replaced_and_reported(run, circuit):
+    outcome = run([], baseline_ends_with=["Wrong"] * 12, max_evaluations=3)
+
+    assert outcome.verdict.trial is not outcome.ledger.baseline
+    assert "failed its check" in outcome.verdict.warnings[0]
+    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+
+
+def test_a_baseline_that_raises_gives_its_cause(run):
+    with pytest.raises(InputError, match="on purpose"):
+        run([], baseline_ends_with=["Raises"], budget_s=30)
+
+
+def test_an_error_from_the_progress_callback_frees_a_stuck_worker(run):
+    def cancel(elapsed_s, evaluations, score):
+        if evaluations:
+            raise LookupError
+
+    started = time.monotonic()
+    with pytest.raises(LookupError):
+        run(["Hangs"], on_tick=cancel, budget_s=600)
+    assert time.monotonic() - started < 60
+    assert len(run([], max_evaluations=2).tried) == 2

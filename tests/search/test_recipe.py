@@ -1,0 +1,83 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import assert_same_meaning
+from search.faulty_passes import FAULTY
+
+import qutuner
+from qutuner import InputError, Recipe
+from qutuner.compilers import get_compiler
+
+SAVED = Path(__file__).parent / "fixtures" / "recipe_v1.json"
+
+
+def ending_with(name):
+    recipe = Recipe.load(SAVED)
+    return replace(recipe, steps=replace(recipe.steps, after=(name,)))
+
+
+def test_a_saved_recipe_replays_a_timed_search(circuit, backend, tmp_path):
+    result = qutuner.tune(circuit, backend, budget_s=60, max_evaluations=25)
+    result.recipe.save(tmp_path / "recipe.json")
+
+    assert Recipe.load(tmp_path / "recipe.json").apply(circuit, backend) == result.circuit
+
+
+def test_format_1_still_loads_and_applies(circuit, backend):
+    recipe = Recipe.load(SAVED)
+    replay = recipe.replay(circuit, backend)
+
+    assert recipe.dumps() == SAVED.read_text()
+    assert replay.verification in ("proved", "sampled")
+    assert_same_meaning(circuit, replay.circuit)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_recipe_saved_by_a_windows_editor_loads(tmp_path, encoding):
+    (tmp_path / "recipe.json").write_text(SAVED.read_text(), encoding=encoding, newline="\r\n")
+    assert Recipe.load(tmp_path / "recipe.json") == Recipe.load(SAVED)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format_version": 2}, "Upgrade"),
+        ({"compiler": "cirq"}, "no compiler"),
+        ({"qubits_initially_zero": "no"}, "qubits_initially_zero"),
+        ({"initial_layout": ["a"]}, "a qubit"),
+        ({"steps": {"before": []}}, "no 'after'"),
+        ({"steps": {"before": ["os.system"], "router": "Sabre", "seed": 0, "after": []}}, "os.system"),
+        ({"steps": {"before": [], "router": "Level3Loop", "seed": 0, "after": []}}, "no router"),
+        ({"steps": {"before": [], "router": "Sabre", "seed": -1, "after": []}}, "seed"),
+    ],
+)
+def test_a_bad_field_is_refused_with_the_file_and_the_cause(tmp_path, change, cause):
+    (tmp_path / "bad.json").write_text(json.dumps(json.loads(SAVED.read_text()) | change))
+    with pytest.raises(InputError, match=f"bad.json: .*{cause}"):
+        Recipe.load(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "cannot read"), (b"", "JSON"), (b"[1]", "not a recipe"), (b" " * 2_000_000, "at most")],
+    ids=["missing", "empty", "list", "large"],
+)
+def test_a_file_that_is_no_recipe_is_refused(tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "bad.json").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        Recipe.load(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize(("name", "cause"), [("Wrong", "wrong circuit"), ("Raises", "on purpose")])
+def test_apply_returns_no_faulty_result(circuit, backend, monkeypatch, name, cause):
+    monkeypatch.setitem(get_compiler("qiskit").catalogue, name, FAULTY[name])
+    with pytest.raises(InputError, match=cause):
+        ending_with(name).apply(circuit, backend)
+
+
+def test_a_pass_is_not_applied_where_its_assumption_fails(circuit, backend):
+    with pytest.raises(InputError, match="RemoveDiagonalGatesBeforeMeasure.*measured"):
+        ending_with("RemoveDiagonalGatesBeforeMeasure").apply(circuit, backend)
