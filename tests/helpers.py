@@ -122,7 +122,7 @@ def _density(branches):
 
 
 def _simulate(circuit, state, starts, ends, barriers):
-    """Pairs of classical bits and an unnormalised state, as a matrix with one row for each value of `ends`."""
+    """Pairs of classical bits and an unnormalised state, as a matrix with a row for each value of `ends`."""
     used = {circuit.find_bit(qubit).index for step in circuit.data for qubit in step.qubits}
     wires = list(dict.fromkeys([*starts, *ends, *sorted(used)]))
     assert len(wires) <= MAX_WIRES, f"{len(wires)} wires are too many to simulate"

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from helpers import KINDS, assert_same_meaning, random_circuit
 from qiskit import QuantumCircuit
+from qiskit.transpiler import passes
 
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import COMPILER_NAMES, get_compiler
@@ -69,8 +70,6 @@ def test_a_trusted_pass_keeps_the_meaning(compiler, name, stage, line):
 def test_the_paper_preset_has_qiskits_29_passes(line):
     circuit = random_circuit("measured", 0)
     space = get_compiler("qiskit").space(Problem(circuit, line, True, 1), "paper")
-    from qiskit.transpiler import passes
-
     assert len([name for name in space.after if hasattr(passes, name)]) == 29
     assert [name for name in space.after if not hasattr(passes, name)] == ["Level3Optimization"]
 
@@ -112,7 +111,10 @@ def witnesses():
     body = QuantumCircuit(2)
     body.x(0)
     idle.if_test((0, 1), body, [0, 1], [])
-    return plain, special, idle, random_circuit("measured", 0, width=3, gates=10)
+    spent = QuantumCircuit(1, 1)
+    spent.measure(0, 0)
+    spent.reset(0)
+    return plain, spent, special, idle, random_circuit("measured", 0, width=3, gates=10)
 
 
 @pytest.mark.parametrize(

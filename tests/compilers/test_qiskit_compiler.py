@@ -34,8 +34,6 @@ def assert_identical(ours, theirs):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("from_zero", "layout"), [(True, None), (False, None), (False, (3, 0, 4, 1))])
 def test_the_baseline_is_level_3(device, kind, from_zero, layout):
-    if device.target.has_angle_bounds():
-        pytest.skip("level 3 cannot meet angle bounds without a backend's own translation stage")
     circuit = random_circuit(kind, 3, gates=16)
     theirs = generate_preset_pass_manager(
         3,

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 
 from qiskit import QuantumCircuit, QuantumRegister
+from qiskit._accelerate.converters import dag_to_circuit as dag_to_circuit_data
 from qiskit.circuit import Qubit
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
@@ -45,17 +47,18 @@ class Draft:
 
     def canonical(self) -> Draft:
         """The same circuit with its graph rebuilt in a fixed order, so that equal circuits compare equal."""
-        circuit = dag_to_circuit(self.dag, copy_operations=False)
+        # The public converter adds each of the device's qubits in Python, which outlasts most passes.
+        circuit = QuantumCircuit.from_circuit_data(dag_to_circuit_data(self.dag, False), name=self.dag.name)
+        circuit.metadata = self.dag.metadata or {}
         return Draft(circuit_to_dag(circuit, copy_operations=False), self.starts, self.ends)
 
     def run(self, task: Task, *, routed: bool = False) -> Draft:
         """Run a pass or flow controller on a copy, with a fresh property set."""
+        indices, layout = _trivial(tuple(self.dag.qubits))
+        trivial = layout.copy() if routed else None  # A pass after routing expects some layout.
         properties = PropertySet(
-            original_qubit_indices={qubit: index for index, qubit in enumerate(self.dag.qubits)},
-            num_input_qubits=len(self.starts),
+            original_qubit_indices=dict(indices), num_input_qubits=len(self.starts), layout=trivial
         )
-        # A pass after routing expects a layout, and sees the trivial one.
-        trivial = properties["layout"] = Layout(properties["original_qubit_indices"]) if routed else None
         state = PassManagerState(WorkflowStatus(), properties)
         dag, state = task.execute(deepcopy(self.dag), state)
         if state.property_set["post_layout"] is not None:
@@ -88,6 +91,12 @@ class Draft:
             final = Layout({wires[start]: end for start, end in zip(self.starts, self.ends, strict=True)})
         indices = {qubit: index for index, qubit in enumerate(virtual)}
         return TranspileLayout(initial, indices, final, len(qubits), wires)
+
+
+@lru_cache(maxsize=16)
+def _trivial(qubits: tuple[Qubit, ...]) -> tuple[dict[Qubit, int], Layout]:
+    indices = {qubit: index for index, qubit in enumerate(qubits)}
+    return indices, Layout(indices)
 
 
 def wires_of(layout: TranspileLayout) -> tuple[tuple[int, ...], tuple[int, ...]]:

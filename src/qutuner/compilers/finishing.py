@@ -1,4 +1,4 @@
-"""The last steps for either compiler: fitting the device, scheduling, and the circuit that the caller gets."""
+"""The last steps for either compiler: fitting the device, scheduling, and the caller's circuit."""
 
 from __future__ import annotations
 

@@ -180,6 +180,7 @@ PAPER_ENTRIES = (
         "Removes gates that a solver shows to be trivial from |0...0>.",
         needs=Assumption.ZERO_INPUT,
         trusted_for=NEVER,  # Mishandles open controls, and can drop a phase that matters.
+        seconds_per_gate=2e-3,
     ),
     _paper(
         "InverseCancellation", lambda c: qp.InverseCancellation(), "Cancels adjacent inverse pairs.", EITHER
@@ -188,6 +189,7 @@ PAPER_ENTRIES = (
         "LitinskiTransformation",
         _litinski,
         "Moves Clifford gates behind the rotations, merges these, and keeps the result if it is no larger.",
+        seconds_per_gate=5e-4,
     ),
     _paper(
         "Optimize1qGates",
@@ -261,6 +263,7 @@ PAPER_ENTRIES = (
         "TemplateOptimization",
         _templates,
         "Matches identities of CX and CZ gates, and substitutes their cheaper half.",
+        seconds_per_gate=5e-2,
         trusted_for=STATIC,
     ),
 )
@@ -313,6 +316,7 @@ ROUTERS = (
         frozenset({Stage.ROUTER}),
         paper=True,
         summary="Level 3's layout and routing: VF2, then Sabre with 20 trials.",
+        seconds_per_gate=3e-4,
         prepare=presets.level3_init,
     ),
     CatalogueEntry(

@@ -18,6 +18,7 @@ from qutuner.compilers.interface import CatalogueEntry, PassContext, Stage
 from qutuner.compilers.lowering import lower
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.space import entry_for
+from qutuner.devices import misfit
 from qutuner.steps import Steps
 
 STOCK_ROUTER = "Level3"
@@ -55,7 +56,7 @@ def routing_moves(
     moves.append(
         _plain("routing", router.name, router.build, seeded if router.seeded else replace(seeded, seed=0))
     )
-    moves.append(Move("translation", 0, lambda draft: translate(draft, context).canonical()))
+    moves.append(Move("translation", 0, lambda draft: _on_device(draft, context)))
     return moves
 
 
@@ -67,6 +68,13 @@ def after_moves(
         _after(entry, replace(context, seed=steps.seed if entry.seeded else 0, stage=Stage.AFTER))
         for entry in entries
     ]
+
+
+def _on_device(draft: Draft, context: PassContext) -> Draft:
+    # A backend's own translation stage may do more than change gates, so it always runs.
+    if context.device.translation_method is None and misfit(draft.dag, context.device) is None:
+        return draft
+    return translate(draft, context).canonical()
 
 
 def _plain(part: str, name: str, build: Build, context: PassContext) -> Move[Draft]:

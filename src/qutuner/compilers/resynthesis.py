@@ -27,14 +27,20 @@ def _linear(method: str) -> Callable[[PassContext], list[Any]]:
     ]
 
 
-def _from_tket(name: str, summary: str) -> CatalogueEntry:
+def _from_tket(name: str, summary: str, seconds_per_gate: float) -> CatalogueEntry:
     def build(context: PassContext) -> RewriteStretches:
         from qutuner.compilers.tket_gates import rewrite_with
         from qutuner.compilers.tket_passes import BUILDERS
 
         return RewriteStretches(rewrite_with(BUILDERS[name](True)))
 
-    return entry(name, build, f"From pytket, on unitary stretches: {summary}", BEFORE)
+    return entry(
+        name,
+        build,
+        f"From pytket, on unitary stretches: {summary}",
+        BEFORE,
+        seconds_per_gate=seconds_per_gate,
+    )
 
 
 RESYNTHESIS_ENTRIES = (
@@ -44,11 +50,11 @@ RESYNTHESIS_ENTRIES = (
     entry("CliffordLine", _clifford("lnn"), "Resynthesises Clifford blocks for a line of qubits.", BEFORE),
     entry("LinearPMH", _linear("pmh"), "Resynthesises CX networks by Patel, Markov and Hayes.", BEFORE),
     entry("LinearLine", _linear("kms"), "Resynthesises CX networks for a line of qubits.", BEFORE),
-    _from_tket("FullPeepholeOptimise", "two- and three-qubit resynthesis with Clifford rules."),
-    _from_tket("PeepholeOptimise2Q", "two-qubit resynthesis with Clifford rules."),
-    _from_tket("CliffordSimp", "Clifford rewrite rules that remove CX gates."),
-    _from_tket("GreedyPauliSimp", "greedy synthesis of the circuit as Pauli rotations."),
-    _from_tket("PauliSimp", "synthesis of commuting sets of Pauli rotations."),
-    _from_tket("OptimisePhaseGadgets", "finds phase gadgets and lines them up to cancel."),
-    _from_tket("ThreeQubitSquash", "resynthesises three-qubit blocks that get cheaper."),
+    _from_tket("FullPeepholeOptimise", "two- and three-qubit resynthesis with Clifford rules.", 3e-3),
+    _from_tket("PeepholeOptimise2Q", "two-qubit resynthesis with Clifford rules.", 1e-3),
+    _from_tket("CliffordSimp", "Clifford rewrite rules that remove CX gates.", 5e-4),
+    _from_tket("GreedyPauliSimp", "greedy synthesis of the circuit as Pauli rotations.", 1e-3),
+    _from_tket("PauliSimp", "synthesis of commuting sets of Pauli rotations.", 5e-4),
+    _from_tket("OptimisePhaseGadgets", "finds phase gadgets and lines them up to cancel.", 3e-4),
+    _from_tket("ThreeQubitSquash", "resynthesises three-qubit blocks that get cheaper.", 3e-3),
 )

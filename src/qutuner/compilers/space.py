@@ -30,11 +30,20 @@ def entry(
     needs: Assumption | None = None,
     trusted_for: Iterable[Kind] = Kind,
     paper: bool = False,
+    seconds_per_gate: float = CatalogueEntry.seconds_per_gate,
 ) -> CatalogueEntry:
     """An entry for a pass that takes no seed."""
     assumed = frozenset() if needs is None else frozenset({needs})
     return CatalogueEntry(
-        name, build, frozenset(stages), assumed, frozenset(trusted_for), paper, summary, seeded=False
+        name,
+        build,
+        frozenset(stages),
+        assumed,
+        frozenset(trusted_for),
+        paper,
+        summary,
+        seeded=False,
+        seconds_per_gate=seconds_per_gate,
     )
 
 

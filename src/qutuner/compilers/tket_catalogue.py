@@ -13,10 +13,28 @@ from qutuner.compilers.space import AFTER, BEFORE, EITHER, entry
 from qutuner.compilers.tket_passes import BUILDERS
 from qutuner.compilers.tket_tools import on_stretches, sequence
 
+_SLOW = {
+    "CliffordResynthesis": 1e-2,
+    "PauliSquash": 5e-3,
+    "ZXGraphlikeOptimisation": 5e-3,
+    "FullPeepholeOptimise": 3e-3,
+    "ThreeQubitSquash": 3e-3,
+    "Level2": 3e-3,
+    "Level2Repeated": 2e-3,
+    "Level2Optimisation": 1e-3,
+    "PeepholeOptimise2Q": 1e-3,
+    "GreedyPauliSimp": 1e-3,
+    "GreedyPauliSimpForCount": 1e-3,
+}
+
+
+def _seconds_per_gate(name: str) -> float:
+    return _SLOW.get(name, 3e-4)
+
 
 def _local(name: str, summary: str, stages: Iterable[Stage] = EITHER, **facts: Any) -> CatalogueEntry:
     """A pass that keeps every gate on the couplers."""
-    facts.setdefault("paper", True)
+    facts = {"paper": True, "seconds_per_gate": _seconds_per_gate(name)} | facts
     return entry(
         name, lambda context: BUILDERS[name](context.stage is Stage.BEFORE), summary, stages, **facts
     )
@@ -30,7 +48,7 @@ def _global(name: str, summary: str, *, unitary_only: bool = True, **facts: Any)
         made = on_stretches(BUILDERS[name](before), name) if unitary_only else BUILDERS[name](before)
         return made if before else sequence(made, tket_routing.reroute(context))
 
-    facts.setdefault("paper", True)
+    facts = {"paper": True, "seconds_per_gate": _seconds_per_gate(name)} | facts
     return entry(name, build, summary, EITHER, **facts)
 
 
@@ -44,7 +62,7 @@ def _auto_squash(context: PassContext) -> tp.BasePass:
 
 
 def _router(name: str, build: Callable[[PassContext], Any], summary: str, **facts: Any) -> CatalogueEntry:
-    facts.setdefault("seeded", False)
+    facts = {"seeded": False, "seconds_per_gate": _seconds_per_gate(name)} | facts
     return CatalogueEntry(name, build, frozenset({Stage.ROUTER}), summary=summary, **facts)
 
 

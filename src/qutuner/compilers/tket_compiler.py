@@ -172,15 +172,19 @@ def _move(part: _Part) -> Move[TketDraft]:
 
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:
+    """A portfolio: each start wins on some family of circuits, and the cheap ones come first."""
+    by_noise = problem.objective == "fidelity"
     known = ("SimplifyInitial", "RemoveDiscarded")
-    after = ("Level2Repeated", "AutoSquash", *(("Relocate",) if problem.objective == "fidelity" else ()))
+    after = ("Level2Repeated", "AutoSquash", *(("Relocate",) if by_noise else ()))
     for before, router in (
         (("SynthesiseTket",), "LightSabre"),
+        ((*known, "Level2Repeated"), "LineRoute"),
         ((*known, "Level2Repeated"), "LightSabre"),
-        (("Level2Repeated",), "LineRoute"),
-        (("GreedyPauliSimp", "Level2Repeated"), "LightSabre"),
-        (("FullPeepholeOptimise",), "LightSabre"),
-        (("GreedyPauliSimpForCount",), "LightSabre"),
+        ((), "Level2"),
+        ((*known, "Level2Repeated"), "NoiseRoute" if by_noise else "GraphRoute"),
+        ((*known, "GreedyPauliSimpForCount"), "LightSabre"),
+        ((*known, "GreedyPauliSimp", "Level2Repeated"), "LightSabre"),
+        ((*known, "FullPeepholeOptimise"), "LightSabre"),
     ):
         yield Steps(before, router, problem.seed, after)
 

@@ -56,7 +56,7 @@ def coupling_map(architecture: Architecture, device: Device) -> CouplingMap:
 
 @lru_cache(maxsize=8)
 def error_rates(device: Device) -> dict[str, dict]:
-    """Mean gate errors for each qubit and coupler, and readout errors, as `NoiseAwarePlacement` takes them."""
+    """Mean errors of each qubit, coupler and readout, as `NoiseAwarePlacement` takes them."""
     gates: dict[tuple[int, ...], list[float]] = {}
     readout = {}
     for name, calibrations in device.target.items():
@@ -76,7 +76,7 @@ def error_rates(device: Device) -> dict[str, dict]:
 
 @lru_cache(maxsize=8)
 def native_types(device: Device) -> tuple[frozenset[OpType], frozenset[OpType]]:
-    """The one- and two-qubit gates to rebase to. TK1 or CX stands in where pytket cannot reach the device's."""
+    """The one- and two-qubit gates to rebase to. TK1 or CX stands in for what pytket cannot reach."""
     target = device.target
     names = [name for name in target.operation_names if name in OP_TYPES and name != "id"]
     one, two = (

@@ -105,7 +105,7 @@ def _without_implicit_swaps(circuit: Circuit) -> Mapped:
 
 
 def record_swaps() -> tp.BasePass:
-    """Moves implicit swaps into the final map, where they cost nothing, and forgets created or discarded marks."""
+    """Moves implicit swaps into the final map, and forgets which qubits are created or discarded."""
     return mapping_pass(_without_implicit_swaps, "RecordSwaps")
 
 
