@@ -10,6 +10,7 @@ from qutuner.objectives import OBJECTIVES
 from qutuner.search.families import Families
 from qutuner.search.ledger import Ledger
 from qutuner.search.moves import MAX_REPEATS, Moves
+from qutuner.search.screening import Screening
 from qutuner.search.surrogate import Surrogate, encode
 from qutuner.steps import Steps
 
@@ -93,3 +94,15 @@ def test_expected_improvement_prefers_the_pass_that_has_paid():
     observed = [(steps, ("g" in steps.after) + index / 100) for index, steps in enumerate(recipes)]
     good, bad = Surrogate().log_expected_improvement(observed, [after("gz"), after("bz")])
     assert good > bad
+
+
+def test_a_seed_is_dropped_once_routed_only_if_its_last_passes_could_not_make_it_lead(ledger):
+    screening = Screening(ledger)
+    for seed in range(4):  # The last passes halve every count.
+        leader = screening.record(after("a", "own", seed), Cost(100, 100, 100), Cost(50, 50, 50), 1)
+    job = screening.job(after("a", "own", 9))
+
+    assert ledger.score(Cost(102, 102, 102)) < job.bar < ledger.score(Cost(100, 100, 100))
+    dropped = screening.record(job.steps, Cost(120, 120, 120), None, 2)
+    assert dropped.score == pytest.approx(leader.score - 0.1)
+    assert not ledger.may_win(dropped)

@@ -79,5 +79,5 @@ def test_apply_returns_no_faulty_result(circuit, backend, monkeypatch, name, cau
 
 
 def test_a_pass_is_not_applied_where_its_assumption_fails(circuit, backend):
-    with pytest.raises(InputError, match="RemoveDiagonalGatesBeforeMeasure.*measured"):
+    with pytest.raises(InputError, match=r"RemoveDiagonalGatesBeforeMeasure.*measured"):
         ending_with("RemoveDiagonalGatesBeforeMeasure").apply(circuit, backend)

@@ -17,7 +17,7 @@ import cloudpickle
 from qutuner.compilers.interface import Problem
 from qutuner.devices import Device
 from qutuner.errors import InputError
-from qutuner.search.jobs import Compiled, Job, Profile
+from qutuner.search.jobs import Compiled, Job, Profile, Screen
 from qutuner.search.pool import Pool, Worker
 from qutuner.search.worker import Say, Setup
 from qutuner.steps import Steps
@@ -40,7 +40,7 @@ class Task:
 
     job: Job
     cap_s: float = math.inf
-    step_cap_s: float = math.inf
+    step_caps_s: dict[str, float] = field(default_factory=dict)
     fate: Fate | None = None
     value: Any = None
     step: str = ""
@@ -51,7 +51,7 @@ class Task:
 
     @property
     def kill_at(self) -> float:
-        return min(self.started + self.cap_s, self.step_started + self.step_cap_s)
+        return min(self.started + self.cap_s, self.step_started + self.step_caps_s.get(self.step, math.inf))
 
 
 def prefixes(steps: Steps) -> list[tuple[object, ...]]:
@@ -233,6 +233,8 @@ class Crew:
             task.value = replace(value, prefix=None)
             for other in self._seats:
                 other.held.update(self._baseline_keys)
+        if isinstance(task.job, Screen) and value[1] is None:
+            keys = keys[: len(task.job.steps.before) + 1]
         if task.step_seconds.keys() - {""}:
             seat.held.update(keys)
 

@@ -50,7 +50,9 @@ class Families:
 
     def leading(self) -> list[Family]:
         self._catch_up()
-        return heapq.nlargest(_CONTENDERS, self._families.values(), key=lambda family: family.best.score)
+        return heapq.nlargest(
+            _CONTENDERS, self._families.values(), key=lambda family: self._standing(family.best)
+        )
 
     def worth_a_seed(self, seconds: Callable[[Steps], float]) -> Trial | None:
         """The best recipe of the family that promises most gain for its time."""
@@ -87,6 +89,6 @@ class Families:
                 family.mean += trial.score - family.best.score
             family.best = trial
 
-    def _standing(self, trial: Trial) -> tuple[object, ...]:
+    def _standing(self, trial: Trial) -> tuple[bool, float, int]:
         # Noise is left out, so that no pass is carried along for a tie-break.
         return self._ledger.may_win(trial), round(trial.score, 12), -len(trial.steps.names)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import cloudpickle
 from qiskit import QuantumCircuit
@@ -14,6 +16,7 @@ from qutuner import verify
 from qutuner.circuits.cost import Cost, cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Problem, Runner, Stage
+from qutuner.objectives import OBJECTIVES
 from qutuner.steps import Steps
 
 KNOWN_STATES = "PropagateKnownStates"
@@ -39,8 +42,22 @@ class Compiled:
 class Evaluate:
     steps: Steps
 
-    def run(self, problem: Problem, runner: Runner) -> Cost:
+    def run(self, problem: Problem, runner: Runner) -> Any:
         return runner.cost(self.steps)
+
+
+@dataclass(frozen=True)
+class Screen(Evaluate):
+    """Gives the cost once routed, and the final cost unless the first scores under `bar`."""
+
+    reference: Cost | None = None
+    bar: float = -math.inf
+
+    def run(self, problem: Problem, runner: Runner) -> tuple[Cost, Cost | None]:
+        routed = runner.cost(replace(self.steps, after=()))
+        if self.reference and OBJECTIVES[problem.objective].score(routed, self.reference) < self.bar:
+            return routed, None
+        return routed, runner.cost(self.steps)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Trial:
     score: float = 0.0
     rejected: bool = False
     checked: bool = False
+    shrinkage: float | None = None  # Set if it was dropped once routed. Its score is then an estimate.
 
 
 class Ledger:
@@ -34,7 +35,7 @@ class Ledger:
         self._objective = objective
         self._baseline_steps = baseline
         self._untrusted = untrusted
-        self._reference: Cost | None = None
+        self.reference: Cost | None = None
         self._barred: set[str] = set()
         self._cleared: set[str] = set()
         self._standing: Counter[str] = Counter()
@@ -43,14 +44,25 @@ class Ledger:
         trial = self.trials[steps] = Trial(steps, cost, len(self.trials), found_s)
         self._standing.update(set(steps.names))
         if steps == self._baseline_steps:
-            self.baseline, self._reference = trial, cost
+            self.baseline, self.reference = trial, cost
             self._revise()
             return trial
-        self._reference = self._reference or cost
-        trial.score = self._objective.score(cost, self._reference)
+        self.reference = self.reference or cost
+        trial.score = self.score(cost)
         if self.may_win(trial) and (self.leader is None or self.rank(trial) > self.rank(self.leader)):
             self.leader = trial
         return trial
+
+    def add_estimate(self, steps: Steps, routed: Cost, shrinkage: float, found_s: float) -> Trial:
+        score = self.score(routed, shrinkage)
+        self.trials[steps] = Trial(steps, routed, len(self.trials), found_s, score, shrinkage=shrinkage)
+        self._standing.update({*steps.before, steps.router})
+        return self.trials[steps]
+
+    def score(self, cost: Cost, shrinkage: float | None = None) -> float:
+        assert self.reference is not None
+        score = self._objective.score(cost, self.reference)
+        return score if shrinkage is None else 1 - (1 - score) * shrinkage
 
     def correct(self, trial: Trial, cost: Cost) -> None:
         """A pass under a time limit of its own can give another circuit when it is run again."""
@@ -78,7 +90,8 @@ class Ledger:
 
     def may_win(self, trial: Trial) -> bool:
         dead_allowed = self.baseline is not None and self.baseline.cost.uses_dead_coupler
-        return self.is_believed(trial) and (dead_allowed or not trial.cost.uses_dead_coupler)
+        fits = dead_allowed or not trial.cost.uses_dead_coupler
+        return fits and trial.shrinkage is None and self.is_believed(trial)
 
     def is_trusted(self, trial: Trial) -> bool:
         """Whether it may be returned with no check. The baseline is what the caller would have had."""
@@ -138,8 +151,7 @@ class Ledger:
         self.avoided |= names
 
     def _revise(self) -> None:
-        assert self._reference is not None
         for trial in self.trials.values():
-            trial.score = self._objective.score(trial.cost, self._reference)
+            trial.score = self.score(trial.cost, trial.shrinkage)
         self.leader = self.best_of(self.trials.values())
         self.revision += 1

@@ -19,6 +19,10 @@ from qutuner.search.pool import REQUEST
 _PRELOADED = (
     "qiskit.transpiler.preset_passmanagers.builtin_plugins",
     "qiskit_ibm_runtime",
+    "sympy",  # Which pytket loads on first use.
+    "z3",
+    "qutuner.compilers.tket_gates",
+    "qutuner.compilers.tket_passes",
     "qutuner.verify.checker",
     "qutuner.search.worker",
 )

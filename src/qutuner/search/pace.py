@@ -7,13 +7,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from qutuner.compilers.interface import CatalogueEntry
 from qutuner.search.crew import Fate, Seat, Task
 from qutuner.search.options import seconds, whole_number
 from qutuner.search.plans import Plan
 from qutuner.steps import Steps
 
 _LEAST_STEP_S = 0.001
-_USUAL_SECONDS_PER_GATE = 2e-5
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,13 @@ class Pace:
     def step_s(self, name: str) -> float:
         if self.timed and name in self._step_s:
             return self._step_s[name]
-        return _LEAST_STEP_S + self.gates * self._seconds_per_gate.get(name, _USUAL_SECONDS_PER_GATE)
+        return _LEAST_STEP_S + self.gates * self._seconds_per_gate.get(name, CatalogueEntry.seconds_per_gate)
 
     def predict_s(self, steps: Steps, seat: Seat | None = None) -> float:
         uncached = steps.names[seat.cached_steps(steps) if seat else 0 :]
         return sum(map(self.step_s, uncached)) + self.step_s("") + _LEAST_STEP_S
 
-    def step_cap_s(self, steps: Steps, share: float) -> float:
+    def step_cap_s(self, name: str, share: float) -> float:
         """How long one pass may run before its worker is killed."""
-        usual_s = max(self._step_s.get(name, 0.0) for name in steps.names)
+        usual_s = self._step_s.get(name, 0.0)
         return max(0.5, share * self.budget_s, 3 * usual_s, min(self.baseline_s, 0.7 * self.budget_s))

@@ -14,11 +14,12 @@ class Plan:
     patience: int | None = None  # Steps without gain. None: more for larger circuits and budgets.
     guided_share: float = 0.25  # Of refinement, chosen by expected improvement. 1 waits for every result.
     weighs_time: bool = True  # Prefer quick passes, and skip those too slow to be worth it.
+    screens: bool = False  # Drop weak candidates once they are routed.
     default_budget_s: float | None = None  # When the caller sets no limit. None: the plan ends by itself.
 
 
 PLANS = {
-    "default": Plan(default_budget_s=10.0),
+    "default": Plan(screens=True, default_budget_s=10.0),
     "paper": Plan(
         first_valid_start=True,
         perturbations=10,

@@ -20,7 +20,7 @@ TRUSTED_METHOD = "property-tested passes"
 
 _LONGEST_CHECK_SHARE = 0.35  # Of the budget.
 _INTERIM_SHARE = 0.06  # Of the workers' time so far, for checks before the last one.
-_DOUBTFUL_SHARE = 0.25  # The same, when the search is building on an untrusted pass.
+_DOUBTFUL_SHARE = 0.25  # The same, when the search is building on an untrusted pass, or none is timed.
 _CHECKED_BONUS = 0.01  # An unchecked result must beat a checked one by this much.
 _SLACK_S = 0.03
 
@@ -41,7 +41,6 @@ class Outcome:
     tried: tuple[Steps, ...]
     killed: tuple[str, ...]
     interrupted: bool
-    thinking_s: float  # CPU time of the models, retrieval and the surrogate.
 
 
 class Referee:
@@ -168,7 +167,9 @@ class Referee:
             return doubtful
         if doubtful and not self._check_times:
             return True
-        allowance_s = (_DOUBTFUL_SHARE if doubtful else _INTERIM_SHARE) * self._pace.elapsed_s
+        allowance_s = (
+            _DOUBTFUL_SHARE if doubtful or not self._check_times else _INTERIM_SHARE
+        ) * self._pace.elapsed_s
         return sum(self._check_times) + self._check_s() <= allowance_s * self._pace.workers
 
     def _fetch(self, trial: Trial) -> Task | None:

@@ -14,18 +14,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from typing import Any
 
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers.interface import Compiler, Problem, Space
 from qutuner.objectives import OBJECTIVES
 from qutuner.search.crew import Crew, Fate, Seat, Task
-from qutuner.search.jobs import Evaluate, Job
+from qutuner.search.jobs import Evaluate, Job, Screen
 from qutuner.search.ledger import Ledger
 from qutuner.search.pace import Limits, Pace
 from qutuner.search.plans import Plan
 from qutuner.search.pool import Pool
-from qutuner.search.referee import Outcome, Referee
+from qutuner.search.referee import RELOCATE, Outcome, Referee
+from qutuner.search.screening import Screening
 from qutuner.search.strategy import Proposal, Strategy
 from qutuner.search.surrogate import one_thread
 from qutuner.steps import Steps
@@ -34,8 +36,6 @@ LAG = 8
 
 _TICK_S = 0.05
 _HANG_S = 60.0
-_START_STEP_SHARE = 0.5  # Of the budget, that one pass of a recommended recipe may take.
-_MUTATION_STEP_SHARE = 0.15
 _PARTING_S = 1.0  # What a check gets after Ctrl-C, and at most after a baseline that overran.
 _BLAME = {Fate.RAISED: 1, Fate.KILLED: 5, Fate.CRASHED: 5}
 
@@ -75,9 +75,7 @@ class Search:
     ) -> None:
         kinds = kinds_of(problem.circuit)
         untrusted = frozenset(name for name, entry in compiler.catalogue.items() if kinds - entry.trusted_for)
-        seconds_per_gate = {
-            name: getattr(e, "seconds_per_gate", 2e-5) for name, e in compiler.catalogue.items()
-        }
+        seconds_per_gate = {name: entry.seconds_per_gate for name, entry in compiler.catalogue.items()}
         self._crew, self._space, self._plan, self._limits = crew, space, plan, limits
         self._seed = problem.seed
         self._on_tick = on_tick
@@ -85,12 +83,16 @@ class Search:
         self._pace = Pace(limits, crew.size, seconds_per_gate, len(problem.circuit.data))
         self._ledger = Ledger(OBJECTIVES[problem.objective], space.baseline, untrusted)
         self._referee = Referee(self._ledger, self._pace, space)
+        self._screening = Screening(self._ledger)
+        if not OBJECTIVES[
+            problem.objective
+        ].needs_errors:  # It changes no count, so the referee adds it last.
+            self._space = replace(space, after=tuple(name for name in space.after if name != RELOCATE))
         self._proposals: dict[Task, Proposal] = {}
         self._tried: list[Steps] = []
         self._killed: list[str] = []
         self._interrupted = False
         self._next_tick = 0.0
-        self._thinking_s = 0.0
         self._thinker = ThreadPoolExecutor(1, "qutuner")
 
     def run(self, suggest: Callable[[], Sequence[Steps]] = _no_suggestions) -> Outcome:
@@ -117,7 +119,7 @@ class Search:
             self._thinker.shutdown(wait=False, cancel_futures=True)
         verdict = self._referee.verdict()
         tried, killed = tuple(self._tried), tuple(self._killed)
-        return Outcome(verdict, self._ledger, tried, killed, self._interrupted, self._thinking_s)
+        return Outcome(verdict, self._ledger, tried, killed, self._interrupted)
 
     def _race(self) -> None:
         crew, referee = self._crew, self._referee
@@ -195,13 +197,23 @@ class Search:
         proposal = self._strategy.propose(seat, within_s)
         if proposal is None:
             return None
-        task = Task(Evaluate(proposal.steps))
+        steps = proposal.steps
+        task = Task(self._screening.job(steps) if self._plan.screens else Evaluate(steps))
         if self._pace.timed:
-            recommended = proposal.move in ("start", "router") or self._plan.guided_share == 1
-            share = _START_STEP_SHARE if recommended else _MUTATION_STEP_SHARE
-            task.step_cap_s = self._pace.step_cap_s(proposal.steps, share)
+            task.step_caps_s = {
+                name: self._pace.step_cap_s(name, self._step_share(proposal, name)) for name in steps.names
+            }
         self._proposals[task] = proposal
         return task
+
+    def _step_share(self, proposal: Proposal, name: str) -> float:
+        """The share of the budget that one pass may take. Routing cannot be done without."""
+        leader = self._ledger.leader
+        if name == proposal.steps.router or not self._plan.weighs_time:
+            return 0.5
+        if proposal.move != "start":
+            return 0.15
+        return 0.25 if leader and leader is not self._ledger.baseline else 0.5
 
     def _absorb(self, task: Task) -> None:
         assert task.fate is not None
@@ -221,13 +233,15 @@ class Search:
         if task.fate is not Fate.DONE:
             self._ledger.blame(task.step, _BLAME[task.fate])
         elif trial is None:
-            trial = self._ledger.add(proposal.steps, task.value, self._pace.elapsed_s)
+            routed, cost = task.value if isinstance(task.job, Screen) else (None, task.value)
+            trial = self._screening.record(proposal.steps, routed, cost, self._pace.elapsed_s)
         self._resize()
         self._strategy.learn(proposal, trial, task.seconds if self._pace.timed else proposal.predicted_s)
 
     def _resize(self) -> None:
+        """A source of a few large gates is slower than its length says."""
         if leader := self._ledger.leader:
-            self._pace.gates = leader.cost.two_qubit + leader.cost.one_qubit
+            self._pace.gates = max(self._pace.gates, leader.cost.two_qubit)
 
     def _poll(self, timeout_s: float) -> list[Task]:
         left_s = self._referee.left_s
@@ -242,11 +256,8 @@ class Search:
         """Run tensor work on a second thread, so that this one keeps the workers fed."""
 
         def on_one_core() -> Any:
-            started = time.thread_time()
             with one_thread():
-                answer = work()
-            self._thinking_s += time.thread_time() - started
-            return answer
+                return work()
 
         future = self._thinker.submit(on_one_core)
         while not self._pace.timed and not future.done():
