@@ -23,6 +23,7 @@ PAST_A_LIMIT = {
     "nested gates": (tower(40, 1), "levels of nesting"),
     "statements": ("qreg q[1];" + "x q[0];\n" * 500_100, "500,000 operations"),
     "broadcast": ("qreg q[4000];" + "barrier q;\n" * 510, "500,000 operations"),
+    "long angle": ("gate g(t) a { rx(" + "t+" * 3000 + "t) a; } qreg q[1]; g(1) q[0];", "limit|nesting"),
     "file size": (" " * (limits.MAX_FILE_BYTES + 1), "32 MiB"),
 }
 

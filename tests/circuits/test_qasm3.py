@@ -55,6 +55,7 @@ def test_plain_lines_read_as_they_do_inside_a_block():
         ("gate g(b, a) r { rx(b / 2) r; rz(a) r; rx(pi / 2) r; } g(pi, 0) q[0];", "001"),
         ("pow(1/2) @ x q[0]; pow(0.5) @ x q[0]; inv @ sx q[1]; pow(3) @ sx q[1];", "011"),
         ("x q[0]; ctrl @ negctrl @ x q[0], q[1], q[2];", "101"),
+        ("x q[1]; negctrl @ inv @ ctrl @ pow(2) @ sx q[0], q[1], q[2];", "110"),
         ("h q[0]; ctrl @ gphase(pi) q[0]; h q[0];", "001"),
         ("gate minus r { gphase(pi); } h q[0]; ctrl @ minus q[0], q[1]; h q[0];", "001"),
         ("gate z r { x r; } gate g r { z r; } x q[0]; ctrl @ g q[0], q[1]; ctrl @ z q[0], q[2];", "111"),
@@ -93,6 +94,12 @@ def test_inputs_reach_through_gates_and_unused_ones_survive():
     )
     bound = circuit.assign_parameters({"z": 0.3, "a": 0.5, "idle": 9})
     assert Operator(bound).equiv(expm(-0.5j * np.sin(1) * Z) @ expm(-0.15j * X))
+
+
+def test_power_of_a_gate_with_an_input_repeats_it():
+    circuit = read("input float t; gate g(s) r { rx(s) r; h r; } qubit q; pow(-2) @ g(t) q;")
+    once = (X + Z) / 2**0.5 @ expm(-0.15j * X)
+    assert Operator(circuit.assign_parameters([0.3])) == Operator(np.linalg.matrix_power(once, -2))
 
 
 def phi(angle):

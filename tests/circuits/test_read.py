@@ -201,6 +201,8 @@ def test_qpy_is_recognised_by_content():
         (HEADER + "qreg q[1]; rx(1e999) q[0];", "inf|finite"),
         (HEADER + "gate g(t) a { rx(1/t) a; } qreg q[1]; g(0) q[0];", "gate 'g'"),
         (HEADER + "qreg q[1]; /* x q[0];", ":3: this comment is never closed"),
+        (HEADER + f"qreg q[1]; x q[{10**30}];", ":3: this index is out of range"),
+        (HEADER + "qreg q[1]; opaque g a\nx q[0];", ":4: "),
         ("OPENQASM 4;", "OpenQASM 4"),
     ],
 )

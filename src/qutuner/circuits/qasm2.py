@@ -15,9 +15,11 @@ from qutuner.circuits.user_gates import means_its_name, probe_angles
 from qutuner.circuits.vocabulary import KNOWN_GATES, LEGACY_NAMES, STANDARD_GATES
 from qutuner.errors import InputError
 
-OPAQUE = re.compile(r"opaque(?<!\wopaque)\s+(\w+)[^;]*+;")
+OPAQUE = re.compile(r"opaque(?<!\wopaque)\s++(\w++)\s*+(?:\([^()]*+\)\s*+)?\w++(?:\s*+,\s*+\w++)*+\s*+;")
 
-_DEFINITION = re.compile(r"gate(?<!\wgate)\s+(\w+)[^{};]*+\{([^{}]*+)\}")
+# It matches a definition that is cut short too, so that no text is scanned twice.
+_DEFINITION = re.compile(r"gate(?<!\wgate)\s++(\w++)[^{};]*+\{?((?<=\{)[^{}]*+|)\}?")
+_HUGE_INDEX = re.compile(r"\[\s*+\d{19}")  # Makes Qiskit's parser panic.
 _REGISTER = re.compile(r"reg(?<=\b[qc]reg)\s+(\w+)\s*\[\s*(\d+)\s*\]")
 _CALLED = re.compile(r";\s*+(?:if\s*+\([^();]*+\)\s*+)?(\w++)")
 _BARE_NAME = re.compile(r"\b([a-z]\w*+)(?!\s*\[)")
@@ -50,7 +52,10 @@ def is_plain(program: ProgramText) -> bool:
 
 def read_qasm2(program: ProgramText) -> QuantumCircuit:
     text = program.text
+    limits.require_operations(program.name, text.count(";"))
     registers = _registers(program)
+    if huge := _HUGE_INDEX.search(text):
+        raise InputError(f"{program.place_at(huge.start())}: this index is out of range.")
     definitions = _definitions(program)
     calls = Counter(_CALLED.findall(";" + text.replace("{", ";").replace("}", ";")))
     _require_within_limits(program, definitions, registers)
@@ -108,6 +113,10 @@ def _definitions(program: ProgramText) -> dict[str, re.Match[str]]:
                 f"first at {program.place_at(first.start())}. Rename one."
             )
         limits.require_within(program.name, len(definitions), limits.MAX_DEFINITIONS, "gate definitions")
+        longest = max(map(len, re.split("[;,]", "".join(match[2].split()))))
+        limits.require_within(
+            program.name, longest, limits.MAX_EXPRESSION_CHARACTERS, "characters in one angle"
+        )
     return definitions
 
 

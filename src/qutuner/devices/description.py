@@ -48,7 +48,7 @@ def read_description(path: Path) -> dict[str, Any]:
 def target_from_description(description: Mapping[str, Any]) -> Target:
     _require_known_format(description)
     width = _whole(description["qubits"], "'qubits'", 1, MAX_QUBITS)
-    places = {
+    places: dict[int, list[Wires]] = {
         1: [(qubit,) for qubit in range(width)],
         2: _couplers(description["coupling"], width, _directed(description)),
     }

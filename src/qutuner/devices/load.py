@@ -80,7 +80,7 @@ def _shipped_files() -> dict[str, Path]:
 def _fake_backends() -> dict[str, type[BackendV2]]:
     from qiskit_ibm_runtime import fake_provider  # Slow to import, and only names need it.
 
-    classes = [value for value in vars(fake_provider).values() if isinstance(value, type)]
+    classes: list[Any] = [value for value in vars(fake_provider).values() if isinstance(value, type)]
     return {cls.backend_name: cls for cls in classes if getattr(cls, "backend_name", None)}
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from openqasm3 import ast
 from qiskit import QuantumCircuit
-from qiskit.circuit import CircuitInstruction, Gate, ParameterExpression, Qubit
+from qiskit.circuit import CircuitInstruction, Gate, Instruction, ParameterExpression, Qubit
 from qiskit.circuit.library import GlobalPhaseGate
 
 from qutuner.circuits import limits
@@ -59,13 +59,10 @@ class GateCaller(Evaluator):
         else:
             name = node.name.name
             gate = self._gate(name, self.angles(node.arguments))
-        if node.modifiers and name in self._definitions:
-            gate = modifiers.flattened(gate)
-        for modifier in reversed(node.modifiers):
-            kind = modifier.modifier.name
-            argument = None if modifier.argument is None else self._exponent_or_count(modifier)
-            self.spend((self.spent - before) * modifiers.growth(kind, argument))
-            gate = modifiers.modified(gate, kind, argument)
+        if node.modifiers:
+            gate = modifiers.flattened(gate) if name in self._definitions else gate
+            given = [(each.modifier.name, self._argument_of(each)) for each in node.modifiers]
+            gate = modifiers.modified(gate, given, self.spent - before, self.spend)
         if isinstance(gate, GlobalPhaseGate):
             self.circuit.global_phase += gate.params[0]
             return
@@ -77,12 +74,17 @@ class GateCaller(Evaluator):
         for row in rows:
             if len(set(row)) < len(row):
                 raise ProgramError(f"gate '{name}' is given the same qubit twice")
-            if self.branch or self.in_gate or gate.is_parameterized():
-                self.circuit.append(gate, row)
-            else:
-                self.circuit._append(CircuitInstruction(gate, row))  # The checks above are all that it needs.
+            self.append(gate, row)
 
-    def _exponent_or_count(self, modifier: ast.QuantumGateModifier) -> Any:
+    def append(self, operation: Instruction, qubits: Sequence[Qubit]) -> None:
+        if self.branch or self.in_gate or operation.is_parameterized():
+            self.circuit.append(operation, qubits)
+        else:
+            self.circuit._append(CircuitInstruction(operation, qubits))  # Skips checks that were made here.
+
+    def _argument_of(self, modifier: ast.QuantumGateModifier) -> Any:
+        if modifier.argument is None:
+            return None
         if modifier.modifier.name == "pow":
             # pow(1/2) is how the language's own standard library spells a square root.
             exponent = modifier.argument

@@ -10,7 +10,7 @@ from typing import Any
 
 from openqasm3 import ast
 from qiskit import QiskitError, QuantumCircuit
-from qiskit.circuit import ClassicalRegister, Clbit, Parameter, QuantumRegister
+from qiskit.circuit import Barrier, ClassicalRegister, Clbit, Parameter, QuantumRegister
 
 from qutuner.circuits import limits
 from qutuner.circuits.program_text import ProgramText
@@ -69,6 +69,7 @@ class _Interpreter(GateCaller):
         if used := {int(index[:9]) for index in re.findall(r"\$(\d+)", self.program.text)}:
             if re.search(r"(?:^|;)[ \t]*(?:qubit|qreg)\b", self.program.text, re.M):
                 raise ProgramError("physical qubits such as $0 cannot be mixed with declared ones")
+            self.warn("physical qubits are placed afresh, unless an initial layout pins them.")
             register = self._add_register(QuantumRegister, "physical", max(used) + 1)
             self.scope.update({f"${index}": Variable(register[index]) for index in used})
 
@@ -104,8 +105,8 @@ class _Interpreter(GateCaller):
                 self.declare(node.target.name, Variable(self.value(node.value)))
             case ast.ClassicalAssignment():
                 self._assign(node)
-            case ast.QuantumMeasurementStatement():
-                self._measure(node.measure, None if node.target is None else self.value(node.target))
+            case ast.QuantumMeasurementStatement(measure=ast.QuantumMeasurement() as measurement):
+                self._measure(measurement, None if node.target is None else self.value(node.target))
             case ast.QuantumReset() | ast.QuantumBarrier() | ast.DelayInstruction():
                 self._apply_non_gate(node)
             case ast.BranchingStatement():
@@ -138,6 +139,7 @@ class _Interpreter(GateCaller):
             return super().call(node)
         if len(node.arguments) != len(subroutine.arguments):
             raise ProgramError(f"'{node.name.name}' takes {len(subroutine.arguments)} arguments")
+        self.spend(len(node.arguments) + 1)
         names = {}
         for formal, argument in zip(subroutine.arguments, node.arguments, strict=True):
             names[formal.name.name] = variable = Variable(None, branch=self.branch)
@@ -240,11 +242,11 @@ class _Interpreter(GateCaller):
 
     def _apply_non_gate(self, node: ast.QuantumReset | ast.QuantumBarrier | ast.DelayInstruction) -> None:
         operands = node.qubits if isinstance(node.qubits, list) else [node.qubits]
-        named = dict.fromkeys(qubit for operand in operands for qubit in values.qubits(self.value(operand)))
-        qubits = list(named or self.circuit.qubits)
+        named = [qubit for operand in operands for qubit in values.qubits(self.value(operand))]
+        qubits = list(dict.fromkeys(named)) or self.circuit.qubits
         if isinstance(node, ast.QuantumBarrier):
             self.spend(len(qubits) // limits.BARRIER_QUBITS_PER_OPERATION)
-            self.circuit.barrier(qubits)
+            self.append(Barrier(len(qubits)), qubits)
             return
         self.spend(len(qubits) - 1)
         if isinstance(node, ast.QuantumReset):
@@ -296,16 +298,20 @@ class _Interpreter(GateCaller):
             )
         elif isinstance(items, values.BitString):
             items = [values.element(items, place) for place in range(items.width)]
-        start, line = self.spent, self.line
+        start, line, first_turn = self.spent, self.line, 0
         limits.require_operations(self.place, len(items))
         for done, item in enumerate(items, 1):
             variable = Variable(None, node.type, self.width(node.type), self.branch)
             self._store(variable, item)
             if not self._turn(node.block, {node.identifier.name: variable}):
                 break
-            if (spent := self.spent - start) > _OPERATIONS_BEFORE_FORECAST:
-                # Half the forecast, since the turns of a triangular loop get shorter.
-                limits.require_operations(self.program.place(line), spent * len(items) // done // 2)
+            spent = self.spent - start
+            first_turn = first_turn or spent
+            if spent > _OPERATIONS_BEFORE_FORECAST and done > 1:
+                # Turns that shrink, as in a Fourier transform, come to about half the forecast.
+                forecast = spent * len(items) // done // (1 if spent >= first_turn * done else 2)
+                if forecast > limits.MAX_OPERATIONS:
+                    limits.require_operations(self.program.place(line), forecast)
 
     def _while(self, node: ast.WhileLoop) -> None:
         turns = 0

@@ -2,30 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import Gate
 
+from qutuner.circuits.limits import MAX_QUBITS
 from qutuner.circuits.qasm3.values import ProgramError, angle, integer
 
 _MAX_QUBITS_FOR_MATRIX = 4
+_GATES_PER_CONTROL = 15  # A control turns a CX into a Toffoli.
 
 
-def growth(kind: str, argument: Any) -> int:
-    """About how many times larger the modifier makes a gate."""
-    if kind == "inv" or argument is None:
-        return 1
-    return max(1, abs(int(argument))) if kind == "pow" else max(1, integer(argument)) ** 2 // 16 + 1
-
-
-def modified(gate: Gate, kind: str, argument: Any) -> Gate:
-    if kind == "inv":
-        return gate.inverse()
-    if kind == "pow":
-        return _power(gate, float(angle(argument)))
-    controls = 1 if argument is None else integer(argument)
-    return gate.control(controls, ctrl_state=0 if kind == "negctrl" else None, annotated=False)
+def modified(
+    gate: Gate, modifiers: Sequence[tuple[str, Any]], size: int, spend: Callable[[int], None]
+) -> Gate:
+    """Apply modifiers, given as written. `spend` is told of the operations that each adds, before it does."""
+    states: list[bool] = []
+    for kind, argument in modifiers:
+        if kind in ("ctrl", "negctrl"):
+            count = 1 if argument is None else integer(argument)
+            if not 0 < count <= MAX_QUBITS - len(states):
+                raise ProgramError(f"a gate can have from 1 to {MAX_QUBITS:,} controls, which is the limit")
+            states += [kind == "ctrl"] * count
+    composite = type(gate) is Gate
+    for kind, argument in reversed(modifiers):
+        if kind == "inv":
+            gate = gate.inverse()
+        elif kind == "pow":
+            exponent = float(angle(argument))
+            if _has_closed_power(gate):
+                gate = gate.power(exponent)
+            else:
+                spend(size := size * max(1, abs(int(exponent))))
+                gate, composite = _repeated(gate, exponent), True
+    if not states:
+        return gate
+    # All controls go on at once: one by one, each would multiply the size again.
+    spend(size * len(states) * (_GATES_PER_CONTROL if composite else 1))
+    return gate.control(
+        len(states), ctrl_state=sum(on << at for at, on in enumerate(states)), annotated=False
+    )
 
 
 def flattened(gate: Gate) -> Gate:
@@ -41,11 +59,12 @@ def flattened(gate: Gate) -> Gate:
     return flat
 
 
-def _power(gate: Gate, exponent: float) -> Gate:
-    if not gate.is_parameterized() and 0 < gate.num_qubits <= _MAX_QUBITS_FOR_MATRIX:
-        return gate.power(exponent)
-    if type(gate).power is not Gate.power:  # A rotation, which scales its angle.
-        return gate.power(exponent)
+def _has_closed_power(gate: Gate) -> bool:
+    is_rotation = type(gate).power is not Gate.power
+    return is_rotation or (not gate.is_parameterized() and 0 < gate.num_qubits <= _MAX_QUBITS_FOR_MATRIX)
+
+
+def _repeated(gate: Gate, exponent: float) -> Gate:
     if not exponent.is_integer():
         raise ProgramError(
             f"a fractional power needs a gate with no inputs, on at most {_MAX_QUBITS_FOR_MATRIX} qubits"

@@ -115,7 +115,7 @@ def call(name: str, arguments: Sequence[Any]) -> Any:
     return _FUNCTIONS[name](*arguments)
 
 
-def converted(value: Any, kind: ast.QASMNode, width: int | None) -> Any:
+def converted(value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
     """The value as a variable of this type holds it."""
     if is_measured(value):
         size = (

@@ -10,6 +10,7 @@ from typing import Any
 
 import sympy
 from pytket import Bit, Circuit, OpType
+from pytket.unit_id import UnitID
 from qiskit.circuit import Parameter, ParameterExpression
 
 from qutuner.errors import InputError
@@ -45,7 +46,7 @@ _FUNCTIONS = {
 }
 
 
-def is_scratch(bit: Bit) -> bool:
+def is_scratch(bit: UnitID) -> bool:
     """Whether pytket made the bit to hold a condition."""
     return bit.reg_name.startswith(_SCRATCH_PREFIX)
 

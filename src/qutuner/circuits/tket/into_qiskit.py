@@ -158,7 +158,7 @@ def _unsupported(op: Any) -> InputError:
     )
 
 
-def _written(command: Command) -> list[Any]:
+def _written(command: Any) -> list[Any]:
     op, args = command.op, command.args
     if op.type == OpType.ClExpr:
         return [args[position] for position in op.expr.output_posn]
