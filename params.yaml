@@ -6,6 +6,7 @@ bundles:
       max_two_qubit: 40
       both_states: false
       leave_out: []
+      time_penalty: 0.015
     profiling:
       circuits:
         own: null
@@ -25,17 +26,19 @@ bundles:
         cap_s: 2
     retrieval:
       candidates: 50
+      scored: 50
       normalised: true
       cap_s: 2
     ranking:
       temperature: 0.03
-      time_penalty: 0.005
+      time_penalty: 0.015
   qiskit-gates-paper:
     cases:
       revision: 1
       max_two_qubit: 40
       both_states: false
       leave_out: []
+      time_penalty: 0.0
     profiling:
       circuits:
         own: null
@@ -55,6 +58,7 @@ bundles:
         cap_s: 2
     retrieval:
       candidates: 10
+      scored: 10
       normalised: false
       cap_s: 2
     ranking:
@@ -66,6 +70,7 @@ bundles:
       max_two_qubit: 40
       both_states: false
       leave_out: []
+      time_penalty: 0.015
     profiling:
       circuits:
         own: null
@@ -85,27 +90,29 @@ bundles:
         cap_s: 2
     retrieval:
       candidates: 50
+      scored: 50
       normalised: true
       cap_s: 2
     ranking:
       temperature: 0.03
-      time_penalty: 0.005
+      time_penalty: 0.015
   pytket-gates-default:
     cases:
       revision: 1
       max_two_qubit: 40
       both_states: false
       leave_out: []
+      time_penalty: 0.015
     profiling:
       circuits:
         own: null
-        generated: null
+        generated: 6
         qcircuitbench: null
       cap_s: 2
     labelling:
       circuits:
         own: null
-        generated: null
+        generated: 6
         qcircuitbench: null
       effort:
         random_starts: 3
@@ -115,27 +122,29 @@ bundles:
         cap_s: 2
     retrieval:
       candidates: 50
+      scored: 50
       normalised: true
       cap_s: 2
     ranking:
       temperature: 0.03
-      time_penalty: 0.005
+      time_penalty: 0.015
   pytket-gates-paper:
     cases:
       revision: 1
       max_two_qubit: 40
       both_states: false
       leave_out: []
+      time_penalty: 0.0
     profiling:
       circuits:
         own: null
-        generated: null
+        generated: 6
         qcircuitbench: null
       cap_s: 2
     labelling:
       circuits:
         own: null
-        generated: null
+        generated: 6
         qcircuitbench: null
       effort:
         random_starts: 3
@@ -145,6 +154,7 @@ bundles:
         cap_s: 2
     retrieval:
       candidates: 10
+      scored: 10
       normalised: false
       cap_s: 2
     ranking:
@@ -156,16 +166,17 @@ bundles:
       max_two_qubit: 40
       both_states: false
       leave_out: []
+      time_penalty: 0.015
     profiling:
       circuits:
         own: null
-        generated: null
+        generated: 6
         qcircuitbench: null
       cap_s: 2
     labelling:
       circuits:
         own: null
-        generated: null
+        generated: 6
         qcircuitbench: null
       effort:
         random_starts: 3
@@ -175,11 +186,12 @@ bundles:
         cap_s: 2
     retrieval:
       candidates: 50
+      scored: 50
       normalised: true
       cap_s: 2
     ranking:
       temperature: 0.03
-      time_penalty: 0.005
+      time_penalty: 0.015
 seed: 42
 device: fake_washington
 labels: null

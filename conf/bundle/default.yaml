@@ -3,6 +3,7 @@ cases:
   max_two_qubit: ${cases.max_two_qubit}
   both_states: ${cases.both_states}
   leave_out: ${cases.leave_out}
+  time_penalty: 0.015 # Score that labels and ranks give up for each doubling of a recipe's time.
 profiling:
   circuits:
     own: ${profiled.own}
@@ -22,8 +23,9 @@ labelling:
     cap_s: ${cap_s}
 retrieval:
   candidates: 50
+  scored: ${.candidates} # For each training circuit.
   normalised: true
   cap_s: ${cap_s}
 ranking:
   temperature: 0.03
-  time_penalty: 0.005
+  time_penalty: ${..cases.time_penalty}

@@ -7,6 +7,12 @@ cases:
   max_two_qubit: 40
 effort: {random_starts: 3, max_steps: 5, patience: 5}
 cap_s: 2
+bundles: # TKET takes several times as long.
+  pytket-gates-default: &slow
+    profiling: {circuits: {generated: 6}}
+    labelling: {circuits: {generated: 6}}
+  pytket-gates-paper: *slow
+  pytket-fidelity-default: *slow
 training:
   validation_share: 0.2
   max_nodes: 64

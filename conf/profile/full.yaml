@@ -1,8 +1,43 @@
 # @package _global_
+# Makes the shipped bundles. Raising a count or a cap here reuses the shards in labels/.
 labels: ../../labels
 promote: true
+
 corpus:
   generated: 440
-  qcircuitbench: 200
-  max_kilobytes: 60
+  qcircuitbench: 180
+  max_kilobytes: 20
   barred: ${labels}/evaluation.jsonl.gz
+
+effort: {random_starts: 8, max_steps: 40, patience: 40, search_s: 20}
+cap_s: 3
+
+bundles:
+  qiskit-gates-default:
+    cases: {max_two_qubit: 200}
+    profiling: {circuits: {generated: 110, qcircuitbench: 80}, cap_s: 0.6}
+    labelling: {circuits: {generated: 110, qcircuitbench: 80}, effort: {cap_s: 1.5, search_s: 10}}
+    retrieval: {scored: 20, cap_s: 1.5}
+  qiskit-fidelity-default:
+    cases: {max_two_qubit: 200}
+    profiling: {circuits: {generated: 110, qcircuitbench: 80}, cap_s: 0.6}
+    labelling: {circuits: {generated: 16, qcircuitbench: 4}, effort: {cap_s: 1.5, search_s: 10}}
+    retrieval: {scored: 12, cap_s: 1.5}
+  qiskit-gates-paper:
+    cases: {max_two_qubit: 40}
+    profiling: {circuits: {generated: 10, qcircuitbench: 30}}
+    labelling: {circuits: {generated: 10, qcircuitbench: 30}}
+  pytket-gates-default: &pytket
+    cases: {max_two_qubit: 30}
+    profiling: {circuits: {generated: 14, qcircuitbench: 2}}
+    labelling: {circuits: {generated: 14, qcircuitbench: 2}}
+    retrieval: {scored: 10}
+  pytket-fidelity-default: *pytket
+  pytket-gates-paper: *pytket
+
+# The paper's batches and 5% for validation suit thousands of circuits.
+training:
+  validation_share: 0.15
+  max_nodes: 64
+  pruning: {batch_size: 16, max_epochs: 40, patience: 10}
+  ranker: {batch_size: 16, max_epochs: 30, patience: 6}

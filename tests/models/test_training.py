@@ -46,9 +46,9 @@ def test_no_circuit_is_on_both_sides_of_the_split(dataset):
     assert not set(dataset.circuits[split.training]) & set(dataset.circuits[split.validation])
 
 
-def test_a_dataset_with_no_choice_is_refused(dataset):
+def test_a_dataset_with_no_candidates_is_refused(dataset):
     with pytest.raises(InputError, match="Label more circuits"):
-        split_rows(replace(dataset, candidates=dataset.candidates[:, :1]), 0.25, seed=3)
+        split_rows(replace(dataset, candidates=np.full_like(dataset.candidates, -1)), 0.25, seed=3)
 
 
 def test_slow_and_failed_candidates_are_worth_less(dataset):

@@ -19,6 +19,11 @@ FORMAT_VERSION = 1
 _ARRAYS = ("circuits", "from_zero", "embeddings", "labels", "candidates", "scores", "seconds")
 
 
+def doublings(seconds: Any) -> Any:
+    """How slow a recipe is, on a scale where anything under a tenth of a second is about free."""
+    return np.log2(1 + seconds / 0.1)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
     """One row for each profiled circuit and input state."""

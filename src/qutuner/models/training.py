@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 from torch_geometric.data import Batch
 
 from qutuner.errors import InputError
-from qutuner.models.dataset import Dataset
+from qutuner.models.dataset import Dataset, doublings
 from qutuner.models.fitting import Schedule, Split, accelerator, batches, best_epoch, fit
 from qutuner.models.index import Entries, Index
 from qutuner.models.manifest import Manifest
@@ -75,11 +75,11 @@ def train_bundle(dataset: Dataset, settings: Settings, folder: Path, checkpoints
 
 def split_rows(dataset: Dataset, share: float, seed: int) -> Split:
     """Split by circuit, so that none is on both sides, and so that both models have rows on each."""
-    rankable = np.unique(dataset.circuits[_has_choice(dataset)])
+    rankable = np.unique(dataset.circuits[_has_candidates(dataset)])
     if len(rankable) < 2:
         raise InputError(
-            f"{dataset.about['name']}: fewer than two circuits have a choice of recipes, so there is "
-            "nothing to learn. Label more circuits, or more varied ones."
+            f"{dataset.about['name']}: fewer than two circuits can use another's recipe, so there is "
+            "nothing to learn. Label more circuits."
         )
     random = np.random.default_rng(seed)
     groups = (rankable, np.setdiff1d(dataset.circuits, rankable))
@@ -91,12 +91,12 @@ def split_rows(dataset: Dataset, share: float, seed: int) -> Split:
 def worth_of(dataset: Dataset, time_penalty: float) -> np.ndarray:
     """What trying each candidate is worth. A loss counts for little, since the baseline is kept instead."""
     scores = np.nan_to_num(dataset.scores, nan=-1.0).clip(-1, 1)
-    worth = np.maximum(scores, 0.05 * scores) - time_penalty * np.log2(1 + dataset.seconds / 0.1)
+    worth = np.maximum(scores, 0.05 * scores) - time_penalty * doublings(dataset.seconds)
     return np.where(dataset.candidates >= 0, worth, np.nan)
 
 
-def _has_choice(dataset: Dataset) -> np.ndarray:
-    return (dataset.candidates >= 0).sum(1) > 1
+def _has_candidates(dataset: Dataset) -> np.ndarray:
+    return (dataset.candidates >= 0).any(1)
 
 
 def _entries(dataset: Dataset, worth: np.ndarray) -> Entries:
@@ -161,13 +161,13 @@ class _Ranking:
         self.candidates = torch.tensor(dataset.candidates, dtype=torch.int64, device=device)
         self.targets = torch.tensor(np.nan_to_num(target_logits, nan=-1e4)).float().softmax(1).to(device)
         self.hints = torch.zeros((*dataset.candidates.shape, len(HINTS)), device=device)
-        for row in np.flatnonzero(_has_choice(dataset)):
+        for row in np.flatnonzero(_has_candidates(dataset)):
             embedding = self.embeddings[row].cpu().numpy()
             near = index.around(embedding, bool(dataset.from_zero[row]), without=dataset.circuits[row])
             self.hints[row] = table.hints(dataset.candidates[row], near, embedding)
 
     def train(self, split: Split, settings: Settings, checkpoint: Path) -> _Trained:
-        choice = _has_choice(self.dataset)
+        choice = _has_candidates(self.dataset)
         split = Split(split.training[choice[split.training]], split.validation[choice[split.validation]])
         torch.manual_seed(settings.seed)
         model = Ranker(len(self.dataset.columns), self.token_count).to(self.hints.device)

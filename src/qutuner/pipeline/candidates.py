@@ -18,7 +18,7 @@ from qutuner.models.dataset import Dataset
 from qutuner.models.index import Entries, Index
 from qutuner.pipeline import layout
 from qutuner.pipeline.cases import Case, cases_of
-from qutuner.pipeline.label import score_of
+from qutuner.pipeline.label import CHECK_S, score_of
 from qutuner.pipeline.shards import Shards
 from qutuner.pipeline.tables import Row, read_table
 from qutuner.pipeline.workers import results_of
@@ -37,7 +37,7 @@ def run(params: dict[str, Any], bundle: str) -> None:
     }
     searches = {row["key"]: row for row in read_table(layout.table("label", bundle))}
     cases = [case for case in cases_of(params, bundle) if case.key("profile") in profiles]
-    found = [searches.get(case.key("label", case.objective), {}) for case in cases]
+    found = [searches.get(case.label_key(case.objective), {}) for case in cases]
     winners = [replace(Steps.from_dict(row["steps"]), seed=0) if "steps" in row else None for row in found]
     if not (recipes := [steps for steps in dict.fromkeys(winners) if steps]):
         raise InputError(f"{bundle}: no circuit has both a profile and a label. See {layout.DROPPED}.")
@@ -77,10 +77,10 @@ def retrieve(
     untried = np.empty((len(rows), 0), dtype=np.int64)
     entries = Entries(embeddings[rows], labels[rows], from_zero[rows], circuits[rows], untried, untried)
     index = Index(entries, normalised=config["normalised"])
-    candidates = np.full((len(labels), config["candidates"]), -1)
+    candidates = np.full((len(labels), config["scored"]), -1)
     for row in rows:
         near = index.around(embeddings[row], bool(from_zero[row]), without=circuits[row])
-        nearest = near.recipes[: config["candidates"]]
+        nearest = near.recipes[: config["scored"]]
         candidates[row, : len(nearest)] = nearest
     return candidates
 
@@ -98,7 +98,7 @@ def score(case: Case, recipes: list[Steps], known: dict[str, Any], cap_s: float)
                 results[name] = [value and round(value, 4), round(session.seconds(steps), 2)]
             for _ in range(_CHECKS):
                 best = max(results, key=lambda name: results[name][0] or 0)
-                if (top := results[best][0] or 0) <= 0 or session.verified(usable[best], cap_s):
+                if (top := results[best][0] or 0) <= 0 or session.verified(usable[best], cap_s + CHECK_S):
                     break
                 results |= {name: [None, spent] for name, (value, spent) in results.items() if value == top}
     except InputError:
@@ -125,7 +125,7 @@ def _scored(cases: list[Case], wanted: list[list[Steps]], params: dict[str, Any]
     for shard in results_of(jobs, params["workers"], f"Scoring candidates for {bundle}"):
         shards.put(shard)
 
-    table = np.zeros((2, len(cases), config["candidates"]))
+    table = np.zeros((2, len(cases), config["scored"]))
     for row, (case, recipes) in enumerate(zip(cases, wanted, strict=True)):
         done = known(case)
         table[:, row, : len(recipes)] = np.array([done[_name_of(steps)] for steps in recipes], dtype=float).T
@@ -147,7 +147,7 @@ def _fitted(steps: Steps, space: Space) -> Steps | None:
 
 
 def _embeddings(profiles: list[dict[str, list[float]]]) -> tuple[list[str], np.ndarray]:
-    """A pass that a circuit may not use counts as no change. Losses stop at -1, or a few would be all the MSE."""
+    """A forbidden pass counts as no change. Losses stop at -1, or a few would make up all the MSE."""
     width = len(next(iter(profiles[0].values())))
     names = sorted({name for profile in profiles for name in profile})
     rows = [[profile.get(name, [0.0] * width) for name in names] for profile in profiles]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # A whole program is tuned from |0...0> unless the caller says otherwise, and a building block seldom is.
 _FROM_ZERO_SHARE = {True: 0.5, False: 0.125}
-_BASELINE_CAPS = 3  # The baseline may take this many times the cap on one evaluation.
+_BASELINE_EXTRA_S = 15  # Beyond the cap on one evaluation: level 3's layout search is slow on wide circuits.
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Case:
     device_description: dict[str, Any] | None
     seed: int
     revision: int
+    time_penalty: float
 
     @property
     def objective(self) -> str:
@@ -42,6 +43,9 @@ class Case:
         compiler, _, preset = self.bundle.split("-")
         parts = (self.row["id"], self.from_zero, compiler, preset, self.device, self.seed, self.revision)
         return hashlib.sha256(repr((*parts, *purpose)).encode()).hexdigest()[:20]
+
+    def label_key(self, objective: str) -> str:
+        return self.key("label", objective, f"{self.time_penalty:g}")
 
     # Qiskit and torch are imported only where there is work, so a stage that finds its shards ends at once.
     def circuit(self) -> QuantumCircuit:
@@ -58,13 +62,14 @@ class Case:
         device = device_from_description(description) if description else device_by_name(self.device)
         compiler, _, preset = self.bundle.split("-")
         problem = Problem(self.circuit(), device, self.from_zero, self.seed, objective)
-        return Session(problem, compiler, preset, baseline_cap_s=_BASELINE_CAPS * cap_s)
+        return Session(problem, compiler, preset, baseline_cap_s=cap_s + _BASELINE_EXTRA_S)
 
 
 def cases_of(params: dict[str, Any], bundle: str, counts: dict[str, int | None] | None = None) -> list[Case]:
     """The first `counts[source]` circuits of each source, so a higher count only adds to them."""
     config = params["bundles"][bundle]["cases"]
-    setting = bundle, params["device"], _description(params["device"]), params["seed"], config["revision"]
+    device = params["device"]
+    setting = bundle, device, _description(device), params["seed"], config["revision"], config["time_penalty"]
     taken: Counter[str] = Counter()
     cases = []
     for row in read_table(layout.CORPUS):

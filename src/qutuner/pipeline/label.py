@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qutuner.errors import InputError
+from qutuner.models.dataset import doublings
 from qutuner.pipeline import layout
 from qutuner.pipeline.cases import Case, cases_of
 from qutuner.pipeline.shards import Shards
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _LEADERS = 3  # Recipes kept for each objective, and checked before a circuit is given up.
 _NEGLIGIBLE = 0.002  # Score that a label gives up to be shorter.
+CHECK_S = 5  # What a check may take beyond the cap on one evaluation.
 
 
 def run(params: dict[str, Any], bundle: str) -> None:
@@ -30,11 +33,11 @@ def run(params: dict[str, Any], bundle: str) -> None:
     jobs = [
         partial(label, case, effort, _earlier(case, shards))
         for case in cases
-        if not _suffices(shards.get(case.key("label", case.objective)), effort)
+        if not _suffices(shards.get(case.label_key(case.objective)), effort)
     ]
     for shard in results_of(jobs, params["workers"], f"Labelling for {bundle}"):
         shards.put(shard)
-    labels = (shards.get(case.key("label", case.objective)) for case in cases)
+    labels = (shards.get(case.label_key(case.objective)) for case in cases)
     write_table(layout.table("label", bundle), labels)
 
 
@@ -46,7 +49,7 @@ def _earlier(case: Case, shards: Shards) -> list[Row]:
     """Finished searches of this circuit: with less effort, or for another objective."""
     from qutuner.objectives import OBJECTIVES
 
-    found = (shards.get(case.key("label", objective)) for objective in OBJECTIVES)
+    found = (shards.get(case.label_key(objective)) for objective in OBJECTIVES)
     return [shard for shard in found if "leaders" in shard]
 
 
@@ -54,7 +57,7 @@ def label(case: Case, effort: dict[str, Any], earlier: list[Row]) -> Row:
     """Every evaluation is scored under every objective, so a later search begins where this one ended."""
     from qutuner.objectives import OBJECTIVES
 
-    shard = {"key": case.key("label", case.objective), "name": case.row["name"], "effort": effort}
+    shard = {"key": case.label_key(case.objective), "name": case.row["name"], "effort": effort}
     inherited = [Steps.from_dict(steps) for row in earlier for steps in row["leaders"][case.objective]]
     explored = any(row["effort"]["random_starts"] >= effort["random_starts"] for row in earlier)
     try:
@@ -69,7 +72,10 @@ def label(case: Case, effort: dict[str, Any], earlier: list[Row]) -> Row:
                 max_seconds=effort["search_s"],
             )
             leaders = {objective: _leaders(session, objective, tried) for objective in OBJECTIVES}
-            outcome = _best_checked(session, case.objective, leaders[case.objective], effort["cap_s"])
+            seed = session.space.baseline.seed
+            recipes = [steps for steps, cost in reversed(tried) if cost and steps.seed == seed]
+            recipes += [replace(steps, seed=seed) for steps in leaders[case.objective][:1]]
+            outcome = _best_checked(session, case, recipes, effort["cap_s"])
     except InputError as error:
         return shard | {"failure": str(error).partition("\n")[0]}
     saved = {objective: [steps.to_dict() for steps in recipes] for objective, recipes in leaders.items()}
@@ -89,23 +95,37 @@ def _leaders(session: Session, objective: str, tried: list[tuple[Steps, Cost | N
     """The first recipe to reach each of the best scores."""
     by_score = {score_of(session, objective, cost): steps for steps, cost in reversed(tried)}
     scores = sorted((score for score in by_score if score is not None), reverse=True)
-    return [by_score[score] for score in scores[:_LEADERS] if score >= 0]
+    return [by_score[score] for score in scores[:_LEADERS]]
 
 
-def _best_checked(session: Session, objective: str, leaders: list[Steps], cap_s: float) -> Row:
-    def measure(steps: Steps) -> float:
-        score = score_of(session, objective, session.evaluate([steps], cap_s)[0])
-        return -1.0 if score is None else score
+def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: float) -> Row:
+    """Choose among recipes as another circuit would run them: with no lucky seed, and against the clock."""
+    space = session.space
+    familiar = {name for steps in (space.baseline, *space.starts) for name in steps.names}
 
-    for steps in leaders:
-        floor = max(measure(steps) - _NEGLIGIBLE, 0.0)
-        # A search leaves passes that do nothing. They would cost time on every circuit that retrieves them.
-        for part in ("after", "before") if steps != session.space.baseline else ():
-            for place in reversed(range(len(getattr(steps, part)))):
+    def score(steps: Steps) -> float:
+        value = score_of(session, case.objective, session.evaluate([steps], cap_s)[0])
+        return -math.inf if value is None else value
+
+    def worth(steps: Steps) -> float:
+        # A start is known to work widely, so a recipe fitted to this circuit must beat it by a margin.
+        return score(steps) - case.time_penalty * (
+            doublings(session.seconds(steps)) - (steps in space.starts)
+        )
+
+    def shortened(steps: Steps) -> Steps:
+        """Without the idle passes that a search picks up, which would cost time wherever it is retrieved."""
+        floor = max(score(steps) - _NEGLIGIBLE, 0.0)
+        for part in ("after", "before"):
+            for place, name in reversed(list(enumerate(getattr(steps, part)))):
                 names = getattr(steps, part)
                 shorter = replace(steps, **{part: names[:place] + names[place + 1 :]})
-                if shorter.after and measure(shorter) >= floor:
+                if (name not in familiar or names.count(name) > 2) and score(shorter) >= floor:
                     steps = shorter
-        if (level := session.verified(steps, cap_s)) in ("proved", "sampled"):
-            return {"steps": steps.to_dict(), "score": round(measure(steps), 4), "verification": str(level)}
+        return steps
+
+    by_score = {score(steps): steps for steps in sorted(filter(lambda s: score(s) >= 0, recipes), key=worth)}
+    for steps in map(shortened, sorted(by_score.values(), key=worth, reverse=True)[:_LEADERS]):
+        if (level := session.verified(steps, cap_s + CHECK_S)) in ("proved", "sampled"):
+            return {"steps": steps.to_dict(), "score": round(score(steps), 4), "verification": str(level)}
     return {"failure": "none of the best results could be checked"}

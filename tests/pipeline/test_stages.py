@@ -1,0 +1,129 @@
+import gzip
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from qutuner import InputError
+from qutuner.pipeline import candidates, label, layout, profile
+from qutuner.pipeline.cases import cases_of
+from qutuner.pipeline.shards import Shards
+from qutuner.pipeline.tables import read_table, write_table
+from qutuner.steps import Steps
+
+BUNDLE = "qiskit-gates-paper"
+EFFORT = {"random_starts": 2, "max_steps": 1, "patience": 1, "search_s": 600, "cap_s": 60}
+# From |000> both CX gates do nothing, which only a pass that assumes that state can use.
+IDLE_CONTROLS = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[3]; h q[2]; cx q[0],q[1]; cx q[1],q[2];'
+
+
+def row(number, source="own", family="own", two_qubit=2):
+    sizes = {"qubits": 3, "two_qubit": two_qubit, "measured": number % 2 == 0}
+    names = {"id": f"{number * 7919 % 65536:04x}", "source": source, "family": family, "name": f"c{number}"}
+    return names | sizes | {"qasm": IDLE_CONTROLS}
+
+
+@pytest.fixture
+def case(params):
+    write_table(layout.CORPUS, [row(0)])
+    params["bundles"][BUNDLE]["labelling"]["effort"] = dict(EFFORT)
+    (only,) = cases_of(params, BUNDLE)
+    assert only.from_zero
+    return only
+
+
+def test_higher_counts_only_add_cases(params):
+    write_table(layout.CORPUS, [row(n, ("generated", "qcircuitbench")[n % 2]) for n in range(20)])
+    few, more = (cases_of(params, BUNDLE, {"generated": count, "qcircuitbench": 1}) for count in (2, 8))
+    assert [case.row["name"] for case in few] == ["c0", "c1", "c2"]
+    assert {case.key("label") for case in few} < {case.key("label") for case in more}
+    assert {case.from_zero for case in more} == {True, False}
+
+
+def test_cases_follow_the_bundle_s_limits(params):
+    write_table(layout.CORPUS, [row(0), row(1, family="qft"), row(2, two_qubit=9999)])
+    params["bundles"][BUNDLE]["cases"] |= {"leave_out": ["qft"], "both_states": True}
+    chosen = [(case.row["name"], case.from_zero) for case in cases_of(params, BUNDLE)]
+    assert chosen == [("c0", False), ("c0", True)]
+
+
+def test_a_shard_s_key_covers_its_setting(case):
+    changes = [{}, {"from_zero": False}, {"device": "other"}, {"seed": 1}, {"revision": 2}, {"row": row(1)}]
+    changes += [{"bundle": "pytket-gates-paper"}, {"bundle": "qiskit-gates-default"}]
+    assert len({replace(case, **change).key("profile") for change in changes}) == len(changes)
+    assert replace(case, bundle="qiskit-fidelity-paper").key("profile") == case.key("profile")
+
+
+def test_one_profile_serves_both_objectives(case):
+    changes = profile.profile(case, 60)["changes"]
+    assert changes["gates"]["after:HoareOptimizer"][0] == 1.0
+    assert changes["fidelity"]["after:HoareOptimizer"][0] > 0.5
+    assert changes["gates"]["after:InverseCancellation"] == [0, 0, 0]
+
+
+def test_a_label_is_checked_and_true_to_the_input_state(case):
+    from_zero = label.label(case, EFFORT, [])
+    assert from_zero["score"] > 0.8 and from_zero["verification"] in ("proved", "sampled")
+    assert "HoareOptimizer" in from_zero["steps"]["after"]
+    assert label.label(replace(case, from_zero=False), EFFORT, [])["score"] < 0.2
+
+
+def test_a_second_objective_starts_from_the_first_one_s_evaluations(case):
+    effort = EFFORT | {"random_starts": 8}
+    first = label.label(case, effort, [])
+    second = label.label(replace(case, bundle="qiskit-fidelity-paper"), effort, [first])
+    assert second["score"] > 0.5
+    assert second["evaluations"] <= first["evaluations"] - 4
+
+
+def test_a_circuit_that_cannot_be_compiled_gets_no_label(case):
+    too_wide = case.row | {"qasm": IDLE_CONTROLS.replace("qreg q[3]", "qreg q[9]")}
+    shard = label.label(replace(case, row=too_wide), EFFORT, [])
+    assert "steps" not in shard and "preset fails" in shard["failure"]
+
+
+def test_kept_labels_are_reused_until_the_effort_rises(params, case, capsys):
+    def to_do():
+        label.run(params, BUNDLE)
+        return int(capsys.readouterr().out.split(": ")[1].split()[0])
+
+    params["labels"] = "labels"
+    assert to_do() == 1
+    Shards(BUNDLE, "labels").keep()
+    layout.SHARDS.rename("elsewhere")
+    assert to_do() == 0
+    assert b"cx q" not in gzip.decompress(Path("labels/qiskit-paper.jsonl.gz").read_bytes())
+    params["bundles"][BUNDLE]["labelling"]["effort"]["max_steps"] = 2
+    assert to_do() == 1
+
+
+def test_candidates_are_scored_as_the_tuner_would_run_them(case):
+    with case.session("gates", 60) as session:
+        baseline = replace(session.space.baseline, seed=0)
+    hoare = replace(baseline, after=(*baseline.after, "HoareOptimizer", "SinceRemoved"))
+    recipes = [hoare, baseline, Steps((), "NoSuchRouter", 0, ())]
+
+    def scores(case):
+        return [score for score, _ in candidates.score(case, recipes, {}, 60)["results"].values()]
+
+    assert scores(case) == [pytest.approx(0.9, abs=0.1), 0, None]
+    assert scores(replace(case, from_zero=False)) == [0, 0, None]
+
+
+def test_a_circuit_never_retrieves_its_own_label():
+    found = candidates.retrieve(
+        embeddings=np.array([[1, 0], [1, 0], [0.9, 0.1], [0, 1], [1, 0]], dtype=np.float32),
+        labels=np.array([0, 1, 2, 3, -1]),
+        from_zero=np.array([False, True, False, False, False]),
+        circuits=np.array([0, 0, 1, 2, 3]),
+        config={"scored": 3, "normalised": False},
+    )
+    assert found.tolist() == [[2, 3, -1], [2, 3, -1], [0, 3, -1], [2, 0, -1], [-1, -1, -1]]
+
+
+def test_a_table_of_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "new.jsonl.gz").write_bytes(gzip.compress(json.dumps({"format_version": 2}).encode()))
+    with pytest.raises(InputError, match="newer QuTuner"):
+        read_table(tmp_path / "new.jsonl.gz")
