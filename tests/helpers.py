@@ -51,16 +51,17 @@ def random_circuit(kind, seed, width=4, gates=24, pool=None):
             (circuit.rz, circuit.ry)[rng.integers(2)](angle, first)
         if kind == "dynamic" and position % 5 == 3:
             circuit.measure(first, bit := int(rng.integers(width)))
+            second = first if seed % 3 == 1 else second  # Some routers take only one-qubit blocks.
             match (position // 5 + seed) % 4:
                 case 0:
                     circuit.reset(first)
                 case 1:
                     with circuit.if_test((circuit.clbits[bit], 1)):
-                        add_gate([first, second] if width > 1 else [first])
+                        add_gate(sorted({first, second}))
                         circuit.reset(second)
                 case 2:
                     with circuit.if_test((circuit.cregs[0], 1 << bit)) as otherwise:
-                        circuit.swap(first, second) if width > 1 else circuit.x(first)
+                        circuit.swap(first, second) if first != second else circuit.x(first)
                     with otherwise:
                         add_gate([second])
     if circuit.num_clbits:

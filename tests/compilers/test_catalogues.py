@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from helpers import KINDS, assert_same_meaning, random_circuit
 from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter
 from qiskit.transpiler import passes
 
 from qutuner.circuits.kinds import kinds_of
@@ -22,7 +23,7 @@ QUICK_ROUTER = {"qiskit": "Sabre", "pytket": "LightSabre"}
 # These take tenths of a second on a dozen gates, so they get one small circuit of each kind for every four.
 SLOW = {
     *("TemplateOptimization", "CliffordResynthesis", "PauliSquash", "FullPeepholeOptimise"),
-    *("ThreeQubitSquash", "Level2", "SynthesiseTK"),
+    *("ThreeQubitSquash", "Level2", "WideBeam", "WideSynthesis", "SynthesiseTK"),
 }
 USES = [
     (compiler, entry.name, stage)
@@ -32,10 +33,63 @@ USES = [
 ]
 
 
+RUNNERS = {}
+
+
 @cache
-def runner_for(compiler, device, kind, seed, gates, from_zero):
-    circuit = random_circuit(kind, seed, width=3 + (gates > 8), gates=gates)
-    return circuit, get_compiler(compiler).runner(Problem(circuit, device, from_zero, seed))
+def random_sample(kind, seed, gates):
+    return random_circuit(kind, seed, width=3 + (gates > 8), gates=gates)
+
+
+def hazards():
+    """Small circuits of the shapes on which passes are known to go wrong."""
+    resets = QuantumCircuit(2, 2, name="resets that begin and end a block")
+    resets.h([0, 1])
+    resets.measure(0, 0)
+    with resets.if_test((0, 1)):
+        resets.reset(1)
+    resets.measure(1, 1)
+    yield resets
+
+    swaps = QuantumCircuit(2, 2, name="a swap that ends a block")
+    swaps.ry(1.0, 0)
+    swaps.measure(0, 0)
+    with swaps.if_test((0, 1)):
+        swaps.swap(0, 1)
+    swaps.measure([0, 1], [0, 1])
+    yield swaps
+
+    twice = QuantumCircuit(3, 2, name="a bit written twice, and gates after a measurement")
+    twice.ry(1.0, 0)
+    twice.cx(0, 1)
+    twice.ry(0.5, 1)
+    twice.measure(0, 1)
+    twice.x(0)
+    twice.swap(1, 2)
+    twice.measure([1, 2], [0, 0])
+    yield twice
+
+    known = QuantumCircuit(3, 2, name="known states that meet a parameter, an open control and a phase")
+    known.rx(Parameter("angle"), 0)
+    known.cx(0, 1)
+    known.cx(2, 1, ctrl_state=0)
+    known.x(2)
+    known.h(0)
+    known.cz(0, 2)
+    known.ry(0.7, 0)
+    known.measure([0, 1], [0, 1])
+    yield known
+
+    unread = QuantumCircuit(2, name="resets and no measurement")
+    unread.ry(1.0, 0)
+    unread.cx(0, 1)
+    unread.cx(1, 0)
+    unread.reset(0)
+    unread.swap(0, 1)
+    yield unread
+
+
+HAZARDS = tuple(hazards())
 
 
 def alone(compiler, name, stage, seed):
@@ -46,25 +100,30 @@ def alone(compiler, name, stage, seed):
 
 
 @pytest.mark.parametrize(("compiler", "name", "stage"), USES)
-def test_a_trusted_pass_keeps_the_meaning(compiler, name, stage, line):
+def test_a_pass_keeps_the_meaning_of_the_kinds_it_is_trusted_for(compiler, name, stage, line):
     entry = get_compiler(compiler).catalogue[name]
     from_zero = Assumption.ZERO_INPUT in entry.needs
-    slow = name in SLOW
-    finished, refusals = 0, []
-    for index, kind in enumerate(KINDS):
-        for seed in range(index, SEEDS, 4) if slow else range(SEEDS):
-            circuit, runner = runner_for(compiler, line, kind, seed, 8 if slow else 14, from_zero)
-            if Assumption.MEASURED in entry.needs and not circuit.num_clbits:
-                continue
-            try:
-                compiled = runner.compile(alone(compiler, name, stage, seed))
-            except Exception as refusal:  # It costs a candidate, which a wrong circuit would not.
-                refusals.append(refusal)
-                continue
-            finished += 1
-            if kinds_of(circuit) <= entry.trusted_for:
-                assert_same_meaning(circuit, compiled, from_zero=from_zero)
-    assert finished >= 2, refusals
+    circuits = [
+        random_sample(kind, seed, 8 if name in SLOW else 14)
+        for index, kind in enumerate(KINDS)
+        for seed in (range((index + 2) % 4, SEEDS, 4) if name in SLOW else range(SEEDS))
+    ]
+    usable = [c for c in (*circuits, *HAZARDS) if c.num_clbits or Assumption.MEASURED not in entry.needs]
+    shown, refusals = set(), []
+    for circuit in usable:
+        if not kinds_of(circuit) <= entry.trusted_for:
+            continue
+        key = (compiler, id(circuit), from_zero)
+        if key not in RUNNERS:
+            RUNNERS[key] = get_compiler(compiler).runner(Problem(circuit, line, from_zero, 0))
+        try:
+            compiled = RUNNERS[key].compile(alone(compiler, name, stage, circuit.size()))
+        except Exception as refusal:  # This costs a candidate, but misleads nobody.
+            refusals.append(refusal)
+            continue
+        assert_same_meaning(circuit, compiled, from_zero=from_zero)
+        shown |= kinds_of(circuit)
+    assert shown >= entry.trusted_for & frozenset().union(*map(kinds_of, usable)), refusals
 
 
 def test_the_paper_preset_has_qiskits_29_passes(line):

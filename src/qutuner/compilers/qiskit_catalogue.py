@@ -240,7 +240,6 @@ PAPER_ENTRIES = (
         lambda c: qp.RemoveFinalReset(),
         "Drops a reset that ends its wire.",
         needs=Assumption.MEASURED,
-        trusted_for=STATIC,
     ),
     _paper(
         "RemoveIdentityEquivalent",
@@ -264,7 +263,7 @@ PAPER_ENTRIES = (
         _templates,
         "Matches identities of CX and CZ gates, and substitutes their cheaper half.",
         seconds_per_gate=5e-2,
-        trusted_for=STATIC,
+        trusted_for=STATIC,  # Too slow to be tested on enough circuits with control flow.
     ),
 )
 
@@ -287,7 +286,6 @@ NEWER_ENTRIES = (
         lambda c: [qp.ConvertToPauliRotations(), qp.CommutativeOptimization(approximation_degree=1.0)],
         "Writes every gate as Pauli rotations, and merges those that meet.",
         BEFORE,
-        trusted_for=STATIC,
     ),
     entry(
         "LightCone",

@@ -21,6 +21,7 @@ from qiskit.passmanager import FlowControllerLinear, Task
 from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
 
 from qutuner.circuits.cost import tally
+from qutuner.circuits.tket.gates import is_scratch
 from qutuner.compilers.draft import Draft
 from qutuner.compilers.interface import Problem
 from qutuner.compilers.stretches import Gate, instruction
@@ -188,7 +189,9 @@ def _is_static(native: Circuit) -> bool:
     """Whether nothing but measurements and barriers touches a bit, and no angle is free."""
     flat = native.copy()
     tp.DecomposeBoxes().apply(flat)
-    return not flat.is_symbolic() and all(
+    if flat.is_symbolic() or any(map(is_scratch, native.bits)):
+        return False
+    return all(
         command.op.type in (OpType.Measure, OpType.Barrier) or len(command.args) == len(command.qubits)
         for command in flat.get_commands()
     )
