@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -63,11 +64,15 @@ def _outcome_infidelity(
 ) -> tuple[float, bool]:
     """The infidelity of the two distributions, and whether the drawn outcomes were all that there are."""
     sides = [(_simulated(n.from_zero(prepare(n), budget), budget), n.outputs) for n in (source, compiled)]
-    drawn = [
-        tuple(state.sample(wires, 2 * seed + side, budget))
-        for side, (state, wires) in enumerate(sides)
-        for seed in range(SAMPLES)
-    ]
+    drawn: list[Sequence[int]]
+    if 2 ** len(source.outputs) <= 2 * SAMPLES:
+        drawn = list(product((0, 1), repeat=len(source.outputs)))
+    else:
+        drawn = [
+            state.sample(wires, 2 * seed + side, budget)
+            for side, (state, wires) in enumerate(sides)
+            for seed in range(SAMPLES)
+        ]
     outcomes, counts = np.unique(np.array(drawn, dtype=int), axis=0, return_counts=True)
     p, q = (
         np.array([state.chance(wires, outcome, budget) for outcome in outcomes.tolist()])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 from math import pi
 
@@ -12,9 +13,9 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.placed import Placed
 from qutuner.verify._native import OutOfBudget
 from qutuner.verify.classical import Unsupported
-from qutuner.verify.effort import Effort
-from qutuner.verify.form import form_fault
-from qutuner.verify.methods import QUICK, READING_WORK, SLOW, compare
+from qutuner.verify.effort import READING_WORK, Effort
+from qutuner.verify.form import content_fault, form_fault
+from qutuner.verify.methods import QUICK, SLOW, compare
 from qutuner.verify.program import Program, program_of
 from qutuner.verify.verdict import Check, combined, differed, undecided
 
@@ -41,28 +42,35 @@ def check(
     if fault := form_fault(source, compiled):
         return differed("form", fault)
     effort = Effort(deadline)
+    trace = cache(trace) if trace else None
     checks = []
     try:
         for draw in range(PARAMETER_DRAWS if source.num_parameters else 1):
             angles = np.random.default_rng(draw).uniform(-2 * pi, 2 * pi, source.num_parameters)
             values = {p.name: float(angle) for p, angle in zip(source.parameters, angles, strict=True)}
             answer = _check_bound(source, compiled, values, from_zero, effort, trace)
+            if answer.same is None and checks:
+                break
             if not answer.same or not values:
                 return answer
             checks.append(answer)
     except OutOfBudget:
-        return undecided("there was no time left to check")
+        if not checks:
+            return undecided("the circuit is too long to read in the time left")
     except Unsupported as cause:
         return undecided(f"cannot check {cause}")
-    return combined(checks, f"{len(checks)} random values of each parameter agree", exact=False)
+    return combined(
+        checks, f"agree on {len(checks)} of {PARAMETER_DRAWS} draws of the parameters", exact=False
+    )
 
 
 def expected_seconds(source: QuantumCircuit) -> float:
     """About how long to leave for checking a compiled form of `source`. It only counts instructions."""
-    gates = sum(4 ** min(step.operation.num_qubits - 1, 3) for step in source.data if step.name != "barrier")
+    gates = sum(5 ** min(len(step.qubits) - 1, 3) for step in source.data if step.name != "barrier")
     draws = PARAMETER_DRAWS if source.num_parameters else 1
-    simulation = min(0.3, 4e-9 * gates * 2.0 ** min(source.num_qubits, 30))
-    return draws * (0.02 + 2e-5 * gates + simulation)
+    # Past about 16 qubits the cost is that of the attempts at cancelling, which have fixed limits.
+    attempts = min(0.2, 2e-9 * gates * 2.0 ** min(source.num_qubits, 30))
+    return draws * (0.02 + 2e-5 * gates + attempts)
 
 
 def _check_bound(
@@ -78,10 +86,8 @@ def _check_bound(
 
     wires = tuple(range(source.num_qubits))
     first, last = read(Placed(source, wires, wires)), read(compiled)
-    if lost := first.barrier_widths - last.barrier_widths:
-        return differed("form", f"a barrier on {min(lost)} qubits is missing")
-    if first.measures != last.measures:
-        return differed("form", "only one of the circuits measures")
+    if fault := content_fault(first, last):
+        return differed("form", fault)
 
     whole = _with_kicks(first, last, from_zero)
     answer = compare(*whole, from_zero, effort, QUICK)
@@ -96,10 +102,15 @@ def _step_by_step(chain: list[Program], from_zero: bool, effort: Effort) -> Chec
     if len(chain) < 3 or any(program.measures != chain[0].measures for program in chain):
         return None
     checks = []
+    may_dwell = True  # One step may take the slow methods, which bounds the cost of getting nowhere.
     for before, after in pairwise(chain):
-        checks.append(compare(*_with_kicks(before, after, from_zero), from_zero, effort, QUICK))
-        if not checks[-1].same:
+        pair = _with_kicks(before, after, from_zero)
+        answer = compare(*pair, from_zero, effort, QUICK)
+        if answer.same is None and may_dwell:
+            answer, may_dwell = compare(*pair, from_zero, effort, SLOW), False
+        if not answer.same:
             return None
+        checks.append(answer)
     return combined(checks, f"each of {len(checks)} steps agrees with the one before")
 
 

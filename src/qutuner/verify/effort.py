@@ -9,6 +9,7 @@ from qutuner.verify._native import Budget
 
 # A unit of work is about one complex multiplication. This converts time left to work that may be started.
 WORK_PER_SECOND = 6e8
+READING_WORK = 1e10  # The limit for reading a circuit: about three million instructions.
 
 
 @dataclass(frozen=True)

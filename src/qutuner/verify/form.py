@@ -5,6 +5,7 @@ from __future__ import annotations
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.placed import Placed
+from qutuner.verify.program import Program
 
 
 def form_fault(source: QuantumCircuit, compiled: Placed) -> str | None:
@@ -18,6 +19,18 @@ def form_fault(source: QuantumCircuit, compiled: Placed) -> str | None:
     changed = {p.name for p in source.parameters} ^ {p.name for p in circuit.parameters}
     if changed:
         return f"the free parameters changed: {', '.join(sorted(changed))}"
+    return None
+
+
+def content_fault(source: Program, compiled: Program) -> str | None:
+    """Which barrier or measurement went missing, if any."""
+    if lost := source.barrier_widths - compiled.barrier_widths:
+        return f"a barrier on {min(lost)} qubits is missing"
+    if source.measures != compiled.measures:
+        return "only one of the circuits measures"
+    # A measurement under a condition that never holds may go.
+    if not source.branches and (unread := source.measured_bits - compiled.measured_bits):
+        return f"bit {min(unread)} is no longer measured"
     return None
 
 

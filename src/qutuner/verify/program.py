@@ -26,7 +26,7 @@ from qiskit.transpiler.passes import HighLevelSynthesis
 
 from qutuner.circuits.placed import Placed
 from qutuner.verify import gates
-from qutuner.verify._native import Budget
+from qutuner.verify._native import Budget, OutOfBudget
 from qutuner.verify.classical import Formula, Unsupported, formula_of
 from qutuner.verify.gates import Row, Rows
 
@@ -82,8 +82,16 @@ class Program:
     ends: tuple[int, ...]
 
     @property
+    def measured_bits(self) -> set[int]:
+        return {step.bit for step in self.steps if isinstance(step, Read)}
+
+    @property
     def measures(self) -> bool:
-        return any(isinstance(step, Read) for step in self.steps)
+        return bool(self.measured_bits)
+
+    @property
+    def gate_count(self) -> int:
+        return sum(len(step.rows) for step in self.steps if isinstance(step, Run))
 
     @property
     def branches(self) -> bool:
@@ -108,6 +116,8 @@ class Program:
 def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> Program:
     """Flatten the circuit, with `values` for its free parameters."""
     circuit = placed.circuit
+    if READ_WORK * len(circuit.data) > budget.work:
+        raise OutOfBudget
     if circuit.num_parameters:
         budget.spend(READ_WORK * len(circuit.data))
         circuit = circuit.assign_parameters([values[parameter.name] for parameter in circuit.parameters])

@@ -30,8 +30,8 @@ def cancel_rotations_from_zero(
     there_and_back = np.concatenate([source.rows, gates.inverted(compiled.rows)])
     observables = [(False, -1, wire) for wire in range(source.width)]
     zero = [True] * source.width
-    answer = _answer(*compare_rotations(gates.as_rows([]), there_and_back, zero, observables, budget))
-    return answer if answer and answer.same else None
+    same, lost, _ = compare_rotations(gates.as_rows([]), there_and_back, zero, observables, budget)
+    return _answer(same, lost, clifford=False) if same else None
 
 
 def _answer(same: bool | None, lost: float, clifford: bool) -> Check | None:

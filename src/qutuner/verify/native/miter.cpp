@@ -11,7 +11,10 @@ double entries_of(int wires) { return std::ldexp(1, 2 * wires); }
 }  // namespace
 
 Miter::Miter(const Fused& undone, const Fused& done, Budget& budget)
-    : width(int(done.line_at_end.size())), entry_line(undone.line_at_end), exit_line(done.line_at_end) {
+    : width(int(done.line_at_end.size())),
+      drift_of_line(width),
+      entry_line(undone.line_at_end),
+      exit_line(done.line_at_end) {
     for (int line = 0; line < width; ++line) nodes.push_back({identity(1), {}, {{}}, -FOREVER, END});
     for (int line = 0; line < width; ++line) nodes.push_back({identity(1), {{}}, {}, FOREVER, END});
     for (int line = 0; line < width; ++line) link({line}, {width + line});
@@ -34,6 +37,7 @@ Miter::Miter(const Fused& undone, const Fused& done, Budget& budget)
         for (int line : block.wires) before.push_back({line});
         for (int line : block.wires) time = std::min(time, nodes[nodes[line].out[0].node].time);
         awake.push_back(insert(adjoint(block.matrix), before, --time, UNDONE));
+        nodes.back().line = std::ranges::min(block.wires);
         settle_all(budget);
     }
 }
@@ -99,15 +103,14 @@ bool Miter::make_adjacent(int first, int second, Budget& budget) {
 }
 
 // Joins `from` to `to` through a one-qubit gate, which the later node takes in.
-void Miter::hand_on(const Matrix& single, Port from, Port to, double carried_drift) {
+void Miter::hand_on(const Matrix& single, Port from, Port to) {
     apply_before(nodes[to.node].matrix, single, {to.port});
-    nodes[to.node].drift = std::max(nodes[to.node].drift, carried_drift);
     link(from, to);
 }
 
 void Miter::account(Node& node, double infidelity) {
     lost += infidelity;
-    drift = std::max(drift, node.drift += std::sqrt(infidelity));
+    drift = std::max(drift, drift_of_line[node.line] += std::sqrt(infidelity));
 }
 
 void Miter::wake_before(int index) {
@@ -126,7 +129,7 @@ bool Miter::factor(int index, Budget& budget) {
             budget.spend(300 + entries_of(node.size()) * (4 + node.matrix.side() / 4.0));
             account(node, parts.infidelity);
             wake_before(index);
-            hand_on(parts.single, node.in[input], node.out[output], node.drift);
+            hand_on(parts.single, node.in[input], node.out[output]);
             node.matrix = std::move(parts.rest);
             node.in.erase(node.in.begin() + input), node.out.erase(node.out.begin() + output);
             for (int j = 0; j < node.size(); ++j) link(node.in[j], {index, j}), link({index, j}, node.out[j]);
@@ -136,7 +139,7 @@ bool Miter::factor(int index, Budget& budget) {
     }
     if (node.size() > 1) return false;
     wake_before(index);
-    hand_on(node.matrix, node.in[0], node.out[0], node.drift);
+    hand_on(node.matrix, node.in[0], node.out[0]);
     node.alive = false;
     return true;
 }
@@ -170,7 +173,7 @@ void Miter::merge(int first, int second, Budget& budget) {
         a.matrix = std::move(both), a.in = in, a.out = out;
     }
     for (int j = 0; j < size; ++j) link(a.in[j], {first, j}), link({first, j}, a.out[j]);
-    a.origin |= b.origin, a.drift = std::max(a.drift, b.drift);
+    a.origin |= b.origin;
     b.alive = false, b.matrix = {};
     wake_before(first);
 }
@@ -210,7 +213,7 @@ bool Miter::pass(int first, int second, Budget& budget) {
     if (b.origin == DONE) wake_before(first);
     account(a, infidelity);
     for (int j = 0; j < b.size(); ++j) link(entering[j], {second, j});
-    for (const auto& [single, from, to] : singles) hand_on(single, from, to, 0);
+    for (const auto& [single, from, to] : singles) hand_on(single, from, to);
     a.matrix = std::move(carried);
     for (int j = 0; j < a.size(); ++j) link(in[j], {first, j}), link({first, j}, out[j]);
     return true;
@@ -296,6 +299,7 @@ Arrival follow(const Fused& circuit, int wire, bool with_x, Budget& budget) {
     for (const Matrix& start : with_x ? std::vector{z, x} : std::vector{z}) {
         Matrix observable = start;
         int line = wire;
+        double amplitude = 0;
         budget.spend(3.0 * circuit.blocks.size());
         for (auto block = circuit.blocks.begin(); block != circuit.blocks.end(); ++block) {
             const int port = int(std::ranges::find(block->wires, line) - block->wires.begin());
@@ -316,14 +320,16 @@ Arrival follow(const Fused& circuit, int wire, bool with_x, Budget& budget) {
                 if (double weight = norm(part.entries) / 2; weight > most)
                     most = weight, observable = part, line = block->wires[j];
             }
-            arrival.infidelity += std::max(0.0, 1 - most) / 4;
+            amplitude += std::sqrt(std::max(0.0, 1 - most)) / 2;
             if (1 - most < 1e-4) continue;
             auto touches = [&](const Block& later) {
                 return later.wires.size() > 1 && std::ranges::find_first_of(later.wires, block->wires) != later.wires.end();
             };
-            return {-1, arrival.infidelity, std::none_of(block + 1, circuit.blocks.end(), touches)};
+            return {-1, (1 - most) / 4, std::none_of(block + 1, circuit.blocks.end(), touches)};
         }
-        for (int i = 0; i < 4; ++i) arrival.infidelity += norm(observable.entries[i] - start.entries[i]) / 8;
+        double moved = 0;
+        for (int i = 0; i < 4; ++i) moved += norm(observable.entries[i] - start.entries[i]) / 8;
+        arrival.infidelity += amplitude * amplitude + moved;
         const int end = int(std::ranges::find(circuit.line_at_end, line) - circuit.line_at_end.begin());
         if (arrival.wire >= 0 && arrival.wire != end) return {-1, 1, true};
         arrival.wire = end;

@@ -10,7 +10,7 @@
 class Miter {
   public:
     double lost = 0;   // The sum of the infidelities of all approximate factorisations.
-    double drift = 0;  // The largest sum of their amplitudes along any path, which bounds coherent error there.
+    double drift = 0;  // The largest sum of their amplitudes on one line, where they could add coherently.
 
     // Both circuits have the same lines. The result's wires enter as `undone` numbers its last wires,
     // and leave as `done` numbers them.
@@ -32,7 +32,7 @@ class Miter {
         std::vector<Port> in, out;
         double time;  // Increases along every edge.
         int origin;
-        double drift = 0;
+        int line = 0;  // The lowest line of the undone block that it came from.
         bool alive = true;
 
         int size() const { return matrix.wires; }
@@ -40,6 +40,7 @@ class Miter {
 
     int width;
     std::vector<Node> nodes;  // First the entry of each line, then its exit.
+    std::vector<double> drift_of_line;
     Wires entry_line, exit_line, awake;
 
     void link(Port from, Port to);
@@ -48,7 +49,7 @@ class Miter {
     void renumber();
     int shared(int first, int second) const;
     bool make_adjacent(int first, int second, Budget& budget);
-    void hand_on(const Matrix& single, Port from, Port to, double drift);
+    void hand_on(const Matrix& single, Port from, Port to);
     void account(Node& node, double infidelity);
     void wake_before(int index);
     bool factor(int index, Budget& budget);

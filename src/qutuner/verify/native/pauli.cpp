@@ -50,6 +50,109 @@ bool means_carry_over(std::vector<Pair> pairs, int side, const Mask& clean, int 
     });
 }
 
+std::vector<Pair> observable_pairs(const RotationForm& a, const RotationForm& b,
+                                   const std::vector<Observable>& observables) {
+    const Pauli nothing(int(a.x.size()));
+    std::vector<Pair> pairs;
+    for (const auto& [is_x, first, second] : observables)
+        pairs.push_back({first < 0 ? nothing : (is_x ? a.x : a.z)[first],
+                         second < 0 ? nothing : (is_x ? b.x : b.z)[second]});
+    return pairs;
+}
+
+// Whether phase gates at the start could turn one axis into the other.
+bool alike(const Pauli& a, const Pauli& b) {
+    return std::ranges::equal(a.words, b.words, [](auto p, auto q) { return p.x == q.x && !((p.z ^ q.z) & ~p.x); });
+}
+
+// Axes that look like counterparts, signed so that their angles agree. The observables come last.
+std::vector<Pair> counterparts(const RotationForm& a, const RotationForm& b,
+                               const std::vector<Observable>& observables, Budget& budget) {
+    std::vector<Pair> pairs;
+    std::vector<bool> taken(b.rotations.size());
+    for (const Rotation& first : a.rotations) {
+        budget.spend(2.0 * taken.size());
+        for (size_t i = 0; i < taken.size(); ++i) {
+            const Rotation& second = b.rotations[i];
+            if (taken[i] || std::abs(std::abs(first.angle) - std::abs(second.angle)) > 1e-7 ||
+                !alike(first.axis, second.axis))
+                continue;
+            taken[i] = true;
+            pairs.push_back({first.axis, second.axis});
+            if (first.angle * second.angle < 0) pairs.back()[1].phase ^= 2;
+            break;
+        }
+    }
+    for (Pair& pair : observable_pairs(a, b, observables))
+        if (alike(pair[0], pair[1])) pairs.push_back(pair);
+    return pairs;
+}
+
+// Starts the second circuit with the S and Z gates on zero wires that make it look most like the first.
+// They leave its state as it is, so a bad guess can lose a proof but never make a false one.
+void match_phases(const RotationForm& a, RotationForm& b, const std::vector<bool>& zero,
+                  const std::vector<Observable>& observables, Budget& budget) {
+    const int width = int(zero.size());
+    std::vector<Pair> pairs = counterparts(a, b, observables, budget);
+    auto start_with = [&](int wire, int turns) {
+        budget.spend(4.0 * (b.rotations.size() + pairs.size() + 2 * width));
+        Pauli axis(width);
+        axis.words[wire / 64].z = uint64_t{1} << wire % 64;
+        for (Rotation& rotation : b.rotations) conjugate(rotation.axis, axis, turns);
+        for (Pair& pair : pairs) conjugate(pair[1], axis, turns);
+        for (int row = 0; row < width; ++row) conjugate(b.x[row], axis, turns), conjugate(b.z[row], axis, turns);
+    };
+    for (int wire = 0; wire < width; ++wire) {
+        int votes = 0;
+        for (const auto& [first, second] : pairs)
+            if (first.has_x(wire)) votes += first.has_z(wire) != second.has_z(wire) ? 1 : -1;
+        if (zero[wire] && votes > 0) start_with(wire, 1);
+    }
+
+    // Z gates change the sign of each axis that flips an odd number of their wires: a linear system.
+    std::erase_if(pairs, [](const Pair& pair) { return pair[0].words != pair[1].words; });
+    std::vector<std::pair<int, size_t>> pivots;
+    std::vector<bool> used(pairs.size());
+    for (int wire = 0; wire < width; ++wire) {
+        budget.spend(6.0 * pairs.size());
+        size_t pivot = 0;
+        while (pivot < pairs.size() && (used[pivot] || !pairs[pivot][0].has_x(wire))) ++pivot;
+        if (!zero[wire] || pivot == pairs.size()) continue;
+        used[pivot] = true, pivots.emplace_back(wire, pivot);
+        for (size_t i = 0; i < pairs.size(); ++i)
+            if (i != pivot && pairs[i][0].has_x(wire)) pairs[i][0] *= pairs[pivot][0], pairs[i][1] *= pairs[pivot][1];
+    }
+    for (auto [wire, pivot] : pivots)
+        if (pairs[pivot][0].phase != pairs[pivot][1].phase) start_with(wire, 2);
+}
+
+// The miter undoes the first circuit's rotations and then does the second's, so it takes the state before
+// the first's Clifford to the state before the second's.
+Proof cancel(const RotationForm& a, const RotationForm& b, const Mask& clean,
+             const std::vector<Observable>& observables, Budget& budget) {
+    const int width = int(a.x.size());
+    RotationForm miter(width, budget);
+    auto append = [&](Rotation rotation, int sign) {
+        drop_z(rotation.axis, clean);
+        rotation.angle *= sign;
+        miter.append(rotation);
+    };
+    for (size_t i = a.rotations.size(); i-- > 0;) append(a.rotations[i], -1);
+    for (const Rotation& rotation : b.rotations) append(rotation, 1);
+    const double amplitude = a.lost_amplitude() + b.lost_amplitude() + miter.lost_amplitude();
+    Proof proof{std::nullopt, amplitude * amplitude, a.rotations.empty() && b.rotations.empty()};
+
+    std::vector<Pair> pairs = observable_pairs(a, b, observables);
+    for (Pair& pair : pairs) {
+        pair[1] = miter.before_clifford(pair[1]);
+        budget.spend(3.0 * miter.rotations.size());
+        for (const Rotation& left : miter.rotations)
+            if (!left.axis.commutes(pair[1])) return proof;
+    }
+    proof.same = means_carry_over(pairs, 0, clean, width, budget) && means_carry_over(pairs, 1, clean, width, budget);
+    return proof;
+}
+
 }  // namespace
 
 Proof compare_rotations(Gates first, Gates second, const std::vector<bool>& zero,
@@ -58,7 +161,7 @@ Proof compare_rotations(Gates first, Gates second, const std::vector<bool>& zero
     Mask zero_wires((width + 63) / 64);
     for (int wire = 0; wire < width; ++wire) zero_wires[wire / 64] |= uint64_t(zero[wire]) << wire % 64;
 
-    RotationForm a(width, budget), b(width, budget), miter(width, budget);
+    RotationForm a(width, budget), b(width, budget);
     for (const Gate& gate : first) a.append(gate);
     for (const Gate& gate : second) b.append(gate);
     Mask clean = zero_wires;  // Zero wires that no rotation flips: Z on them is 1 throughout.
@@ -68,29 +171,11 @@ Proof compare_rotations(Gates first, Gates second, const std::vector<bool>& zero
             for (size_t i = 0; i < clean.size(); ++i) clean[i] &= ~rotation.axis.words[i].x;
     }
 
-    // The miter undoes the first circuit's rotations and then does the second's, so it takes the state
-    // before the first's Clifford to the state before the second's.
-    std::ranges::reverse(a.rotations);
-    for (RotationForm* form : {&a, &b})
-        for (Rotation rotation : form->rotations) {
-            drop_z(rotation.axis, clean);
-            if (form == &a) rotation.angle = -rotation.angle;
-            miter.append(rotation);
-        }
-    const double amplitude = a.lost_amplitude() + b.lost_amplitude() + miter.lost_amplitude();
-    Proof proof{std::nullopt, amplitude * amplitude, a.rotations.empty() && b.rotations.empty()};
-
-    std::vector<Pair> pairs;
-    for (const auto& [is_x, wire_a, wire_b] : observables) {
-        pairs.push_back({wire_a < 0 ? Pauli(width) : (is_x ? a.x : a.z)[wire_a],
-                         wire_b < 0 ? Pauli(width) : miter.before_clifford((is_x ? b.x : b.z)[wire_b])});
-        budget.spend(3.0 * miter.rotations.size());
-        for (const Rotation& left : miter.rotations)
-            if (!left.axis.commutes(pairs.back()[1])) return proof;
-    }
-    if (means_carry_over(pairs, 0, clean, width, budget) && means_carry_over(pairs, 1, clean, width, budget))
-        proof.same = true;
-    else if (clean == zero_wires)  // The other wires can then be in any state, so some input shows it.
-        proof.same = false;
+    // If every zero wire is clean, the other wires can be in any state, so some input shows a mismatch.
+    Proof proof = cancel(a, b, clean, observables, budget);
+    if (proof.same == true || clean == zero_wires) return proof;
+    match_phases(a, b, zero, observables, budget);
+    proof = cancel(a, b, clean, observables, budget);
+    if (proof.same == false) proof.same.reset();
     return proof;
 }

@@ -10,13 +10,6 @@ constexpr double SMALL_ANGLE = 1.2e-4;  // Just above what level 3 drops.
 int quarter_turns(double angle) { return int(std::fmod(std::round(angle / QUARTER), 4)) & 3; }
 double past_quarter(double angle) { return angle - std::round(angle / QUARTER) * QUARTER; }
 
-// pauli <- R^-1 pauli R, for R a rotation by whole quarter turns about `axis`.
-void conjugate(Pauli& pauli, const Pauli& axis, int turns) {
-    if (!turns || pauli.commutes(axis)) return;
-    if (turns != 2) pauli *= axis;
-    pauli.phase = (pauli.phase + 4 - turns) & 3;
-}
-
 uint64_t hash_of(const Pauli& pauli) {
     uint64_t hash = 0;
     for (const auto& word : pauli.words)
@@ -48,6 +41,12 @@ struct Sphere {
 };
 
 }  // namespace
+
+void conjugate(Pauli& pauli, const Pauli& axis, int turns) {
+    if (!turns || pauli.commutes(axis)) return;
+    if (turns != 2) pauli *= axis;
+    pauli.phase = (pauli.phase + 4 - turns) & 3;
+}
 
 RotationForm::RotationForm(int width, Budget& budget) : budget(budget) {
     budget.spend(width * (100 + width / 16.0));
@@ -127,15 +126,32 @@ bool RotationForm::shed_clifford(size_t index) {
             for (Pauli& row : *side) conjugate(row, rotation.axis, turns);
     }
     if (std::abs(rotation.angle) > SMALL_ANGLE) return false;
-    if (std::abs(rotation.angle) > 1e-12) dropped[hash_of(rotation.axis)] += rotation.angle;
+    if (std::abs(rotation.angle) > 1e-12) dropped[hash_of(rotation.axis)] += std::abs(rotation.angle);
     rotations.erase(rotations.begin() + index);
     return true;
+}
+
+// A tiny rotation joins an earlier one if it can. Otherwise it is dropped, so that it blocks nothing.
+void RotationForm::settle_small(size_t index) {
+    const Rotation& small = rotations[index];
+    for (size_t earlier = index; std::abs(small.angle) > 1e-12 && earlier-- > 0;) {
+        Rotation& other = rotations[earlier];
+        budget.spend(2 + other.axis.words.size());
+        if (!other.axis.commutes(small.axis)) break;
+        if (other.axis.words != small.axis.words) continue;
+        other.angle += other.axis.phase == small.axis.phase ? small.angle : -small.angle;
+        rotations.erase(rotations.begin() + index);
+        shed_clifford(earlier);
+        return;
+    }
+    shed_clifford(index);
 }
 
 // Merges a rotation with every earlier one about its axis that it can commute back to.
 void RotationForm::settle(size_t index) {
     budget.spend(100);
     rotations[index].angle *= rotations[index].axis.take_sign();
+    if (std::abs(rotations[index].angle) <= SMALL_ANGLE) return settle_small(index);
     if (shed_clifford(index)) return;
     for (size_t earlier = index; earlier-- > 0;) {
         Rotation& other = rotations[earlier];

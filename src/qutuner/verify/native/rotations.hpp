@@ -46,6 +46,9 @@ struct Pauli {
     }
 };
 
+// pauli <- R^-1 pauli R, for R a rotation by whole quarter turns about `axis`.
+void conjugate(Pauli& pauli, const Pauli& axis, int turns);
+
 // exp(-i angle axis / 2).
 struct Rotation {
     Pauli axis;
@@ -68,13 +71,14 @@ class RotationForm {
 
   private:
     Budget& budget;
-    std::unordered_map<uint64_t, double> dropped;  // Summed for each axis, since these add coherently.
+    std::unordered_map<uint64_t, double> dropped;  // Summed for each axis, since these can add coherently.
     double rounded = 0;
 
     void turn(int wire, bool about_y, double angle);
     void toffoli(int first, int second, int target);
     void push(Pauli axis, double angle);
     void settle(size_t index);
+    void settle_small(size_t index);
     bool shed_clifford(size_t index);
     void merge_euler(size_t blocker, size_t index);
 };

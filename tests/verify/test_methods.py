@@ -1,0 +1,104 @@
+"""Each method alone, against the truth from Qiskit's operators."""
+
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pytest
+from qiskit import QuantumCircuit
+from qiskit.circuit import Gate
+from qiskit.quantum_info import Operator, random_statevector
+from verify.samples import GATE_SETS, STANDARD, compiled, mutant, random_circuit, truly_same
+
+from qutuner.circuits.placed import Placed
+from qutuner.verify._native import Budget, Fused
+from qutuner.verify.blocks import cancel_blocks, cancel_blocks_from_zero
+from qutuner.verify.chains import compare_chains
+from qutuner.verify.dense import compare_states, compare_unitaries
+from qutuner.verify.network import network_of
+from qutuner.verify.program import program_of
+from qutuner.verify.rotations import cancel_rotations, cancel_rotations_from_zero
+
+
+def plenty():
+    return Budget(1e9, None)
+
+
+def network(placed):
+    program = program_of(placed, {}, plenty())
+    return network_of(program, program.measures, plenty())
+
+
+@cache
+def pairs():
+    """Compiled circuits and their mutants, with the truth for any input and from zero."""
+    found = []
+    for seed in range(60):
+        source = random_circuit(list(GATE_SETS)[seed % 3], 3 + seed % 2, 6 + seed % 11, seed, seed // 6 % 2)
+        right = compiled(source, spare=seed % 5 % 2, seed=seed, entangler=("cx", "cz", "ecr")[seed % 7 % 3])
+        for placed in (right, *(mutant(right, 3 * seed + extra) for extra in range(3))):
+            truths = {flag: truly_same(source, placed, flag) for flag in (False, True)}
+            found.append((network(Placed.of(source)), network(placed), truths))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("method", "from_zero", "proves", "refutes"),
+    [
+        (compare_unitaries, False, 1, 1),
+        (compare_states, False, 1, 1),
+        (compare_states, True, 1, 1),
+        (compare_chains, False, 1, 0.9),
+        (compare_chains, True, 1, 1),
+        (cancel_blocks, False, 0.9, 0.9),
+        (cancel_blocks, True, 0.4, 0),
+        (cancel_blocks_from_zero, True, 0.5, 0.4),
+        (cancel_rotations, False, 0.8, 0.2),
+        (cancel_rotations, True, 0.4, 0.1),
+        (cancel_rotations_from_zero, True, 0.4, 0),
+    ],
+)
+def test_a_method_is_never_wrong_and_often_decides(method, from_zero, proves, refutes):
+    cases, decided = Counter(), Counter()
+    for source, other, truths in pairs():
+        if (truth := truths[from_zero]) is None:
+            continue
+        answer = method(source, other, from_zero, plenty())
+        assert answer is None or answer.same == truth
+        cases[truth] += 1
+        decided[truth] += answer is not None
+    assert min(cases[True], cases[False]) > 50
+    assert decided[True] >= proves * cases[True]
+    assert decided[False] >= refutes * cases[False]
+
+
+@pytest.mark.parametrize(
+    "name", [n for n, gate in STANDARD.items() if isinstance(gate, Gate) and gate.num_qubits]
+)
+def test_every_standard_gate_is_read_as_its_matrix(name):
+    gate = STANDARD[name]
+    gate = gate.base_class(*[0.3, 1.1, -2.2, 0.7][: len(gate.params)])
+    circuit = QuantumCircuit(gate.num_qubits)
+    circuit.append(gate, circuit.qubits[::-1])
+    state = random_statevector(2**gate.num_qubits, seed=1).data
+
+    evolved = Fused(network(Placed.of(circuit)).rows, gate.num_qubits, plenty()).evolve(state, plenty())
+
+    assert abs(np.vdot(Operator(circuit).data @ state, evolved)) == pytest.approx(1, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("measured", [False, True])
+def test_matrix_product_states_give_the_infidelity_of_state_vectors(seed, measured):
+    source = random_circuit("toffoli" if seed % 2 else "rotations", 9, 50, seed)
+    changed = source.copy()
+    changed.rx(0.4, 2)
+    if measured:
+        for circuit in (source, changed):
+            circuit.add_register(QuantumCircuit(0, 2).cregs[0])
+            circuit.measure([2, 5], [0, 1])
+    networks = network(Placed.of(source)), network(Placed.of(changed))
+
+    chains, dense = (method(*networks, True, plenty()) for method in (compare_chains, compare_states))
+
+    assert float(chains.detail.split()[1]) == pytest.approx(float(dense.detail.split()[1]), abs=1e-9)
