@@ -63,8 +63,10 @@ def test_another_seed_goes_to_the_router_whose_results_vary(ledger):
         ledger.add(after("a", "own", seed), Cost(count, 100, 100), 1)
     families = Families(ledger)
 
-    assert families.worth_a_seed(lambda steps: 1.0).steps.router == "own"
-    assert families.worth_a_seed(lambda steps: 1e6 if steps.router == "own" else 1.0).steps.router == "stock"
+    assert families.worth_a_seed(lambda steps: 1.0)[0].steps.router == "own"
+    assert (
+        families.worth_a_seed(lambda steps: 1e6 if steps.router == "own" else 1.0)[0].steps.router == "stock"
+    )
 
 
 def test_moves_stay_in_the_space_and_within_three_repeats():

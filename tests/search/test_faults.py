@@ -18,19 +18,20 @@ from qutuner.search.run import search
 
 @pytest.fixture
 def run(faulty_pool, circuit, backend):
-    def run(faulty, baseline_ends_with=(), on_tick=None, **limits):
+    def run(faulty, baseline_ends_with=(), on_tick=None, starts=None, **limits):
         compiler = QiskitCompiler()
         compiler.catalogue.update(FAULTY)
         problem = Problem(circuit, load_device(backend), from_zero=False, seed=42)
         space = compiler.space(problem, "default")
         plain = replace(space.baseline, router="Sabre", after=("Level3Loop",))
+        starts = starts or [*((*plain.after, name) for name in faulty), plain.after]
         space = replace(
             space,
             before=(),
             routers=("Level3", "Sabre"),
             after=("Level3Loop", "CommutativeCancellation", *faulty),
             baseline=replace(space.baseline, after=(*space.baseline.after, *baseline_ends_with)),
-            starts=(*(replace(plain, after=(*plain.after, name)) for name in faulty), plain),
+            starts=tuple(replace(plain, after=after) for after in starts),
         )
         return search(
             faulty_pool, 2, compiler, problem, space, PLANS["default"], Limits(**limits), on_tick=on_tick
@@ -109,3 +110,10 @@ def test_an_error_from_the_progress_callback_frees_a_stuck_worker(run):
         run(["Hangs"], on_tick=cancel, budget_s=600)
     assert time.monotonic() - started < 60
     assert len(run([], max_evaluations=2).tried) == 2
+
+
+def test_a_start_is_tried_again_without_the_pass_that_failed(run):
+    outcome = run(
+        ["Raises"], starts=[("CommutativeCancellation", "Raises", "Level3Loop")], max_evaluations=12
+    )
+    assert ("CommutativeCancellation", "Level3Loop") in [steps.after for steps in outcome.tried]

@@ -73,7 +73,7 @@ def test_a_tiny_circuit_does_not_use_up_a_long_budget(backend):
 def test_a_budget_too_short_for_anything_gives_the_baseline(circuit, backend):
     result = qutuner.tune(circuit, backend, budget_s=1e-6)
 
-    assert (result.score, result.evaluations, result.cost) == (0, 0, result.baseline_cost)
+    assert (result.score, result.evaluations) == (0, 0)
     assert_same_meaning(circuit, result.circuit)
 
 

@@ -65,6 +65,7 @@ class Seat:
     """A worker, and what it holds for this call."""
 
     worker: Worker
+    peers: list[Seat] = field(repr=False)
     briefed: bool = False
     ready: bool = False
     has_baseline_prefix: bool = False
@@ -75,6 +76,11 @@ class Seat:
     def cached_steps(self, steps: Steps) -> int:
         """How many of the recipe's first steps this worker has already run."""
         return sum(prefix in self.held for prefix in prefixes(steps))
+
+    def should_leave(self, steps: Steps) -> bool:
+        """Whether it would have to route a circuit that a working peer holds."""
+        routed = prefixes(steps)[len(steps.before)]
+        return routed not in self.held and any(peer.task and routed in peer.held for peer in self.peers)
 
 
 @lru_cache(maxsize=_DEVICES_KEPT)
@@ -99,7 +105,8 @@ class Crew:
         self._baseline_keys: list[tuple[object, ...]] = []
         self._queue: list[Task] = []
         self._failed_starts = 0
-        self._seats = [Seat(worker) for worker in pool.lease(size + spare)]
+        self._seats: list[Seat] = []
+        self._seats += [Seat(worker, self._seats) for worker in pool.lease(size + spare)]
 
     def __enter__(self) -> Crew:
         return self
@@ -115,9 +122,18 @@ class Crew:
         """The worker that finished last, since it holds the newest prefixes."""
         if len(self.running) >= self.size and not use_spare:
             return None
-        return max(self._free_seats(), key=lambda seat: seat.last_used, default=None)
+        return max(self.free_seats(), key=lambda seat: seat.last_used, default=None)
 
-    def start(self, task: Task, seat: Seat) -> None:
+    def start(self, task: Task, seat: Seat | None = None) -> None:
+        """By default on the free worker that holds most of the recipe."""
+        job = task.job
+        seat = seat or max(
+            self.free_seats(),
+            key=lambda seat: (
+                0 if isinstance(job, Profile) else seat.cached_steps(job.steps),
+                seat.last_used,
+            ),
+        )
         prefix = None
         if self._baseline_prefix is not None and not seat.has_baseline_prefix:
             prefix, seat.has_baseline_prefix = self._baseline_prefix, True
@@ -172,16 +188,12 @@ class Crew:
     def _is_busy(seat: Seat) -> bool:
         return seat.task is not None or seat.briefed != seat.ready
 
-    def _free_seats(self) -> list[Seat]:
+    def free_seats(self) -> list[Seat]:
         return [seat for seat in self._seats if seat.ready and seat.task is None]
 
     def _dispatch(self) -> None:
-        while self._queue and len(self.running) < self.size and (free := self._free_seats()):
-            task = self._queue.pop(0)
-            job = task.job
-            if not isinstance(job, Profile):
-                free.sort(key=lambda seat: -seat.cached_steps(job.steps))
-            self.start(task, free[0])
+        while self._queue and len(self.running) < self.size and self.free_seats():
+            self.start(self._queue.pop(0))
 
     def _send(self, seat: Seat, message: object) -> None:
         with contextlib.suppress(ConnectionError):  # The next poll finds the worker dead.
@@ -240,7 +252,7 @@ class Crew:
 
     def _replace(self, index: int, fate: Fate) -> None:
         seat = self._seats[index]
-        self._seats[index] = Seat(self._pool.replace(seat.worker))
+        self._seats[index] = Seat(self._pool.replace(seat.worker), self._seats)
         if seat.task:
             self._finish(seat, seat.task, fate, "it took too long" if fate is Fate.KILLED else "it crashed")
         elif not seat.ready:

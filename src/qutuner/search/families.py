@@ -45,23 +45,23 @@ class Families:
         self._ledger = ledger
         self._revision = -1
         self._counted = 0
+        self._leading: list[Family] = []
         self._families: dict[tuple[tuple[str, ...], str], Family] = {}
         self._outcomes: set[tuple[str, int, Cost]] = set()
 
     def leading(self) -> list[Family]:
-        self._catch_up()
-        return heapq.nlargest(
-            _CONTENDERS, self._families.values(), key=lambda family: self._standing(family.best)
-        )
+        if (self._revision, self._counted) != (self._ledger.revision, len(self._ledger.trials)):
+            self._catch_up()
+            families = self._families.values()
+            self._leading = heapq.nlargest(_CONTENDERS, families, key=lambda f: self._standing(f.best))
+        return self._leading
 
-    def worth_a_seed(self, seconds: Callable[[Steps], float]) -> Trial | None:
-        """The best recipe of the family that promises most gain for its time."""
-        avoided = self._ledger.avoided
-        families = [family for family in self.leading() if family.best.steps.router not in avoided]
-        if not families:
-            return None
+    def worth_a_seed(self, seconds: Callable[[Steps], float]) -> list[Trial]:
+        """The best recipe of each leading family, by the gain that another seed promises for its time."""
+        families = self.leading()
         top = families[0].best.score
-        return max(families, key=lambda family: family.expected_gain(top) / seconds(family.best.steps)).best
+        ranked = sorted(families, key=lambda family: -family.expected_gain(top) / seconds(family.best.steps))
+        return [family.best for family in ranked]
 
     def _catch_up(self) -> None:
         ledger = self._ledger

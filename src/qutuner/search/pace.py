@@ -39,7 +39,7 @@ class Pace:
     """Predicts a recipe's time from its passes' times, and with no budget from the catalogue's alone."""
 
     def __init__(
-        self, limits: Limits, workers: int, seconds_per_gate: Mapping[str, float], gates: int
+        self, limits: Limits, workers: int, catalogue: Mapping[str, CatalogueEntry], gates: int
     ) -> None:
         self.timed = limits.budget_s is not None
         self.budget_s = limits.budget_s or math.inf
@@ -47,9 +47,10 @@ class Pace:
         self.workers = workers
         self.baseline_s = 0.0
         self.gates = gates
-        self._seconds_per_gate = seconds_per_gate
+        self._catalogue = catalogue
         self._started = limits.started
         self._step_s: dict[str, float] = {}
+        self._finished: set[str] = set()
 
     @property
     def elapsed_s(self) -> float:
@@ -67,6 +68,7 @@ class Pace:
         # A first run pays for imports and tables, so a faster one is believed at once.
         for name, took_s in task.step_seconds.items():
             self._step_s[name] = min(took_s, (self._step_s.get(name, took_s) + took_s) / 2)
+        self._finished.update(task.step_seconds)
         if task.fate is Fate.KILLED and task.step:
             self._step_s[task.step] = task.started + task.seconds - task.step_started
 
@@ -79,7 +81,16 @@ class Pace:
     def step_s(self, name: str) -> float:
         if self.timed and name in self._step_s:
             return self._step_s[name]
-        return _LEAST_STEP_S + self.gates * self._seconds_per_gate.get(name, CatalogueEntry.seconds_per_gate)
+        entry = self._catalogue.get(name)
+        if entry is None:  # The closing translation and count.
+            return _LEAST_STEP_S + self.gates * CatalogueEntry.seconds_per_gate
+        if quicker := self._catalogue.get(getattr(entry, "quicker", "")):
+            return self.step_s(quicker.name) * entry.seconds_per_gate / quicker.seconds_per_gate
+        return _LEAST_STEP_S + self.gates * entry.seconds_per_gate
+
+    def may_be_slow(self, name: str) -> bool:
+        """Whether a pass has yet to finish once, and is forecast to take a noticeable part of the budget."""
+        return name not in self._finished and self.step_s(name) > 0.03 * self.budget_s
 
     def predict_s(self, steps: Steps, seat: Seat | None = None) -> float:
         uncached = steps.names[seat.cached_steps(steps) if seat else 0 :]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from qutuner.compilers.interface import Space
 from qutuner.errors import InputError
-from qutuner.search.crew import Fate, Task
+from qutuner.search.crew import Fate, Seat, Task
 from qutuner.search.jobs import Compile, Compiled, Evaluate, Verify
 from qutuner.search.ledger import Ledger, Trial
 from qutuner.search.pace import Pace
@@ -19,7 +20,7 @@ RELOCATE = "Relocate"
 TRUSTED_METHOD = "property-tested passes"
 
 _LONGEST_CHECK_SHARE = 0.35  # Of the budget.
-_INTERIM_SHARE = 0.06  # Of the workers' time so far, for checks before the last one.
+_INTERIM_SHARE = 0.04  # Of the workers' time so far, for checks before the last one.
 _DOUBTFUL_SHARE = 0.25  # The same, when the search is building on an untrusted pass, or none is timed.
 _CHECKED_BONUS = 0.01  # An unchecked result must beat a checked one by this much.
 _SLACK_S = 0.03
@@ -53,6 +54,7 @@ class Referee:
         self._relocated: set[Steps] = set()
         self._pending: list[Task] = []
         self._check_times: list[float] = []
+        self._spent_s = 0.0
         self._checks_tell = True
         self._expected_check_s = 0.0
         self._unpacking_s = 0.0
@@ -81,7 +83,7 @@ class Referee:
     def owns(self, task: Task) -> bool:
         return task in self._pending
 
-    def next_task(self, final: bool) -> Task | None:
+    def next_task(self, final: bool, seats: Sequence[Seat] = ()) -> Task | None:
         """The next job that the leader needs. `final` means that no better candidate is expected."""
         trial = self._ledger.leader
         if trial is None or self.left_s <= 0:
@@ -97,7 +99,7 @@ class Referee:
             return self._fetch(trial) if due or self._pace.timed else None
         if not due:
             return None
-        if final and (task := self._relocate(trial)):
+        if task := self._relocate(trial, seats):
             return task
         relocating = any(isinstance(task.job, Evaluate) for task in self._pending)
         checking = any(isinstance(task.job, Verify) for task in self._pending)
@@ -108,6 +110,7 @@ class Referee:
     def absorb(self, task: Task) -> None:
         self._pending.remove(task)
         job, ledger = task.job, self._ledger
+        self._spent_s += 0.0 if isinstance(job, Compile) else task.seconds
         if isinstance(job, Evaluate):
             if task.fate is Fate.DONE and job.steps not in ledger.trials:
                 ledger.add(job.steps, task.value, self._pace.elapsed_s)
@@ -167,17 +170,19 @@ class Referee:
             return doubtful
         if doubtful and not self._check_times:
             return True
+        if trial is self._ledger.baseline:  # It seldom stays in the lead.
+            return False
         allowance_s = (
             _DOUBTFUL_SHARE if doubtful or not self._check_times else _INTERIM_SHARE
         ) * self._pace.elapsed_s
-        return sum(self._check_times) + self._check_s() <= allowance_s * self._pace.workers
+        return self._spent_s + self._check_s() <= allowance_s * self._pace.workers
 
     def _fetch(self, trial: Trial) -> Task | None:
         if trial.steps in self._compiled or self._is_waiting_for(trial):
             return None
         return self._note(Task(Compile(trial.steps), cap_s=self.left_s))
 
-    def _relocate(self, trial: Trial) -> Task | None:
+    def _relocate(self, trial: Trial, seats: Sequence[Seat]) -> Task | None:
         """Look for a less noisy placement of the same circuit."""
         steps = replace(trial.steps, after=(*trial.steps.after, RELOCATE))
         cap_s = self.left_s - self._check_s() if self._pace.timed else math.inf
@@ -185,7 +190,9 @@ class Referee:
             *trial.steps.after[-1:],
             *self._ledger.avoided,
         )
-        if not wanted or cap_s <= 0 or steps in self._relocated or steps in self._ledger.trials:
+        if not wanted or steps in self._relocated or steps in self._ledger.trials:
+            return None
+        if min((self._pace.predict_s(steps, seat) for seat in seats), default=0.0) >= cap_s:
             return None
         self._relocated.add(steps)
         return self._note(Task(Evaluate(steps), cap_s=cap_s))

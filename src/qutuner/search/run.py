@@ -20,15 +20,16 @@ from typing import Any
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers.interface import Compiler, Problem, Space
 from qutuner.objectives import OBJECTIVES
+from qutuner.search.admission import Admission, Proposal, Slot
 from qutuner.search.crew import Crew, Fate, Seat, Task
-from qutuner.search.jobs import Evaluate, Job, Screen
+from qutuner.search.jobs import Evaluate, Job, Screen, Verify
 from qutuner.search.ledger import Ledger
 from qutuner.search.pace import Limits, Pace
 from qutuner.search.plans import Plan
 from qutuner.search.pool import Pool
 from qutuner.search.referee import RELOCATE, Outcome, Referee
 from qutuner.search.screening import Screening
-from qutuner.search.strategy import Proposal, Strategy
+from qutuner.search.strategy import Strategy
 from qutuner.search.surrogate import one_thread
 from qutuner.steps import Steps
 
@@ -75,23 +76,24 @@ class Search:
     ) -> None:
         kinds = kinds_of(problem.circuit)
         untrusted = frozenset(name for name, entry in compiler.catalogue.items() if kinds - entry.trusted_for)
-        seconds_per_gate = {name: entry.seconds_per_gate for name, entry in compiler.catalogue.items()}
+        quicker = {name: getattr(entry, "quicker", "") for name, entry in compiler.catalogue.items()}
         self._crew, self._space, self._plan, self._limits = crew, space, plan, limits
         self._seed = problem.seed
         self._on_tick = on_tick
         self._memo = memo
-        self._pace = Pace(limits, crew.size, seconds_per_gate, len(problem.circuit.data))
+        self._pace = Pace(limits, crew.size, compiler.catalogue, len(problem.circuit.data))
         self._ledger = Ledger(OBJECTIVES[problem.objective], space.baseline, untrusted)
         self._referee = Referee(self._ledger, self._pace, space)
+        self._admission = Admission(self._ledger, self._pace, space.baseline, quicker)
         self._screening = Screening(self._ledger)
-        if not OBJECTIVES[
-            problem.objective
-        ].needs_errors:  # It changes no count, so the referee adds it last.
+        if not OBJECTIVES[problem.objective].needs_errors:
+            # Relocating changes no count, so it is left to the referee as a tie-break.
             self._space = replace(space, after=tuple(name for name in space.after if name != RELOCATE))
         self._proposals: dict[Task, Proposal] = {}
         self._tried: list[Steps] = []
         self._killed: list[str] = []
         self._interrupted = False
+        self._winding_up = False
         self._next_tick = 0.0
         self._thinker = ThreadPoolExecutor(1, "qutuner")
 
@@ -107,6 +109,7 @@ class Search:
                     self._space,
                     self._ledger,
                     self._pace,
+                    self._admission,
                     self._seed,
                     suggestions,
                     self._in_background,
@@ -134,6 +137,7 @@ class Search:
                 # It came too late to be checked within the budget, and it alone may overrun.
                 grace_s = min(_PARTING_S, 0.1 + self._pace.baseline_s / 10)
                 if self._ledger.leader is self._ledger.baseline:
+                    self._winding_up = True
                     self._pace.deadline += max(0.0, grace_s - referee.left_s)
 
     def _keep_workers_busy(self) -> bool:
@@ -142,19 +146,22 @@ class Search:
         if self._ledger.baseline is None:
             for task in crew.running:
                 self._pace.watch(task)
-        while seat := crew.free_seat(use_spare=referee.in_last_lap or self._interrupted):
-            task = referee.next_task(final=referee.in_last_lap or self._interrupted)
-            if task is None and crew.free_seat():
-                task = self._candidate(seat)
-            if task is None:
-                searching = (strategy.pending or strategy.is_thinking) and not self._interrupted
-                if searching and referee.search_left_s > 0:
-                    return False
-                task = referee.next_task(final=True)
-                if task is None:
-                    return not searching or referee.search_left_s <= 0
-            crew.start(task, seat)
+        closing = referee.in_last_lap or self._winding_up
+        while crew.free_seat(use_spare=closing):
+            if task := referee.next_task(closing, crew.free_seats()):
+                crew.start(task)
+            elif (seat := crew.free_seat()) and (task := self._candidate(seat)):
+                crew.start(task, seat)
+            elif (strategy.pending or strategy.is_thinking) and self._may_search():
+                return False
+            elif task := referee.next_task(True, crew.free_seats()):
+                crew.start(task)
+            else:
+                return True
         return False
+
+    def _may_search(self) -> bool:
+        return not self._winding_up and self._referee.search_left_s > 0
 
     def _march(self, baseline: Task) -> None:
         window = deque([baseline])
@@ -190,11 +197,11 @@ class Search:
     def _candidate(self, seat: Seat | None) -> Task | None:
         most = self._limits.max_evaluations
         within_s = self._referee.search_left_s if self._pace.timed else math.inf
-        if self._interrupted or within_s <= 0 or (most is not None and self._strategy.proposed >= most):
+        if self._winding_up or within_s <= 0 or (most is not None and self._strategy.proposed >= most):
             return None
         if self._limits.last_start_s is not None and self._pace.elapsed_s > self._limits.last_start_s:
             return None
-        proposal = self._strategy.propose(seat, within_s)
+        proposal = self._strategy.propose(Slot(seat, within_s))
         if proposal is None:
             return None
         steps = proposal.steps
@@ -219,8 +226,9 @@ class Search:
         assert task.fate is not None
         if self._memo is not None:
             self._memo.setdefault(task.job, task)
-        if task.fate in (Fate.KILLED, Fate.CRASHED):
-            self._killed.append(task.step if isinstance(task.job, Evaluate) else type(task.job).__name__)
+        met_deadline = self._pace.timed and self._referee.owns(task)
+        if task.fate is Fate.CRASHED or (task.fate is Fate.KILLED and not met_deadline):
+            self._killed.append("the check" if isinstance(task.job, Verify) else task.step or "translation")
         if isinstance(task.job, Evaluate) or self._ledger.baseline is None:
             self._pace.record(task)
         if self._referee.owns(task):
@@ -272,7 +280,7 @@ class Search:
         def wind_up(*_: object) -> None:
             if self._interrupted or self._ledger.baseline is None:
                 raise KeyboardInterrupt
-            self._interrupted = True
+            self._interrupted = self._winding_up = True
             self._pace.deadline = min(self._pace.deadline, time.monotonic() + _PARTING_S)
 
         on_main_thread = threading.current_thread() is threading.main_thread()
