@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from search.faulty_passes import FAULTY
 
 from qutuner import InputError
+from qutuner.compilers import get_compiler
 from qutuner.pipeline import candidates, label, layout, profile
 from qutuner.pipeline.cases import cases_of
 from qutuner.pipeline.shards import Shards
 from qutuner.pipeline.tables import read_table, write_table
+from qutuner.search.pool import Pool
 from qutuner.steps import Steps
 
 BUNDLE = "qiskit-gates-paper"
@@ -110,6 +113,28 @@ def test_candidates_are_scored_as_the_tuner_would_run_them(case):
 
     assert scores(case) == [pytest.approx(0.9, abs=0.1), 0, None]
     assert scores(replace(case, from_zero=False)) == [0, 0, None]
+
+
+def test_a_wrong_pass_is_neither_a_label_nor_a_good_candidate(case, monkeypatch, request):
+    pool = Pool(["search.faulty_worker"])
+    request.addfinalizer(pool.close)
+    monkeypatch.setattr("qutuner.search.offline.shared_pool", lambda: pool)
+    monkeypatch.setitem(get_compiler("qiskit").catalogue, "Wrong", replace(FAULTY["Wrong"], paper=True))
+    case = replace(case, from_zero=False)
+    with case.session("gates", 60) as session:
+        wrong = replace(session.space.baseline, after=(*session.space.baseline.after, "Wrong"))
+        assert session.evaluate([wrong], 60)[0].two_qubit < session.baseline_cost.two_qubit
+
+    shard = label.label(case, EFFORT, [{"effort": EFFORT, "leaders": {"gates": [wrong.to_dict()]}}])
+    assert "Wrong" not in shard["steps"]["after"]
+    assert [score for score, _ in candidates.score(case, [wrong], {}, 60)["results"].values()] == [None]
+
+
+def test_shards_of_format_1_are_still_found(params, case):
+    saved = (Path(__file__).parent / "fixtures/shards.jsonl").read_bytes()
+    Path("qiskit-paper.jsonl.gz").write_bytes(gzip.compress(saved))
+    label.run(params | {"labels": "."}, BUNDLE)
+    assert [row["evaluations"] for row in read_table(layout.table("label", BUNDLE))] == [123]
 
 
 def test_a_circuit_never_retrieves_its_own_label():

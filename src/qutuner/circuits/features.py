@@ -91,7 +91,7 @@ def features_of(circuit: QuantumCircuit) -> Features:
     gates = int(np.count_nonzero((gate_ids != _MEASURE) & (gate_ids != _RESET)))
     entangling = sum(len(wires) > 1 for _, wires in operations)
     structure = (
-        _ratio(np.count_nonzero(weights), width * (width - 1)),
+        _ratio(int(np.count_nonzero(weights)), width * (width - 1)),
         _ratio(critical, entangling),
         _ratio(entangling, gates),
         max(_ratio(_ratio(gates, depth) - 1, max(width - 1, 0)), 0.0),

@@ -96,7 +96,7 @@ def worth_of(dataset: Dataset, time_penalty: float) -> np.ndarray:
 
 
 def _has_candidates(dataset: Dataset) -> np.ndarray:
-    return (dataset.candidates >= 0).any(1)
+    return (dataset.candidates >= 0).sum(1) > 0
 
 
 def _entries(dataset: Dataset, worth: np.ndarray) -> Entries:
