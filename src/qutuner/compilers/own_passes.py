@@ -12,6 +12,8 @@ from qutuner.devices import Device
 from qutuner.steps import Steps
 
 BEFORE, ROUTER = frozenset({Stage.BEFORE}), frozenset({Stage.ROUTER})
+# An effort is in nominal milliseconds for circuits up to about this size, and grows with larger ones.
+TYPICAL_GATES = 2000
 
 
 @lru_cache(maxsize=8)
@@ -23,26 +25,28 @@ def _hardware(context: PassContext) -> passes.Hardware:
     return _cached_hardware(context.device, context.objective == "fidelity")
 
 
-def _router(kind: Callable[..., Any], effort: float) -> Callable[[PassContext], Any]:
-    return lambda context: kind(
-        _hardware(context),
-        effort=effort,
-        seed=context.seed,
-        initial_layout=context.initial_layout,
-        from_zero=context.from_zero,
-    )
+def _router(
+    name: str, kind: Callable[..., Any], effort: float, summary: str, quicker: str = ""
+) -> CatalogueEntry:
+    def build(context: PassContext) -> Any:
+        return kind(
+            _hardware(context),
+            effort=effort,
+            seed=context.seed,
+            initial_layout=context.initial_layout,
+            from_zero=context.from_zero,
+        )
+
+    forecast = effort / 1000 / TYPICAL_GATES
+    return CatalogueEntry(name, build, ROUTER, summary=summary, seconds_per_gate=forecast, quicker=quicker)
 
 
-def _windows(qubits: int, effort: float) -> Callable[[PassContext], Any]:
-    return lambda context: passes.ResynthesiseWindows(
-        _hardware(context), qubits=qubits, effort=effort, seed=context.seed
-    )
+def _windows(qubits: int, effort: float) -> CatalogueEntry:
+    def build(context: PassContext) -> Any:
+        return passes.ResynthesiseWindows(_hardware(context), qubits=qubits, effort=effort, seed=context.seed)
 
-
-def _annealer(effort: float) -> Callable[[PassContext], Any]:
-    return lambda context: passes.AnnealOneQubitGates(
-        _hardware(context), effort=effort, from_zero=context.from_zero, seed=context.seed
-    )
+    summary = f"Resynthesises windows of up to {qubits} coupled qubits"
+    return CatalogueEntry(f"Windows{qubits}", build, summary=summary, seconds_per_gate=qubits * 2e-5)
 
 
 OWN_ENTRIES: tuple[CatalogueEntry, ...] = (
@@ -73,20 +77,21 @@ OWN_ENTRIES: tuple[CatalogueEntry, ...] = (
         summary="Removes gates that cannot change a measured bit",
         seeded=False,
     ),
-    CatalogueEntry("Beam", _router(passes.BeamRouting, 40), ROUTER, summary="Beam search by final cost"),
-    CatalogueEntry("WideBeam", _router(passes.BeamRouting, 500), ROUTER, summary="The same, for longer"),
-    CatalogueEntry(
-        "Synthesis",
-        _router(passes.SynthesisRouting, 30),
-        ROUTER,
-        summary="Cliffords and Pauli rotations rebuilt on the couplers",
+    _router("Beam", passes.BeamRouting, 50, "Beam search over swaps, by the final gate count"),
+    _router("WideBeam", passes.BeamRouting, 400, "Beam with eight times the effort", "Beam"),
+    _router("Synthesis", passes.SynthesisRouting, 50, "Cliffords and rotations rebuilt on the couplers"),
+    _router(
+        "WideSynthesis", passes.SynthesisRouting, 400, "Synthesis with eight times the effort", "Synthesis"
     ),
+    _windows(3, 40),
+    _windows(5, 400),
     CatalogueEntry(
-        "WideSynthesis", _router(passes.SynthesisRouting, 500), ROUTER, summary="The same, for longer"
+        "AnnealOneQubitGates",
+        lambda context: passes.AnnealOneQubitGates(
+            _hardware(context), effort=60, from_zero=context.from_zero, seed=context.seed
+        ),
+        summary="Fewest one-qubit gates and least depth around the same entanglers",
     ),
-    CatalogueEntry("Windows3", _windows(3, 60), summary="Resynthesises three-qubit windows"),
-    CatalogueEntry("Windows5", _windows(5, 400), summary="Resynthesises windows of up to five qubits"),
-    CatalogueEntry("AnnealOneQubitGates", _annealer(60), summary="Fewest one-qubit gates and least depth"),
 )
 
 
@@ -97,12 +102,12 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
     quick = ("Windows3", "TrimUnobserved", "AnnealOneQubitGates")
     thorough = ("TwoQubitPeepholeOptimization", "Windows5", "TrimUnobserved", "AnnealOneQubitGates")
     recipes = (
-        (numeric, "Beam", quick),
-        (exact, "Synthesis", quick),
         (exact, "Beam", ("TwoQubitPeepholeOptimization", *quick)),
+        (exact, "Synthesis", quick),
+        (numeric, "Beam", quick),
         (numeric, "WideBeam", thorough),
         (exact, "WideSynthesis", thorough),
         (numeric, "Sabre", ("Level3Loop", *quick)),
-        ((), "Level3", ("Level3Optimization", *quick)),
+        ((), "Level3", ("Level3Loop", *quick)),
     )
     return tuple(Steps(before, router, problem.seed, after) for before, router, after in recipes)

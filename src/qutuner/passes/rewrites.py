@@ -54,7 +54,7 @@ class _Rewrite(TransformationPass):
 
 
 class MirrorPairs(_Rewrite):
-    """Before routing: rewrites each two-qubit block, and leaves its qubits exchanged where that is cheaper."""
+    """Before routing: rewrites each two-qubit block, leaving its qubits exchanged if that is cheaper."""
 
     def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
         return _native.with_pairs_mirrored(circuit)
@@ -94,7 +94,7 @@ class ResynthesiseWindows(_Rewrite):
 
 
 class AnnealOneQubitGates(_Rewrite):
-    """After routing: moves rotations through the entanglers until few one-qubit gates are left."""
+    """After routing: reorders commuting gates for depth, then anneals rotations through the entanglers."""
 
     def __init__(self, hardware: Hardware, *, effort: float, from_zero: bool = False, seed: int = 0) -> None:
         super().__init__(hardware, seed=seed)
@@ -102,7 +102,7 @@ class AnnealOneQubitGates(_Rewrite):
         self._from_zero = from_zero
 
     def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
-        return _native.simplified(circuit)
+        return _native.rescheduled(_native.folded(circuit))
 
     def _annealing(self, circuit: _native.Circuit) -> tuple[bool, int]:
         visits_per_ms, fewest, most = 400, 12, 600

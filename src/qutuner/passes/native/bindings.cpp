@@ -7,6 +7,7 @@
 #include "boundaries.hpp"
 #include "native_gates.hpp"
 #include "router.hpp"
+#include "schedule.hpp"
 #include "simplify.hpp"
 #include "windows.hpp"
 
@@ -66,6 +67,7 @@ PYBIND11_MODULE(_native, module) {
         .def_readonly("starts", &Routed::starts);
 
     module.def("simplified", &simplified);
+    module.def("rescheduled", &rescheduled);
     module.def("folded", &folded);
     module.def("without_swaps", &without_swaps);
     module.def("with_pairs_mirrored", &with_pairs_mirrored);

@@ -95,7 +95,7 @@ class Elimination {
         std::vector<Ranked> ranking;
         for (const Node& node : finished) {
             float rest = node.score - node.spent;
-            ranking.push_back({node.spent + float(1.3) * rest, int(ranking.size())});
+            ranking.push_back({node.spent + 1.5f * rest, int(ranking.size())});
         }
         keep_best(ranking, width / 2 + 1);
         std::vector<Node> kept;
@@ -106,7 +106,7 @@ class Elimination {
 public:
     Elimination(const Tree& tree, int width, Random& random)
         : tree(tree), search(tree, random), width(width) {
-        search.weights = {float(0.6), float(random.between(0.05, 0.12))};
+        search.weights = {1, float(random.between(0.04, 0.11))};
     }
 
     std::vector<Link> run(const Network& clifford) {

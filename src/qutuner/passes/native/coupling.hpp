@@ -11,6 +11,8 @@ struct Coupling {
     std::vector<int> sites;                 // The largest connected part, the only one that is used.
     std::vector<std::vector<int>> nearest;  // From each site, all of `sites` by distance.
 
+    bool is_uniform = true;  // Whether every edge has the same price.
+
     // Each edge has a price of 1 or more for one gate on it.
     Coupling(int size, const std::vector<std::tuple<int, int, double>>& edges);
 
@@ -29,6 +31,10 @@ std::vector<int> random_region(const Coupling& coupling, int size, double sprawl
 // A gate counts `fading` times less for each gate that went before it on its qubits.
 std::vector<int> annealed_placement(const Circuit& circuit, const Coupling& coupling,
                                     const std::vector<int>& sites, double fading, int sweeps, Random& random);
+
+// A placement that needs no swap, or nothing if a short search finds none.
+std::vector<int> exact_placement(const Circuit& circuit, const Coupling& coupling, int max_steps,
+                                 Random& random);
 
 // A circuit on a device's sites. Qubit `i` enters at `starts[i]`; `circuit.ends` is indexed by site.
 struct Routed {

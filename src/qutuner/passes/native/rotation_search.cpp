@@ -68,7 +68,7 @@ class RotationSearch {
 public:
     RotationSearch(const Network& network, const Tree& tree, bool permute, float clifford_weight,
                    Random& random)
-        : search(tree, random), beam(1), progress(random.between(0.3, 1.2)) {
+        : search(tree, random), beam(1), progress(random.between(0.2, 2.2)) {
         search.weights = {float(random.between(0.6, 1)), float(random.between(0.3, 0.6)),
                           float(random.between(0, 0.3)), clifford_weight};
         search.reward = progress;
@@ -136,7 +136,7 @@ auto with_search(const Network& network, const Tree& tree, bool permute, float c
 
 std::optional<std::vector<Link>> synthesise_within(const Network& network, const Tree& tree, int limit,
                                                    bool permute, int width, Random& random) {
-    return with_search(network, tree, permute, random.between(0.12, 0.3), random,
+    return with_search(network, tree, permute, random.between(0.15, 0.35), random,
                        [&](auto&& search) { return search.finish_within(limit, width); });
 }
 

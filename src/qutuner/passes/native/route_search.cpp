@@ -1,29 +1,45 @@
 #include "route_search.hpp"
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 
 #include "toffoli.hpp"
 #include "trail.hpp"
 
 Tactics Tactics::draw(Random& random) {
-    return {float(random.between(0.55, 0.9)), float(random.between(1.5, 3.5)),
-            float(random.between(0.5, 3.5)), float(random.between(0, 0.25)), 1 << random.below(4)};
+    auto between = [&](double low, double high) { return float(random.between(low, high)); };
+    return {.fading = between(0.55, 0.95),
+            .foresight = between(0.5, 0.9),
+            .pull = between(1.5, 3.5),
+            .progress = between(1.5, 5),
+            .concavity = between(0, 0.15),
+            .haste = between(0, 1),
+            .focus = 4 << random.below(3),
+            .mirror_from = 2 + random.below(2)};
 }
 
 namespace {
 
-constexpr int LOOKAHEAD = 6;  // Tasks on each wire.
+constexpr int LOOKAHEAD = 6;  // Blocks on each wire.
+constexpr int TICKS_PER_LAYER = 4;
 
+// States compete only with others that have paid the same for their moves, so that a cheap move is never
+// crowded out by a dear one that gets further in a single step.
 class RouteSearch {
     struct Node {
         RoutingState state;
         int trail = Trail<Move>::START;
-        float score = 0;
+        float score = 0, paid = 0;
     };
     struct Option {
-        int parent;
+        float score;  // An estimate.
+        int id;
+        std::shared_ptr<const Node> parent;
         Move move;
+        float price;
     };
 
     const Schedule& schedule;
@@ -31,9 +47,13 @@ class RouteSearch {
     Tactics tactics;
     Random& random;
     std::array<float, 4 * LOOKAHEAD> weights;
+    std::array<float, 128> timeliness;
     Trail<Move> trail;
-    std::vector<Option> options;
-    std::vector<Ranked> estimates, ready;
+    std::map<int, std::vector<Option>> levels;
+    std::unordered_set<uint64_t> seen;
+    std::shared_ptr<Node> best;
+    std::vector<Ranked> ready;
+    std::vector<std::pair<int, int>> offered_swaps;
     int first_site;
     double work = 0;
 
@@ -65,21 +85,24 @@ class RouteSearch {
     // The pull on one qubit. With `shared`, each task gives only this qubit's share.
     float tension(const RoutingState& state, int qubit, bool shared) const {
         float total = 0;
-        int seen = 0;
+        const float now = schedule.layer_due(state.remaining);
+        int looked = 0;
         state.upcoming(qubit, [&](int index) {
             const auto& task = schedule.tasks[index];
-            if (task.gate.is_fence()) return true;
+            if (task.gate.is_fence() || (task.continues && looked)) return true;
             size_t ahead = 0;
             for (const auto& leg : task.legs) ahead += std::max(0, leg.index - state.wires[leg.wire].done);
-            if (ahead < weights.size())
-                total += weights[ahead] * separation(state, task) / (shared ? task.legs.size() : 1);
-            return ++seen < LOOKAHEAD;
+            int wait = std::max(0.f, TICKS_PER_LAYER * (now - task.urgency));
+            if (ahead < weights.size() && wait < std::ssize(timeliness))
+                total += weights[ahead] * timeliness[wait] * separation(state, task) /
+                         (shared ? task.legs.size() : 1);
+            return ++looked < LOOKAHEAD;
         });
         return total;
     }
 
     float score(const RoutingState& state) {
-        float total = state.spent + (1 + tactics.progress) * state.remaining + 0.02f * state.depth;
+        float total = state.spent + (1 + tactics.progress) * state.remaining + tactics.haste * state.depth;
         work += 0.25 + 0.008 * schedule.qubits;
         for (int qubit = 0; qubit < schedule.qubits; ++qubit)
             if (state.wires[qubit].waiting) total += tension(state, qubit, true), work += 0.07;
@@ -88,7 +111,7 @@ class RouteSearch {
 
     // Estimates a swap from its two qubits alone, by making it and taking it back.
     float swap_change(RoutingState& state, int a, int b) {
-        float change = state.swap_price(a, b);
+        float change = 0;
         int first = state.qubit_at[a], second = state.qubit_at[b];
         work += 0.3;
         for (float sign : {-1.f, 1.f}) {
@@ -112,7 +135,7 @@ class RouteSearch {
                 const auto& task = schedule.tasks[members[std::countr_zero(bits)]];
                 if (task.legs.size() == 2 && task.legs[0].wire + task.legs[1].wire == qubit + other &&
                     state.is_ready(task))
-                    cost += task.gate.cost();
+                    cost += task.block_cost;
             }
         }
         return cost;
@@ -135,12 +158,12 @@ class RouteSearch {
 
     // The site of the first placed qubit that `qubit` will meet.
     int next_meeting(const RoutingState& state, int qubit) const {
-        int site = NOWHERE, seen = 0;
+        int site = NOWHERE, looked = 0;
         state.upcoming(qubit, [&](int index) {
             if (schedule.tasks[index].gate.is_entangler())
                 for (const auto& leg : schedule.tasks[index].legs)
                     site = std::max(site, state.wires[leg.wire].site);
-            return site == NOWHERE && ++seen < LOOKAHEAD;
+            return site == NOWHERE && ++looked < LOOKAHEAD;
         });
         return site;
     }
@@ -187,27 +210,34 @@ class RouteSearch {
         }
     }
 
-    void list_options(Node& node, int parent) {
-        RoutingState& state = node.state;
-        size_t own = options.size();
-        auto add = [&](const Move& move, float change) {
-            estimates.push_back({node.score + change + 0.01f * float(random.unit()), int(options.size())});
-            options.push_back({parent, move});
+    void list_options(const std::shared_ptr<Node>& node) {
+        RoutingState& state = node->state;
+        auto add = [&](const Move& move, float price, float change) {
+            auto& options = levels[int(node->paid + price + 0.5f)];
+            float estimate = node->score + price + change + 0.01f * float(random.unit());
+            options.push_back({estimate, int(options.size()), node, move, price});
         };
+        offered_swaps.clear();
         auto add_swap = [&](int a, int b) {
-            if (a > b) std::swap(a, b);
-            for (size_t i = own; i < options.size(); ++i)
-                if (const Move& move = options[i].move; move.type == Move::SWAP && move.a == a && move.b == b)
-                    return;
-            add({Move::SWAP, a, b}, swap_change(state, a, b));
+            const std::pair<int, int> edge = std::minmax(a, b);
+            if (std::ranges::count(offered_swaps, edge)) return;
+            offered_swaps.push_back(edge);
+            add({Move::SWAP, a, b}, state.swap_price(a, b), swap_change(state, a, b));
         };
         auto add_other = [&](const Move& move) {
-            if (move.type == Move::PLACE) return add(move, -1 - tactics.progress);
-            const auto& task = schedule.tasks[move.a];
-            float extra = move.type == Move::BRIDGE ? 3 - tactics.pull
-                                                    : toffoli_forms(false)[move.form].cxs.size() - 6.f;
-            add(move, extra - tactics.progress * task.gate.cost());
+            if (move.type == Move::PLACE) return add(move, 0, -1 - tactics.progress);
+            float gain = tactics.progress * schedule.tasks[move.a].gate.cost();
+            if (move.type == Move::BRIDGE) return add(move, 3, -tactics.pull - gain);
+            const auto& forms = toffoli_forms(false);
+            add(move, forms[move.form].cxs.size() - forms[0].cxs.size(), -gain);
         };
+        // A swap that merges into the block before it is worth a look wherever it is.
+        for (int qubit = 0; qubit < schedule.qubits; ++qubit) {
+            const auto& wire = state.wires[qubit];
+            if (wire.partner > qubit && wire.block_cost >= tactics.mirror_from &&
+                state.wires[wire.partner].partner == qubit)
+                add_swap(wire.site, state.wires[wire.partner].site);
+        }
         find_ready(state, tactics.focus);
         for (auto [urgency, index] : ready) {
             const auto& task = schedule.tasks[index];
@@ -254,6 +284,49 @@ class RouteSearch {
         node.score = score(state);
     }
 
+    void admit(const std::shared_ptr<Node>& node) {
+        if (node->state.remaining)
+            list_options(node);
+        else if (!best || std::pair{node->state.spent, node->state.depth} <
+                              std::pair{best->state.spent, best->state.depth})
+            best = node;
+    }
+
+    // Expands the best states of the cheapest level, and those that free moves add to it. Returns the very
+    // best.
+    std::shared_ptr<Node> expand_level(size_t width) {
+        std::shared_ptr<Node> first;
+        std::vector<Ranked> ranking;
+        std::vector<float> expanded;
+        std::vector<std::shared_ptr<Node>> children;
+        const auto level = levels.begin();
+        seen.clear();
+        while (!level->second.empty()) {
+            std::vector<Option> options = std::exchange(level->second, {});
+            const size_t count = width + width / 2 + 1;
+            keep_best(options, 2 * count);
+            ranking.clear(), children.clear();
+            for (size_t i = 0; i < options.size() && children.size() < count; ++i) {
+                auto child = std::make_shared<Node>(*options[i].parent);
+                child->state.apply(options[i].move);
+                if (!seen.insert(child->state.hash()).second) continue;
+                child->trail = trail.extend(child->trail, options[i].move);
+                child->paid += options[i].price;
+                ranking.push_back({child->score = score(child->state), int(children.size())});
+                children.push_back(std::move(child));
+            }
+            keep_best(ranking, width);
+            for (auto [score, id] : ranking) {
+                if (expanded.size() >= width && score >= expanded[width - 1]) break;
+                if (!first || score < first->score) first = children[id];
+                expanded.insert(std::ranges::upper_bound(expanded, score), score);
+                admit(children[id]);
+            }
+        }
+        levels.erase(level);
+        return first;
+    }
+
 public:
     RouteSearch(const Schedule& schedule, const Coupling& coupling, const Tactics& tactics, Random& random)
         : schedule(schedule),
@@ -263,47 +336,25 @@ public:
           first_site(random.pick(coupling.sites)) {
         for (size_t ahead = 0; ahead < weights.size(); ++ahead)
             weights[ahead] = tactics.pull * std::pow(tactics.fading, ahead);
+        for (size_t tick = 0; tick < timeliness.size(); ++tick)
+            timeliness[tick] = std::pow(tactics.foresight, double(tick) / TICKS_PER_LAYER);
     }
 
     Route run(const std::vector<int>& starts, size_t width) {
-        const int patience = 10 + std::sqrt(schedule.qubits);
-        std::vector<Node> beam(width), children(2 * width + 2);
-        beam[0].state = RoutingState(schedule, coupling, starts);
-        beam[0].score = score(beam[0].state);
-        std::optional<Node> best;
-        if (!beam[0].state.remaining) best = beam[0];
-        std::vector<Ranked> ranking;
-        std::unordered_set<uint64_t> seen;
-        int least_remaining = beam[0].state.remaining, stalled = 0;
-
-        for (size_t alive = !best; alive;) {
-            options.clear(), estimates.clear(), ranking.clear(), seen.clear();
-            for (size_t parent = 0; parent < alive; ++parent) list_options(beam[parent], parent);
-            keep_best(estimates, 2 * children.size());
-            for (size_t i = 0; i < estimates.size() && ranking.size() < children.size(); ++i) {
-                auto [parent, move] = options[estimates[i].id];
-                Node& child = children[ranking.size()];
-                child.state = beam[parent].state;
-                child.state.apply(move);
-                if (best && child.state.spent >= best->state.spent) continue;
-                if (!seen.insert(child.state.hash()).second) continue;
-                child.trail = trail.extend(beam[parent].trail, move);
-                if (!child.state.remaining)
-                    best = child;
-                else
-                    ranking.push_back({child.score = score(child.state), int(ranking.size())});
+        const int patience = 3 * (8 + std::sqrt(schedule.qubits));
+        auto leader = std::make_shared<Node>(Node{RoutingState(schedule, coupling, starts)});
+        leader->score = score(leader->state);
+        admit(leader);
+        for (int stalled = 0; !levels.empty() && !(best && levels.begin()->first > best->paid + 1);) {
+            const int before = leader->state.remaining;
+            if (auto first = expand_level(width); first && first->state.remaining < before) {
+                leader = first, stalled = 0;
             }
-            keep_best(ranking, width);
-            for (alive = 0; alive < ranking.size(); ++alive)
-                std::swap(beam[alive], children[ranking[alive].id]);
-
-            if (alive && beam[0].state.remaining < least_remaining) {
-                least_remaining = beam[0].state.remaining, stalled = 0;
-            } else if (alive && ++stalled > patience) {
-                if (best) break;
-                force_progress(beam[0]);
-                least_remaining = beam[0].state.remaining, stalled = 0, alive = 1;
-                if (!least_remaining) best = beam[0], alive = 0;
+            if (!best && (++stalled > patience || levels.empty())) {
+                levels.clear(), stalled = 0;
+                leader = std::make_shared<Node>(*leader);
+                force_progress(*leader);
+                admit(leader);
             }
         }
         std::vector<int> finishes;

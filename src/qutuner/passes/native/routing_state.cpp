@@ -76,7 +76,7 @@ void RoutingState::complete(const Schedule::Task& task) {
         Wire& wire = wires[leg.wire];
         if (wire.fresh_run != leg.run) wire.fresh = 0, wire.fresh_run = leg.run;
         wire.partner = NOWHERE;
-        ++wire.done;
+        wire.done += !task.continues;
         if (!(wire.waiting ^= 1ULL << leg.bit)) wire.waiting = schedule->runs[leg.wire][++wire.run].all();
     }
 }
@@ -167,7 +167,8 @@ uint64_t RoutingState::hash() const {
     uint64_t hash = 0;
     for (int qubit = 0; qubit < schedule->qubits; ++qubit) {
         const Wire& wire = wires[qubit];
-        hash = mix(hash, wire.waiting * 0x2545f4914f6cdd1dULL + (uint64_t(wire.done) << 20) + wire.site);
+        hash = mix(hash, wire.waiting * 0x2545f4914f6cdd1dULL + (uint64_t(wire.run) << 24) +
+                             (wire.partner != NOWHERE) * 4096 + wire.site);
     }
     return hash;
 }

@@ -1,6 +1,7 @@
 #include "schedule.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace {
 
@@ -24,7 +25,7 @@ Schedule::Schedule(const Circuit& circuit)
     auto close_run = [&](int wire) {
         if (!runs[wire].back().tasks.empty()) runs[wire].emplace_back();
     };
-    std::vector<int> counts(runs.size());
+    std::vector<int> counts(runs.size()), latest(runs.size(), -1);
     const std::vector<bool> needed = precedes_entangler(circuit);
     for (size_t index = 0; index < circuit.gates.size(); ++index) {
         const Gate& gate = circuit.gates[index];
@@ -35,10 +36,18 @@ Schedule::Schedule(const Circuit& circuit)
             runs[gate.qubits[0]].back().prelude.push_back(gate);
         } else {
             Task task{gate, {}};
+            if (gate.is_entangler() && gate.qubits.size() == 2) {
+                int previous = latest[gate.qubits[0]];
+                task.continues = previous >= 0 && previous == latest[gate.qubits[1]] &&
+                                 tasks[previous].gate.is_entangler() && tasks[previous].legs.size() == 2;
+                if (task.continues) tasks[previous].block_cost += gate.cost();
+            }
             for (int wire : circuit.wires(gate)) {
+                if (!task.continues) latest[wire] = tasks.size();
                 if (gate.is_fence() || runs[wire].back().tasks.size() == MAX_RUN) close_run(wire);
                 auto& members = runs[wire].back().tasks;
-                task.legs.push_back({wire, int(runs[wire].size()) - 1, int(members.size()), counts[wire]++});
+                task.legs.push_back({wire, int(runs[wire].size()) - 1, int(members.size()), counts[wire]});
+                counts[wire] += !task.continues;
                 members.push_back(tasks.size());
                 if (gate.is_fence()) close_run(wire);
             }
@@ -49,7 +58,12 @@ Schedule::Schedule(const Circuit& circuit)
 
     std::vector<int> waiting(runs.size());
     for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
-        for (const Leg& leg : task->legs) task->urgency = std::max(task->urgency, waiting[leg.wire] + 1);
+        for (const Leg& leg : task->legs)
+            task->urgency = std::max(task->urgency, waiting[leg.wire] + !task->continues);
         for (const Leg& leg : task->legs) waiting[leg.wire] = task->urgency;
     }
+    std::map<int, int> layer_costs;
+    for (const Task& task : tasks) layer_costs[task.urgency] += task.gate.cost();
+    for (auto [urgency, cost] : layer_costs)
+        for (int part = 1; part <= cost; ++part) layers.push_back(urgency - 2 + float(part) / cost);
 }

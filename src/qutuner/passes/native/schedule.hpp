@@ -7,13 +7,15 @@ struct Schedule {
     static constexpr size_t MAX_RUN = 64;  // A run's progress is one word.
 
     struct Leg {
-        int wire, run, bit, index;  // `index` counts the tasks before this one on the wire.
+        int wire, run, bit, index;  // `index` counts the blocks before this one on the wire.
     };
     // An entangler or a fence.
     struct Task {
         Gate gate;
         std::vector<Leg> legs;
-        int urgency = 0;  // The length of the longest chain of tasks that waits for this one.
+        bool continues = false;        // Whether it only carries on a block of gates on the same pair.
+        int block_cost = gate.cost();  // With the tasks that continue it.
+        int urgency = 0;               // The length of the longest chain of tasks that waits for this one.
     };
     struct Run {
         std::vector<int> tasks;
@@ -29,4 +31,13 @@ struct Schedule {
     std::vector<Gate> tail;
 
     explicit Schedule(const Circuit& circuit);
+
+    // The urgency that a router has reached with `remaining` cost left, if it works layer by layer.
+    float layer_due(size_t remaining) const { return layers[std::min(remaining, layers.size() - 1)]; }
+
+private:
+    std::vector<float> layers{0};
 };
+
+// Reorders commuting entanglers to lower the depth. The circuit holds no swaps.
+Circuit rescheduled(const Circuit& circuit);

@@ -153,14 +153,21 @@ public:
     RouteTrials(const Circuit& circuit, const Coupling& coupling, uint64_t seed)
         : circuit(circuit), coupling(coupling), backward(reversed(circuit)), random(seed), forward(circuit) {}
 
+    void try_exact_placement(double allowance) {
+        auto starts = exact_placement(circuit, coupling, allowance, random);
+        if (!starts.empty()) search(forward, starts, Tactics::draw(random), 1);
+    }
+    bool cannot_improve() const { return best && best->moves.empty() && coupling.is_uniform; }
+
     void explore(const std::vector<int>& fixed_starts, double allowance, bool lazily) {
         Tactics tactics = Tactics::draw(random);
-        int width = best ? std::min(8, affordable_width(allowance / 40)) : 1;
+        int width = best ? std::min<int>(8, affordable_width(allowance / 40)) : 1;
         std::vector<int> starts = fixed_starts;
         if (starts.empty() && !lazily) {
-            int sweeps = std::clamp<double>(allowance / (3 * circuit.qubits), 100, 20 * circuit.qubits + 100);
+            int sweeps = std::clamp<double>(allowance / (0.6 * circuit.qubits), 100,
+                                            3 * circuit.qubits * circuit.qubits + 100);
             auto sites = coupling.nearest[random.pick(coupling.sites)];
-            starts = annealed_placement(circuit, coupling, sites, random.between(0.6, 1), sweeps, random);
+            starts = annealed_placement(circuit, coupling, sites, random.between(0.75, 1), sweeps, random);
             work += 0.08 * sweeps * circuit.qubits + 0.2 * circuit.gates.size();
         }
         Route route = search(forward, starts, tactics, width);
@@ -183,11 +190,13 @@ Routed route_by_swaps(const Circuit& source, const Coupling& coupling, const std
                       double effort, uint64_t seed) {
     constexpr int MAX_TRIALS = 400;
     const Circuit circuit = folded(without_swaps(source));
-    const double allowance = 1000 * effort;
+    const double allowance = 1000 * effort * std::max(1.0, circuit.cost() / 2000.0);
     RouteTrials trials(circuit, coupling, seed);
+    if (starts.empty()) trials.try_exact_placement(allowance / 2);
+    if (trials.cannot_improve()) return written(circuit, trials.forward, coupling, *trials.best);
     int count = 0;
     do trials.explore(starts, allowance, (seed + count) % 2);
-    while (++count < 2 || (trials.work < allowance / 2 && count < MAX_TRIALS));
+    while (++count < 2 || (trials.work < allowance * 0.5 && count < MAX_TRIALS));
     for (count = 0; trials.work < allowance && count < 12; ++count)
         trials.refine(starts.empty(), allowance / 6);
     return written(circuit, trials.forward, coupling, *trials.best);

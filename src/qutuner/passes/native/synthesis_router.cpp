@@ -181,8 +181,8 @@ Routed route_by_synthesis(const Circuit& source, const Coupling& coupling, const
         Routed routed = realise(circuit, stretches, coupling, plan, from_zero, width);
         if (!best || routed.circuit.cost() < best->first.circuit.cost()) best.emplace(routed, plan);
         // In nominal microseconds for each unit of width.
-        unit_work = (routed.circuit.cost() + circuit.qubits) * (1 + 0.3 * circuit.qubits) *
-                    (1 + routed.circuit.gates.size() / 3000.0);
+        unit_work = (routed.circuit.cost() + circuit.qubits) * (0.4 + 0.12 * circuit.qubits) *
+                    (1 + circuit.cost() / 400.0);
         return width * unit_work + circuit.gates.size() + circuit.qubits * circuit.qubits;
     };
     double work = 0;

@@ -85,7 +85,7 @@ class WindowRewriter {
         if (is_new) {
             entry->second = synthesise_within(network, Tree(window.parents), limit, settings.permute,
                                               settings.width, random);
-            work += 0.35 * limit * settings.width * window.sites.size();
+            work += 0.25 * limit * settings.width * window.sites.size();
         }
         return entry->second;
     }
@@ -153,13 +153,13 @@ Circuit with_pairs_mirrored(const Circuit& source) {
 }
 
 Circuit with_windows_resynthesised(const Circuit& source, int max_qubits, double effort, uint64_t seed) {
-    const int PATIENCE = 6;
+    constexpr int PATIENCE = 6;
     Circuit circuit = with_pairs_merged(source), best = circuit;
     WindowRewriter rewriter(source, seed);
     for (int sweep = 0, idle = 0; idle < PATIENCE && rewriter.work < 1000 * effort; ++sweep, ++idle) {
-        int qubits = 3 + sweep % (max_qubits - 2);
-        Settings settings{qubits, int(4 * qubits), int(6) * (qubits - 1), false, sweep >= 1};
-        circuit = simplified(rewriter.sweep(circuit, settings, 1000 * effort));
+        int qubits = 3 + sweep % std::max(1, max_qubits - 2);
+        Settings settings{qubits, 3 * qubits + 1, 4 * (qubits - 1), false, sweep % 4 == 3};
+        circuit = simplified(rewriter.sweep(circuit, settings, sweep ? 1000 * effort : UNLIMITED));
         if (circuit.cost() < best.cost()) best = circuit, idle = -1;
     }
     return best;

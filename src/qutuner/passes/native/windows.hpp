@@ -10,4 +10,5 @@ Circuit with_pairs_merged(const Circuit& circuit);
 Circuit with_pairs_mirrored(const Circuit& circuit);
 
 // Rewrites windows of up to `max_qubits`, sweeping until it stops paying or `effort` (nominal ms) is spent.
+// The first sweep always finishes.
 Circuit with_windows_resynthesised(const Circuit& circuit, int max_qubits, double effort, uint64_t seed);

@@ -1,0 +1,191 @@
+"""Each pass on a circuit whose best cost is known by hand."""
+
+import numpy as np
+import pytest
+from helpers import assert_same_meaning
+from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter
+from qiskit.providers.fake_provider import GenericBackendV2
+from qiskit.quantum_info import Clifford, random_clifford
+from qiskit.transpiler import CouplingMap, InstructionProperties, PassManager, TranspilerError
+
+from qutuner import passes
+
+
+def hardware_on(coupling, **options):
+    backend = GenericBackendV2(coupling.size(), ["cx", "rz", "sx", "x"], coupling_map=coupling, seed=1)
+    return passes.Hardware(backend.target, **options)
+
+
+def line(width):
+    return hardware_on(CouplingMap.from_line(width))
+
+
+def run(source, *steps, from_zero=False):
+    compiled = PassManager(list(steps)).run(source)
+    assert_same_meaning(source, compiled, from_zero=from_zero)
+    return compiled
+
+
+def beam(hardware, **options):
+    return passes.BeamRouting(hardware, **{"effort": 10, "seed": 1} | options)
+
+
+def pairs_used(circuit):
+    pairs = (step.qubits for step in circuit.data if len(step.qubits) == 2)
+    return {frozenset(circuit.find_bit(qubit).index for qubit in pair) for pair in pairs}
+
+
+def test_a_toffoli_on_a_line_takes_seven_gates():
+    source = QuantumCircuit(3)
+    source.ccx(0, 1, 2)
+    assert run(source, beam(line(3))).count_ops()["cx"] == 7
+
+
+def test_a_swap_merges_into_a_commuting_rotation():
+    source, angle = QuantumCircuit(3), Parameter("angle")
+    for pair in ((0, 1), (1, 2), (0, 2)):
+        source.rzz(angle, *pair)
+    assert run(source, beam(line(3))).count_ops()["cx"] == 7
+
+
+def test_a_long_chain_in_scrambled_order_is_laid_along_a_path():
+    order = np.random.default_rng(0).permutation(80).tolist()
+    source = QuantumCircuit(80)
+    for start in (*range(0, 79, 2), *range(1, 79, 2)):
+        source.cx(order[start], order[start + 1])
+    compiled = PassManager([beam(hardware_on(CouplingMap.from_heavy_hex(7)), effort=200)]).run(source)
+    assert compiled.count_ops()["cx"] == 79
+
+
+@pytest.mark.parametrize("router", [passes.BeamRouting, passes.SynthesisRouting])
+def test_routers_start_on_the_initial_layout_and_repeat_with_a_seed(router):
+    source = random_clifford(4, seed=1).to_circuit()
+    first, again = (run(source, router(line(6), effort=5, seed=3, initial_layout=[4, 2, 1, 3])) for _ in "12")
+    assert first.layout.initial_index_layout(filter_ancillas=True) == [4, 2, 1, 3]
+    assert first == again
+
+
+@pytest.mark.parametrize(("error", "by_errors"), [(1.0, False), (0.3, True)])
+def test_a_dead_or_noisy_coupler_is_avoided(error, by_errors):
+    hardware = hardware_on(CouplingMap.from_ring(6), by_errors=by_errors)
+    for pair in hardware.target["cx"]:
+        rate = error if set(pair) == {0, 1} else 0.01
+        hardware.target.update_instruction_properties("cx", pair, InstructionProperties(error=rate))
+    source = QuantumCircuit(6)
+    for qubit in range(5):
+        source.h(qubit)
+        source.cx(qubit, qubit + 1)
+    for seed in range(5):
+        assert frozenset({0, 1}) not in pairs_used(run(source, beam(hardware, seed=seed)))
+
+
+def test_a_router_refuses_control_flow_on_two_qubits():
+    source = QuantumCircuit(2, 1)
+    with source.if_test((0, 1)):
+        source.cx(0, 1)
+    with pytest.raises(TranspilerError, match="control flow"):
+        PassManager([beam(line(3))]).run(source)
+
+
+@pytest.mark.parametrize("width", [9, 24])
+def test_a_clifford_is_rebuilt_in_about_width_squared_gates(width):
+    clifford = random_clifford(width, seed=width)
+    router = passes.SynthesisRouting(line(width), effort=20, seed=0)
+    compiled = PassManager([router]).run(clifford.to_circuit())
+    assert compiled.count_ops()["cx"] < 1.1 * width**2
+
+    # Qubit i enters on starts[i] and leaves on ends[i].
+    starts, ends = compiled.layout.initial_index_layout(), compiled.layout.final_index_layout()
+    columns = [*ends, *(width + end for end in ends), 2 * width]
+    rows = [*starts, *(width + start for start in starts)]
+    assert np.array_equal(Clifford(compiled).tableau[np.ix_(rows, columns)], clifford.tableau)
+
+
+def test_from_zero_only_the_stabiliser_state_is_rebuilt():
+    source = random_clifford(9, seed=2).to_circuit()
+    whole, state = (
+        run(source, passes.SynthesisRouting(line(9), effort=20, seed=0, from_zero=flag), from_zero=flag)
+        for flag in (False, True)
+    )
+    assert state.count_ops()["cx"] < 0.5 * whole.count_ops()["cx"]
+
+
+def test_windows_find_the_short_form_of_a_swap_there_and_back():
+    source = QuantumCircuit(3)
+    source.swap(0, 1)
+    source.cx(1, 2)
+    source.swap(0, 1)
+    assert run(source, passes.ResynthesiseWindows(line(3), qubits=3, effort=10)).count_ops()["cx"] == 4
+
+
+def test_an_iswap_is_one_entangler_and_an_exchange():
+    source = QuantumCircuit(2)
+    source.iswap(0, 1)
+    assert run(source, passes.MirrorPairs()).num_nonlocal_gates() == 1
+
+
+def test_annealing_turns_a_gate_round_to_shed_its_hadamards():
+    source = QuantumCircuit(2)
+    source.h([0, 1])
+    source.cx(0, 1)
+    source.h([0, 1])
+    assert dict(run(source, passes.AnnealOneQubitGates(line(2), effort=1)).count_ops()) == {"cx": 1}
+
+
+def test_annealing_runs_a_commuting_staircase_in_two_layers():
+    source = QuantumCircuit(8)
+    for qubit in range(7):
+        source.rzz(0.3, qubit, qubit + 1)
+    compiled = run(source, passes.AnnealOneQubitGates(line(8), effort=1))
+    assert compiled.depth(lambda step: len(step.qubits) == 2) == 4
+
+
+@pytest.mark.parametrize(
+    ("between", "paired"),
+    [
+        (lambda circuit: circuit.cx(2, 3), 2),
+        (lambda circuit: (circuit.cx(3, 0), circuit.t(0), circuit.cx(3, 0)), 2),
+        (lambda circuit: circuit.swap(0, 1), 2),
+        (lambda circuit: circuit.cx(3, 0), 0),
+        (lambda circuit: circuit.x(2), 0),
+        (lambda circuit: circuit.h(1), 0),
+        (lambda circuit: circuit.barrier(), 0),
+    ],
+)
+def test_toffolis_pair_only_when_the_second_sees_what_the_first_left(between, paired):
+    source = QuantumCircuit(4)
+    source.ccx(0, 1, 2)
+    between(source)
+    source.ccx(0, 1, 2)
+    assert run(source, passes.PairToffolis()).count_ops().get("rccx", 0) == paired
+
+
+def test_known_controls_go_and_unknown_ones_stay():
+    source = QuantumCircuit(4)
+    source.x(0)
+    source.h(1)
+    source.ccx(0, 1, 2)
+    source.cx(3, 1)
+    assert run(source, passes.PropagateKnownStates(), from_zero=True).num_nonlocal_gates() == 1
+
+
+@pytest.mark.parametrize(("barrier", "left"), [(False, 1), (True, 3)])
+def test_trimming_stops_at_a_barrier(barrier, left):
+    source = QuantumCircuit(3, 2)
+    source.cx(0, 1)
+    source.cz(0, 2)
+    source.cx(1, 2)
+    if barrier:
+        source.barrier()
+    source.measure([0, 1], [0, 1])
+    assert run(source, passes.TrimUnobserved()).num_nonlocal_gates() == left
+
+
+def test_tiny_rotations_are_dropped_only_up_to_a_total():
+    source = QuantumCircuit(2)
+    for _ in range(1000):
+        source.rzz(5e-5, 0, 1)
+        source.barrier()
+    kept = PassManager([passes.MirrorPairs()]).run(source).count_ops()["rzz"]
+    assert 600 < kept < 1000
