@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from qutuner.cli.terminal import FAILED, complain
+
 if TYPE_CHECKING:
     from qutuner.service.client import Client
 
@@ -103,8 +105,8 @@ def _connect(server: str, state_dir: Path | None = None, *, manage: bool = False
         with Client(server, management_token=_local_token(server, state_dir) if manage else None) as client:
             yield client
     except ServiceError as error:
-        typer.echo(str(error), err=True)
-        raise typer.Exit(1) from None
+        complain(str(error))
+        raise typer.Exit(FAILED) from None
 
 
 def _local_token(server: str, state_dir: Path | None) -> str | None:

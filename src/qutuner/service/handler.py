@@ -30,7 +30,8 @@ def handle(batch: list[dict[str, bytearray]] | None, context: Any) -> list[bytes
     except Failure as error:
         failure = error
     except InputError as error:
-        failure = Failure(StatusCode.INVALID_ARGUMENT, str(error))
+        cause = str(error).replace(f"{context.system_properties['model_dir']}/", "")
+        failure = Failure(StatusCode.INVALID_ARGUMENT, cause)
     except Exception as error:
         logging.exception("The call failed")
         failure = Failure(StatusCode.INTERNAL, f"{type(error).__name__}: {error}")

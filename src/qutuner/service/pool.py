@@ -23,6 +23,7 @@ CANCEL_GRACE_S = 1.5  # A worker that has not seen its cancel flag by then is ki
 SPARE_WORKERS = 2  # Idle workers cost only memory, and spare a restart when callers mix models.
 START_ATTEMPTS = 3
 _PATROL_S = 0.2
+_RETRY_PAUSE_S = 1.0
 
 
 @dataclass(eq=False)
@@ -31,7 +32,7 @@ class Call:
     request: api.TuneRequest
     deadline: float | None = None  # On time.monotonic().
     on_progress: OnProgress | None = None
-    internal: bool = False  # A roll-out's own call, which a full queue does not refuse.
+    internal: bool = False  # A roll-out's own call, which goes first, even if the queue is full.
     arrived: float = field(default_factory=time.monotonic)
     queued_s: float | None = None
     failed_starts: int = 0
@@ -57,7 +58,7 @@ class Pool:
         admitted = sum(not other.internal for other in (*self._waiting, *self._running))
         if not call.internal and admitted >= self._settings.concurrent_calls + self._settings.queue_size:
             raise Failure(StatusCode.RESOURCE_EXHAUSTED, "the server's queue is full. Try again later.")
-        self._waiting.append(call)
+        self._waiting.insert(0 if call.internal else len(self._waiting), call)
         self.dispatch()
         try:
             return await call.outcome
@@ -70,10 +71,10 @@ class Pool:
         """Wait for the calls that a model has now, then stop its workers. Later calls may start new ones."""
         for call in [call for call in (*self._waiting, *self._running) if call.model is model]:
             await call.finished.wait()
-        self._replacements = [other for other in self._replacements if other is not model]
         for worker in self._workers_of(model, State.STARTING):
             while worker in self.workers and worker.state is State.STARTING:
                 await asyncio.sleep(_PATROL_S)
+        self._replacements = [other for other in self._replacements if other is not model]
         await asyncio.gather(
             *(self._remove(worker, "drained") for worker in self._workers_of(model, State.IDLE))
         )
@@ -164,17 +165,22 @@ class Pool:
         model = worker.model
         try:
             await worker.start()
+        except WorkerLost:
+            await asyncio.sleep(_RETRY_PAUSE_S)  # Long enough to learn whether it was TorchServe that died.
+            self._remove(worker, "failed to start")
+            if not self._torchserve.ready:
+                self._replacements.append(model)
+            for call in self._waiting_for(model):
+                call.failed_starts += 1
+                if call.failed_starts >= START_ATTEMPTS:
+                    self._dequeue(
+                        call, Failure(StatusCode.UNAVAILABLE, f"no worker for {model.name} starts.")
+                    )
         except Exception as error:
             self._remove(worker, "failed to start")
-            died = isinstance(error, WorkerLost)
-            if died:
-                failure = Failure(StatusCode.UNAVAILABLE, f"no worker for {model.name} could be started.")
-            else:
-                failure = Failure(StatusCode.INTERNAL, f"{model.name} {model.version} does not work: {error}")
-            for call in [call for call in self._waiting if call.model is model]:
-                call.failed_starts += 1
-                if not died or call.failed_starts >= START_ATTEMPTS:
-                    self._dequeue(call, failure)
+            failure = Failure(StatusCode.INTERNAL, f"{model.name} {model.version} does not work: {error}")
+            for call in self._waiting_for(model):
+                self._dequeue(call, failure)
         else:
             worker.state, worker.idle_since = State.IDLE, time.monotonic()
             log("worker_started", **_describe(worker))
@@ -217,6 +223,9 @@ class Pool:
         self.workers.remove(worker)
         log("worker_stopped", reason=reason, **_describe(worker))
         return self._spawn(worker.stop())
+
+    def _waiting_for(self, model: Model) -> list[Call]:
+        return [call for call in self._waiting if call.model is model]
 
     def _workers_of(self, model: Model, state: State) -> list[Worker]:
         return [worker for worker in self.workers if worker.model is model and worker.state is state]

@@ -90,7 +90,7 @@ class Rollouts:
         return scores
 
     async def _reference(self, old: Model, canary: api.TuneRequest) -> float | None:
-        """The active version's score. If it is the one that is broken, that must not block its replacement."""
+        """The active version's score. None if it is broken, which must not block its replacement."""
         try:
             return (await self._pool.tune(Call(old, canary, internal=True))).score
         except Failure as failure:

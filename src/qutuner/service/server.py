@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir, gettempdirb
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import grpc
@@ -37,9 +37,11 @@ def run(settings: Settings) -> None:
     """Serve until a signal arrives. Raises `InputError` if the service cannot start."""
     require_java()
     credentials = _tls_credentials(settings)
+    # TorchServe puts its workers' Unix sockets in this folder, and their paths end at about 100 bytes.
+    parent = gettempdir() if len(gettempdirb()) <= 60 else "/tmp"
     with (
         _locked(settings.state_dir),
-        TemporaryDirectory(prefix="qutuner-", ignore_cleanup_errors=True) as folder,
+        TemporaryDirectory(prefix="qutuner-", dir=parent, ignore_cleanup_errors=True) as folder,
     ):
         asyncio.run(_serve(settings, credentials, Path(folder)))
     log("stopped")

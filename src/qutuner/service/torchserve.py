@@ -168,12 +168,13 @@ class TorchServe:
 
     async def _wait_until_listening(self, process: asyncio.subprocess.Process) -> None:
         give_up = asyncio.get_running_loop().time() + START_TIMEOUT_S
-        ready = grpc.ChannelConnectivity.READY
-        while any([channel.get_state(try_to_connect=True) != ready for channel in self._channels]):  # noqa: C419
+        connected = {grpc.ChannelConnectivity.READY}
+        while {channel.get_state(try_to_connect=True) for channel in self._channels} != connected:
             if process.returncode is not None or asyncio.get_running_loop().time() > give_up:
                 output = (self.logs / "torchserve.out").read_text(errors="replace")[-600:].strip()
                 raise InputError(
-                    f"TorchServe did not start. It needs Java 17 or later; its logs are in {self.logs}.\n{output}"
+                    f"TorchServe did not start. It needs Java 17 or later; its logs are in {self.logs}. "
+                    f"It said: {output}"
                 )
             await asyncio.sleep(0.05)
 

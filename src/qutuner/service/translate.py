@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import json
 import math
+import resource
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+
+import psutil
 
 from qutuner.circuits.read import Source, parse_circuit
 from qutuner.circuits.write import dump_circuit
@@ -20,6 +25,7 @@ from qutuner.tuner import tune
 
 # Earlier versions hold parameter expressions as text or binary for SymPy and SymEngine to evaluate.
 OLDEST_QPY = 13
+QPY_MEMORY_BYTES = 2**30
 _QPY_MAGIC = b"QISKIT"
 _FORMATS = {api.CIRCUIT_FORMAT_QASM2: "qasm2", api.CIRCUIT_FORMAT_QPY: "qpy"}
 
@@ -62,9 +68,27 @@ def budget_for(options: api.Options, max_budget_s: float, time_left_s: float) ->
 
 def _source(circuit: api.Circuit) -> Source:
     name = circuit.name[:200] or "circuit"
-    if circuit.file.startswith(_QPY_MAGIC) and circuit.file[len(_QPY_MAGIC) :][:1] < bytes([OLDEST_QPY]):
+    if not (data := circuit.file).startswith(_QPY_MAGIC):
+        return parse_circuit(data or circuit.qasm, name, include_dir=None)
+    if data < _QPY_MAGIC + bytes([OLDEST_QPY]):
         raise InputError(f"{name}: the server reads QPY {OLDEST_QPY} or later. Save it with a newer Qiskit.")
-    return parse_circuit(circuit.file or circuit.qasm, name, include_dir=None)
+    with _memory_allowance(QPY_MEMORY_BYTES):
+        return parse_circuit(data, name, include_dir=None)
+
+
+@contextmanager
+def _memory_allowance(extra_bytes: int) -> Iterator[None]:
+    """Qiskit builds whatever a QPY header declares before its size can be checked."""
+    if sys.platform != "linux":
+        yield
+        return
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    cap = psutil.Process().memory_info().vms + extra_bytes
+    resource.setrlimit(resource.RLIMIT_AS, (cap if soft == resource.RLIM_INFINITY else min(cap, soft), hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
 
 
 def _device(device: api.Device) -> Device:

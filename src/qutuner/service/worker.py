@@ -1,6 +1,6 @@
 """One TorchServe worker process, as the gateway sees it.
 
-Each worker is its own TorchServe registration. TorchServe's scaling kills workers whether or not they are in a
+Each worker is its own TorchServe registration. TorchServe's scaling kills workers even in the middle of a
 call, and its queue cannot be cancelled; this way the gateway picks the worker, and nothing queues there.
 """
 
