@@ -5,6 +5,7 @@ QUTUNER_PROPERTY_SEEDS=40 runs the same tests on more circuits.
 
 import os
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from qiskit.transpiler import passes
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import COMPILER_NAMES, get_compiler
 from qutuner.compilers.interface import Assumption, Problem, Stage
+from qutuner.compilers.own_passes import OWN_ENTRIES
 from qutuner.steps import Steps
 
 SEEDS = int(os.environ.get("QUTUNER_PROPERTY_SEEDS", "4"))
@@ -196,3 +198,10 @@ def test_each_of_the_papers_passes_can_act(name, line):
         return without != with_it
 
     assert any(map(acts, witnesses()))
+
+
+def test_the_docs_name_every_entry():
+    folder = Path(__file__).parents[2] / "docs"
+    text = (folder / "passes.md").read_text()
+    own = {entry.name for entry in OWN_ENTRIES}
+    assert [name for _, name, _ in USES if name not in own and f"`{name}`" not in text] == []

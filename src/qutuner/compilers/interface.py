@@ -71,6 +71,7 @@ class CatalogueEntry:
     summary: str = ""
     seeded: bool = True  # False if the seed makes no difference, so that one result serves every seed.
     seconds_per_gate: float = 2e-5  # A rough forecast for each gate of the source, to order a search by.
+    quicker: str = ""  # The same pass at a lower effort, which is tried first and forecasts this one.
     prepare: Callable[[PassContext], Any] | None = None  # A router's first part, which needs no seed.
 
 

@@ -26,7 +26,7 @@ from qutuner.compilers.draft import Draft
 from qutuner.compilers.interface import Problem
 from qutuner.compilers.stretches import Gate, instruction
 from qutuner.compilers.tket_gates import OP_TYPES, TO_KNOWN_GATES, add_gates, standard_form
-from qutuner.compilers.tket_tools import exits_of, sequence
+from qutuner.compilers.tket_tools import barrier_data, exits_of, sequence
 
 _FIXED_GATES = (
     "h",
@@ -98,7 +98,7 @@ class Bridge:
             elif op_type == OpType.Reset:
                 out._append(Reset(), [qubits[wires[0]]], [])
             elif op_type == OpType.Barrier:
-                if self._held and (marker := _MARKER.fullmatch(op.data)):
+                if self._held and (marker := _MARKER.fullmatch(barrier_data(op))):
                     out._append(self._held[int(marker[1])].replace(qubits=[qubits[wire] for wire in wires]))
                 elif wires:
                     out.barrier(wires)
@@ -153,7 +153,7 @@ class Bridge:
         return TketDraft(circuit, qubits, qubits)
 
     def _hold(self, step: CircuitInstruction, circuit: Circuit, wires: list[int]) -> None:
-        units = [Qubit(wire) for wire in wires]
+        units: list[Qubit | Bit] = [Qubit(wire) for wire in wires]
         if step.clbits or step.is_control_flow() or not wires:
             circuit.add_bit(_ORDER, reject_dups=False)
             units += circuit.bits

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 from statistics import fmean
+from typing import Any
 
 from pytket import OpType
 from pytket import passes as tp
@@ -55,7 +56,7 @@ def coupling_map(architecture: Architecture, device: Device) -> CouplingMap:
 
 
 @lru_cache(maxsize=8)
-def error_rates(device: Device) -> dict[str, dict]:
+def error_rates(device: Device) -> dict[str, Any]:
     """Mean errors of each qubit, coupler and readout, as `NoiseAwarePlacement` takes them."""
     gates: dict[tuple[int, ...], list[float]] = {}
     readout = {}
@@ -110,7 +111,7 @@ def directed(architecture: Architecture) -> tp.BasePass:
 
 @lru_cache(maxsize=8)
 def to_device(device: Device) -> tp.BasePass:
-    """How level 2 ends. Level 2 can leave a gate against a one-way coupler, which is put right first."""
+    """How level 2 ends. First, any gate that faces against a one-way coupler is turned round."""
     architecture = whole_architecture(device)
     one_way = architecture is not None and not device.target.build_coupling_map().is_symmetric
     turn = [directed(architecture)] if architecture is not None and one_way else []

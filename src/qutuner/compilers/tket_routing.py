@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from math import log1p
+from typing import Any
 
 from pytket import Circuit, OpType, Qubit
 from pytket import passes as tp
@@ -29,6 +30,7 @@ from qutuner.compilers.tket_tools import (
     Mapped,
     QubitMap,
     add_command,
+    barrier_data,
     empty_like,
     exits_of,
     mapping_pass,
@@ -115,7 +117,7 @@ def by_subgraph(context: PassContext, architecture: Architecture) -> Placement:
 
 def by_noise(context: PassContext, architecture: Architecture, gates: int = 100) -> Placement:
     errors = tket_device.error_rates(context.device)
-    limits = {"maximum_pattern_gates": gates, "maximum_pattern_depth": gates}
+    limits: dict[str, Any] = {"maximum_pattern_gates": gates, "maximum_pattern_depth": gates}
     return NoiseAwarePlacement(
         architecture, **errors, maximum_matches=MATCHES, timeout=NO_TIME_LIMIT, **limits
     )
@@ -266,7 +268,7 @@ def _stand_ins(circuit: Circuit, commands: Sequence[Command], left_out: set[int]
         wires = [index[qubit] for qubit in on]
         bits = list(dict.fromkeys(index[unit] for unit in command.args if unit not in on))
         if op.type == OpType.Barrier:
-            for first, second in pairs_in_marker(op.data):
+            for first, second in pairs_in_marker(barrier_data(op)):
                 shape.rzz(_HINT, wires[first], wires[second])
             shape.append(_Fence("fence", len(wires), len(bits), [], label=str(number)), wires, bits)
         elif bits or not wires:

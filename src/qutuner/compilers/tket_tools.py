@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from pytket import Circuit, OpType, Qubit
 from pytket import passes as tp
-from pytket.circuit import Command
+from pytket.circuit import BarrierOp, Command, Op
 from pytket.predicates import CompilationUnit
 
 from qutuner.compilers.stretches import layered
 
-QubitMap = dict[Qubit, Qubit]
+QubitMap = dict[Any, Any]  # pytket's stubs mix Qubit, Node and UnitID, and dictionaries are invariant.
 Mapped = tuple[Circuit, QubitMap, QubitMap]
 PAULI_BOXES = frozenset({OpType.PauliExpBox, OpType.PauliExpPairBox, OpType.PauliExpCommutingSetBox})
 _NOT_UNITARY = frozenset({OpType.Measure, OpType.Reset, OpType.Collapse, OpType.Barrier, OpType.Phase})
@@ -38,7 +38,8 @@ def sequence(*passes: tp.BasePass) -> tp.SequencePass:
 
 def tracked(circuit: Circuit, passes: Iterable[tp.BasePass]) -> Mapped:
     """The circuit after the passes, and where each of its qubits then starts and ends."""
-    starts = ends = {qubit: qubit for qubit in circuit.qubits}
+    starts: QubitMap = {qubit: qubit for qubit in circuit.qubits}
+    ends = starts
     for tket_pass in passes:
         unit = CompilationUnit(circuit)
         tket_pass.apply(unit)
@@ -81,10 +82,14 @@ def empty_like(circuit: Circuit, qubits: Iterable[Qubit]) -> Circuit:
     return empty.add_phase(circuit.phase)
 
 
+def barrier_data(op: Op) -> str:
+    return cast(BarrierOp, op).data
+
+
 def add_command(circuit: Circuit, command: Command, renamed: Mapping[Any, Any]) -> None:
     op, units = command.op, [renamed.get(unit, unit) for unit in command.args]
     if op.type == OpType.Barrier:
-        circuit.add_barrier(units, op.data)
+        circuit.add_barrier(units, barrier_data(op))
     else:
         circuit.add_gate(op, units)
 
