@@ -7,6 +7,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Clifford, random_clifford
+from qiskit.synthesis import synth_clifford_depth_lnn
 from qiskit.transpiler import CouplingMap, InstructionProperties, PassManager, TranspilerError
 
 from qutuner import passes
@@ -89,11 +90,13 @@ def test_a_router_refuses_control_flow_on_two_qubits():
 
 
 @pytest.mark.parametrize("width", [9, 24])
-def test_a_clifford_is_rebuilt_in_about_width_squared_gates(width):
+def test_a_clifford_is_rebuilt_in_fewer_gates_than_qiskits_synthesis_for_a_line(width):
     clifford = random_clifford(width, seed=width)
     router = passes.SynthesisRouting(line(width), effort=20, seed=0)
     compiled = PassManager([router]).run(clifford.to_circuit())
-    assert compiled.count_ops()["cx"] < 1.1 * width**2
+    assert (
+        compiled.count_ops()["cx"] < 0.6 * synth_clifford_depth_lnn(clifford).decompose().num_nonlocal_gates()
+    )
 
     # Qubit i enters on starts[i] and leaves on ends[i].
     starts, ends = compiled.layout.initial_index_layout(), compiled.layout.final_index_layout()
