@@ -1,5 +1,5 @@
 import pytest
-from helpers import assert_same_meaning, random_circuit
+from helpers import assert_same_meaning, outcomes, random_circuit
 from qiskit import transpile
 
 from qutuner import InputError
@@ -19,6 +19,20 @@ def test_written_circuit_reads_back_on_the_same_wires(format, device):
     placed = Placed.of(compiled)
     back = parse_circuit(dump_circuit(compiled, format), "out").circuit
     assert_same_meaning(source, back, starts=placed.starts, ends=placed.ends)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_branches_are_written_on_the_qubits_that_they_act_on(format):
+    source = parse_circuit(
+        "qreg q[3]; creg c[3]; h q[0]; measure q[0] -> c[0]; if(c==1) h q[2]; if(c==0) cx q[0],q[1];"
+        "if(c==1) measure q[2] -> c[2]; measure q[1] -> c[1];",
+        "in",
+    ).circuit
+    compiled = transpile(
+        source, target=load_device("square_grid").target, initial_layout=[2, 1, 0], seed_transpiler=1
+    )
+    back = parse_circuit(dump_circuit(compiled, format), "out").circuit
+    assert outcomes(back) == pytest.approx({"000": 0.5, "001": 0.25, "101": 0.25})
 
 
 def test_format_that_cannot_hold_the_circuit_names_one_that_can():

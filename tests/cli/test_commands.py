@@ -135,10 +135,11 @@ def test_odd_name_stays_text_in_the_table_and_the_plot(run):
     assert shown in Path("plot.svg").read_text()
 
 
-def test_output_moves_to_version_3_to_keep_a_register_name(run):
-    Path("caps.qasm").write_text("OPENQASM 2.0; qreg q[1]; creg Out[1]; x q[0]; measure q -> Out;")
+@pytest.mark.parametrize("name", ["Out", "q"])
+def test_output_moves_to_version_3_to_keep_a_register_name(run, name):
+    Path("caps.qasm").write_text(f"OPENQASM 2.0; qreg d[1]; creg {name}[1]; x d[0]; measure d -> {name};")
     assert run("tune", "caps.qasm", *QUICK, "-o", "out.qasm")[0] == 0
-    assert "bit[1] Out;" in Path("out.qasm").read_text()
+    assert f"bit[1] {name};" in Path("out.qasm").read_text()
 
 
 def test_progress_is_drawn_on_a_terminal(run, monkeypatch):

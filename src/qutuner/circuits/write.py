@@ -23,10 +23,12 @@ def dump_circuit(circuit: QuantumCircuit, format: str) -> bytes:
 
     try:
         if format == "qasm2":
+            text = qasm2.dumps(_with_one_gate_to_a_branch(circuit))
+            written = set(re.findall(r"^creg (\w+)", text, re.M))
             for register in circuit.cregs:
-                if not re.fullmatch(r"[a-z]\w*", register.name, re.ASCII):
+                if register.name not in written:
                     raise qasm2.QASM2ExportError(f"the register name '{register.name}' would change")
-            return (qasm2.dumps(circuit) + "\n").encode()
+            return (text + "\n").encode()
         if format == "qasm3":
             return qasm3.dumps(circuit).encode()
         if format == "qpy":
@@ -40,6 +42,28 @@ def dump_circuit(circuit: QuantumCircuit, format: str) -> bytes:
             f"{format} cannot hold this circuit: {error.message.rstrip('.')}.{way_out}"
         ) from None
     raise InputError(f"unknown circuit format '{format}'. Choose from {', '.join(FORMATS)}.")
+
+
+def _with_one_gate_to_a_branch(circuit: QuantumCircuit) -> QuantumCircuit:
+    """Qiskit's OpenQASM 2 exporter needs that, and takes a branch's own qubits for the circuit's."""
+    if not circuit.has_control_flow_op():
+        return circuit
+    result = circuit.copy_empty_like()
+    for step in circuit.data:
+        body, otherwise = step.params if step.name == "if_else" else (None, None)
+        if body is None or otherwise is not None:
+            result.append(step, copy=False)
+            continue
+        outer = dict(zip((*body.qubits, *body.clbits), (*step.qubits, *step.clbits), strict=True))
+        # A measurement before the end could change the condition, so such a body stays whole.
+        whole = any(inner.clbits for inner in body.data[:-1])
+        for group in [body.data] if whole else ([inner] for inner in body.data):
+            with result.if_test(step.operation.condition):
+                for inner in group:
+                    result.append(
+                        inner.operation, [outer[q] for q in inner.qubits], [outer[c] for c in inner.clbits]
+                    )
+    return result
 
 
 def write_atomically(path: str | Path, data: bytes) -> None:

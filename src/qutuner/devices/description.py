@@ -59,9 +59,9 @@ def target_from_description(description: Mapping[str, Any]) -> Target:
         raise InputError(
             "a device with 'angle_bounds' needs the gates x and rz, which fold an angle into them."
         )
-    name = description.get("name", "the device")
-    if not isinstance(name, str | int) or not str(name).isprintable():
-        raise InputError("'name' must be one line of text.")
+    name = description.get("name") or "the device"
+    if not isinstance(name, str | int):
+        raise InputError("'name' must be text.")
     target = Target(description=str(name), num_qubits=width)
     gates, control_flow = get_standard_gate_name_mapping(), get_control_flow_name_mapping()
     for name in names:
