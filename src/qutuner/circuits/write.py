@@ -50,7 +50,7 @@ def _with_one_gate_to_a_branch(circuit: QuantumCircuit) -> QuantumCircuit:
         return circuit
     result = circuit.copy_empty_like()
     for step in circuit.data:
-        body, otherwise = step.params if step.name == "if_else" else (None, None)
+        body, otherwise = step.operation.params if step.name == "if_else" else (None, None)
         if body is None or otherwise is not None:
             result.append(step, copy=False)
             continue
