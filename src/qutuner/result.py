@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import Source
 from qutuner.compilers.interface import Compiler, Problem
+from qutuner.errors import InputError
 from qutuner.models.manifest import Manifest
 from qutuner.recipe import Recipe, in_callers_form
 from qutuner.search.referee import Outcome
@@ -26,6 +28,17 @@ class Progress:
     budget_s: float | None
     evaluations: int
     best_score: float
+
+
+def ticker(on_progress: object, budget_s: float | None) -> Callable[[float, int, float], None] | None:
+    """The caller's callback, in the form that the search calls."""
+    if on_progress is None:
+        return None
+    if not callable(on_progress):
+        raise InputError(f"on_progress must be a function that takes a Progress, not {on_progress!r}.")
+    return lambda elapsed_s, evaluations, score: on_progress(
+        Progress(elapsed_s, budget_s, evaluations, score)
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,16 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from qutuner.circuits.features import features_of
-from qutuner.compilers import COMPILER_NAMES, get_compiler
+from qutuner.compilers import get_compiler
 from qutuner.devices import load_device
-from qutuner.errors import InputError
-from qutuner.objectives import OBJECTIVES
 from qutuner.recipe import source_of
-from qutuner.result import Progress, Result
-from qutuner.search.options import MAX_WORKERS, one_of, problem_of, whole_number
+from qutuner.result import Progress, Result, ticker
+from qutuner.search.options import one_of, problem_of, worker_count
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS
-from qutuner.search.pool import shared_pool, usable_cores
+from qutuner.search.pool import shared_pool
 from qutuner.search.startup import find_bundle, start_up
 from qutuner.steps import Steps
 
@@ -46,37 +44,25 @@ def tune(
     `qubits_initially_zero=None` means True if the circuit measures. Bad input raises `InputError`.
     """
     plan = PLANS[one_of("preset", preset, PLANS)]
-    limits = Limits.of(plan, budget_s, max_evaluations)
-    workers = usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
-    if on_progress is not None and not callable(on_progress):
-        raise InputError(f"on_progress must be a function that takes a Progress, not {on_progress!r}.")
-    compiler, objective = (
-        one_of("compiler", compiler, COMPILER_NAMES),
-        one_of("objective", objective, OBJECTIVES),
-    )
+    limits, workers = Limits.of(plan, budget_s, max_evaluations), worker_count(workers)
+    tick = ticker(on_progress, limits.budget_s)
     folder = find_bundle(bundle, compiler, objective, preset)
 
     pool = shared_pool()
+    device = load_device(backend)
+    started = limits.started if pool.is_warm else time.monotonic()  # A first device loads libraries.
     source = source_of(circuit)
-    problem = problem_of(source, load_device(backend), objective, seed, qubits_initially_zero, initial_layout)
-    reading_s = time.monotonic() - limits.started
+    problem = problem_of(source, device, objective, seed, qubits_initially_zero, initial_layout)
+    reading_s = time.monotonic() - started
 
-    engine = get_compiler(compiler)
-    models = start_up(pool, workers, folder)
+    engine, models = get_compiler(compiler), start_up(pool, workers, folder)
     from qutuner.search.run import search  # Only now, so that bad input is refused without loading torch.
-
-    limits = replace(limits, started=time.monotonic() - reading_s)
 
     def suggest() -> list[Steps]:
         return models.suggest(features_of(problem.circuit), problem.from_zero) if models else []
 
-    def tick(elapsed_s: float, evaluations: int, best_score: float) -> None:
-        if on_progress:
-            on_progress(Progress(elapsed_s, limits.budget_s, evaluations, best_score))
-
-    outcome = search(
-        pool, workers, engine, problem, engine.space(problem, preset), plan, limits, suggest, tick
-    )
-    return Result.of(
-        outcome, source, problem, engine, preset, models.manifest if models else None, limits.started
-    )
+    limits = replace(limits, started=time.monotonic() - reading_s)
+    space = engine.space(problem, preset)
+    outcome = search(pool, workers, engine, problem, space, plan, limits, suggest, tick)
+    manifest = models.manifest if models else None
+    return Result.of(outcome, source, problem, engine, preset, manifest, limits.started)

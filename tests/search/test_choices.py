@@ -7,9 +7,11 @@ import pytest
 from qutuner.circuits.cost import Cost
 from qutuner.compilers.interface import Space, Stage
 from qutuner.objectives import OBJECTIVES
+from qutuner.search.admission import Admission, Slot
 from qutuner.search.families import Families
 from qutuner.search.ledger import Ledger
 from qutuner.search.moves import MAX_REPEATS, Moves
+from qutuner.search.pace import Limits, Pace
 from qutuner.search.screening import Screening
 from qutuner.search.surrogate import Surrogate, encode
 from qutuner.steps import Steps
@@ -108,3 +110,17 @@ def test_a_seed_is_dropped_once_routed_only_if_its_last_passes_could_not_make_it
     dropped = screening.record(job.steps, Cost(120, 120, 120), None, 2)
     assert dropped.score == pytest.approx(leader.score - 0.1)
     assert not ledger.may_win(dropped)
+
+
+def test_a_longer_run_of_a_router_waits_for_the_short_one_and_is_skipped_if_that_is_far_behind(ledger):
+    admission = Admission(ledger, Pace(Limits(), 1, {}, 10), BASELINE, quicker={"wide": "own"})
+
+    def admitted():
+        return admission.admit(after("a", "wide"), "start", None, Slot(None, 60)) is not None
+
+    admission.issue(short := after("a", "own"))
+    assert not admitted()
+    admission.settle(short, ledger.add(short, Cost(90, 100, 100), 1))
+    assert admitted()
+    ledger.add(after("aa"), Cost(40, 100, 100), 2)
+    assert not admitted()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from qutuner.circuits.cost import Cost
@@ -146,9 +146,9 @@ class Ledger:
                 points.append((trial.found_s, trial.score))
         return points
 
-    def _bar(self, names: set[str]) -> None:
-        self._barred |= names
-        self.avoided |= names
+    def _bar(self, names: Set[str]) -> None:
+        self._barred.update(names)
+        self.avoided.update(names)
 
     def _revise(self) -> None:
         for trial in self.trials.values():

@@ -13,6 +13,7 @@ import signal
 import socket
 import sys
 from importlib import import_module
+from multiprocessing.connection import wait
 
 from qutuner.search.pool import REQUEST
 
@@ -38,6 +39,8 @@ def main(channel: socket.socket, extra_modules: list[str]) -> None:
     children: dict[int, int] = {}
     dying: list[int] = []
     while True:
+        while dying and not wait([channel], 0.1):
+            dying = [pid for pid in dying if os.waitpid(pid, os.WNOHANG)[0] == 0]
         request, descriptors, _, _ = socket.recv_fds(channel, REQUEST.size, 1)
         if not request:
             return
@@ -55,7 +58,6 @@ def main(channel: socket.socket, extra_modules: list[str]) -> None:
             # Only this process reaps its children, so the id cannot have passed to a stranger.
             dying.append(children.pop(number))
             os.kill(dying[-1], signal.SIGKILL)
-        dying = [pid for pid in dying if os.waitpid(pid, os.WNOHANG)[0] == 0]
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from qutuner.compilers.interface import Problem
 from qutuner.devices import Device, has_errors, require_room
 from qutuner.errors import InputError
 from qutuner.objectives import OBJECTIVES
+from qutuner.search.pool import usable_cores
 
 MAX_WORKERS = 256
 MAX_SEED = 2**63 - 1
@@ -38,6 +39,10 @@ def seconds(option: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{option} must be a finite number of seconds above 0, not {value!r}.")
     return float(value)
+
+
+def worker_count(workers: object) -> int:
+    return usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
 
 
 def problem_of(

@@ -84,7 +84,7 @@ class Pace:
         entry = self._catalogue.get(name)
         if entry is None:  # The closing translation and count.
             return _LEAST_STEP_S + self.gates * CatalogueEntry.seconds_per_gate
-        if quicker := self._catalogue.get(getattr(entry, "quicker", "")):
+        if quicker := self._catalogue.get(entry.quicker):
             return self.step_s(quicker.name) * entry.seconds_per_gate / quicker.seconds_per_gate
         return _LEAST_STEP_S + self.gates * entry.seconds_per_gate
 

@@ -63,6 +63,10 @@ class Pool:
     def nursery_pid(self) -> int:
         return self._nursery.pid
 
+    @property
+    def is_warm(self) -> bool:
+        return self._warmed > 0
+
     def prepare(self, count: int) -> None:
         """Ask for workers without waiting for them."""
         with self._lock:

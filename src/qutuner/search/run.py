@@ -76,7 +76,7 @@ class Search:
     ) -> None:
         kinds = kinds_of(problem.circuit)
         untrusted = frozenset(name for name, entry in compiler.catalogue.items() if kinds - entry.trusted_for)
-        quicker = {name: getattr(entry, "quicker", "") for name, entry in compiler.catalogue.items()}
+        quicker = {name: entry.quicker for name, entry in compiler.catalogue.items()}
         self._crew, self._space, self._plan, self._limits = crew, space, plan, limits
         self._seed = problem.seed
         self._on_tick = on_tick
@@ -144,21 +144,24 @@ class Search:
         """Start all the jobs that there is room for. True once there is nothing more to try."""
         crew, referee, strategy = self._crew, self._referee, self._strategy
         if self._ledger.baseline is None:
-            for task in crew.running:
-                self._pace.watch(task)
+            for running in crew.running:
+                self._pace.watch(running)
         closing = referee.in_last_lap or self._winding_up
         while crew.free_seat(use_spare=closing):
             if task := referee.next_task(closing, crew.free_seats()):
                 crew.start(task)
             elif (seat := crew.free_seat()) and (task := self._candidate(seat)):
                 crew.start(task, seat)
-            elif (strategy.pending or strategy.is_thinking) and self._may_search():
+            elif (strategy.pending or (strategy.is_thinking and not self._is_spent())) and self._may_search():
                 return False
             elif task := referee.next_task(True, crew.free_seats()):
                 crew.start(task)
             else:
                 return True
         return False
+
+    def _is_spent(self) -> bool:
+        return self._strategy.proposed >= (self._limits.max_evaluations or math.inf)
 
     def _may_search(self) -> bool:
         return not self._winding_up and self._referee.search_left_s > 0
@@ -195,9 +198,8 @@ class Search:
         self._crew.enqueue(task)
 
     def _candidate(self, seat: Seat | None) -> Task | None:
-        most = self._limits.max_evaluations
         within_s = self._referee.search_left_s if self._pace.timed else math.inf
-        if self._winding_up or within_s <= 0 or (most is not None and self._strategy.proposed >= most):
+        if self._winding_up or within_s <= 0 or self._is_spent():
             return None
         if self._limits.last_start_s is not None and self._pace.elapsed_s > self._limits.last_start_s:
             return None
@@ -207,6 +209,7 @@ class Search:
         steps = proposal.steps
         task = Task(self._screening.job(steps) if self._plan.screens else Evaluate(steps))
         if self._pace.timed:
+            task.cap_s = self._pace.left_s + _TICK_S  # Which matters while a baseline overruns.
             task.step_caps_s = {
                 name: self._pace.step_cap_s(name, self._step_share(proposal, name)) for name in steps.names
             }

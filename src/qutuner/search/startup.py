@@ -9,14 +9,19 @@ from pathlib import Path
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.features import features_of
+from qutuner.compilers import COMPILER_NAMES
 from qutuner.errors import InputError
 from qutuner.models.bundle import Bundle, load_bundle, shipped_bundle
 from qutuner.models.manifest import read_manifest
+from qutuner.objectives import OBJECTIVES
+from qutuner.search.options import one_of
 from qutuner.search.pool import Pool
 
 
 def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path | None:
     """The folder of the models to use. It loads nothing heavy."""
+    one_of("compiler", compiler, COMPILER_NAMES)
+    one_of("objective", objective, OBJECTIVES)
     if bundle is None:
         try:
             return shipped_bundle(compiler, objective, preset)

@@ -50,9 +50,9 @@ def encode(recipes: Sequence[Steps]) -> np.ndarray:
                 position = names.index(name) / len(names) / 2
                 cells.append((row, column, weight, weight * repeats, weight * position))
     table = np.array(cells)
-    points = np.zeros((len(recipes), len(columns), 3))
-    points[table[:, 0].astype(int), table[:, 1].astype(int)] = table[:, 2:]
-    points = points.reshape(len(recipes), -1)
+    cube = np.zeros((len(recipes), len(columns), 3))
+    cube[table[:, 0].astype(int), table[:, 1].astype(int)] = table[:, 2:]
+    points = cube.reshape(len(recipes), -1)
     varies = np.ptp(points, axis=0) > 0
     varies[0] = True
     return points[:, varies]
