@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qutuner.verify import gates
 from qutuner.verify._native import Budget, Fused
 from qutuner.verify.classical import Memory, assigned, evaluate
-from qutuner.verify.dense import RANDOM_INPUTS, State, by_bits, overlap
+from qutuner.verify.dense import State, by_bits, overlap
 from qutuner.verify.gates import Rows
+from qutuner.verify.inputs import preparation, worst_over_inputs
 from qutuner.verify.program import Assign, Clear, Fence, Jump, Program, Read, Run
-from qutuner.verify.verdict import TOLERANCE, Check, by_infidelity
+from qutuner.verify.verdict import Check, by_infidelity
 
 MAX_WIRES = 18
 _NEGLIGIBLE = 1e-11  # A branch less likely than this is not followed.
@@ -23,21 +23,16 @@ _STEP_WORK = 10_000
 def compare_branches(source: Program, compiled: Program, from_zero: bool, budget: Budget) -> Check | None:
     if max(source.width, compiled.width) > MAX_WIRES:
         return None
-    worst = 0.0
-    seeds = (None,) if from_zero else (*range(RANDOM_INPUTS), None)
-    for seed in seeds:
+
+    def infidelity_on(seed: int | None) -> float:
         first, second = (_outcomes(program, seed, source.measures, budget) for program in (source, compiled))
+        both = [(first[bits], second[bits]) for bits in first if bits in second]
         if source.measures:
-            shared = sum(np.sqrt(sum(first[bits]) * sum(second[bits])) for bits in first if bits in second)
-        else:
-            states = ([np.concatenate(found[bits], axis=2) for found in (first, second)] for bits in first
-                      if bits in second)  # fmt: skip
-            shared = sum(overlap(a, b, budget) for a, b in states)
-        worst = max(worst, 1 - shared**2)
-        if worst > TOLERANCE:
-            break
-    inputs = "|0...0>" if from_zero else f"{len(seeds)} product states"
-    return by_infidelity("branches", worst, inputs, exact=from_zero)
+            return float(1 - sum(np.sqrt(sum(a) * sum(b)) for a, b in both) ** 2)
+        return 1 - sum(overlap(np.dstack(a), np.dstack(b), budget) for a, b in both) ** 2
+
+    infidelity, inputs = worst_over_inputs(infidelity_on, from_zero, budget)
+    return by_infidelity("branches", infidelity, inputs, exact=from_zero)
 
 
 def _outcomes(program: Program, seed: int | None, measured: bool, budget: Budget) -> dict[int, list]:
@@ -51,9 +46,8 @@ def _outcomes(program: Program, seed: int | None, measured: bool, budget: Budget
     masks = [sum(1 << bit for bit, read in last_reads.items() if read == wire) for wire in reversed(wires)]
     spare = [wire for wire in range(program.width) if wire not in program.ends]
 
-    preparation = gates.as_rows([]) if seed is None else gates.random_states(program.starts, seed)
     found: dict[int, list] = defaultdict(list)
-    for state, memory in _leaves(program, tail, preparation, budget):
+    for state, memory in _leaves(program, tail, preparation(program.starts, seed), budget):
         budget.spend(_STEP_WORK + 20 * state.size)
         bits = sum(
             value << bit for bit, value in memory.items() if isinstance(bit, int) and bit not in last_reads
@@ -71,7 +65,7 @@ def _outcomes(program: Program, seed: int | None, measured: bool, budget: Budget
     return found
 
 
-def _leaves(program: Program, stop: int, preparation: Rows, budget: Budget) -> Iterator[tuple[State, Memory]]:
+def _leaves(program: Program, stop: int, start: Rows, budget: Budget) -> Iterator[tuple[State, Memory]]:
     """States are not normalised: the squared norm of each is the chance of its branch."""
     runs = {
         position: Fused(step.rows, program.width, budget)
@@ -80,7 +74,7 @@ def _leaves(program: Program, stop: int, preparation: Rows, budget: Budget) -> I
     }
     zero = np.zeros(2**program.width, dtype=np.complex128)
     zero[0] = 1
-    first = Fused(preparation, program.width, budget).evolve(zero, budget)
+    first = Fused(start, program.width, budget).evolve(zero, budget)
     pending: list[tuple[int, State, Memory]] = [(0, first, {})]
     while pending:
         position, state, memory = pending.pop()

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, Chains, Fused, OutOfBudget
-from qutuner.verify.dense import preparation, worst_over_inputs
-from qutuner.verify.gates import Rows
+from qutuner.verify.inputs import preparation, worst_over_inputs
 from qutuner.verify.network import Network, aligned
 from qutuner.verify.verdict import TOLERANCE, Check, by_infidelity
 
@@ -18,26 +17,21 @@ METHOD = "matrix product state"
 SAMPLES = 32  # Outcomes drawn from each circuit.
 _MAX_LOST = TOLERANCE / 100
 
-Prepare = Callable[[Network], Rows]
-
 
 def compare_chains(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
     if source.kept and not (source.pure and compiled.pure):
         return None
     exact = from_zero
 
-    def infidelity_on(prepare: Prepare) -> float:
+    def infidelity_on(seed: int | None) -> float:
         nonlocal exact
         if source.kept:
-            return _state_infidelity(source, compiled, prepare, budget)
-        infidelity, complete = _outcome_infidelity(source, compiled, prepare, budget)
+            return _state_infidelity(source, compiled, seed, budget)
+        infidelity, complete = _outcome_infidelity(source, compiled, seed, budget)
         exact &= complete
         return infidelity
 
-    if from_zero:
-        infidelity, inputs = infidelity_on(preparation(None)), "|0...0>"
-    else:
-        infidelity, inputs = worst_over_inputs(infidelity_on)
+    infidelity, inputs = worst_over_inputs(infidelity_on, from_zero, budget)
     if not exact and TOLERANCE < infidelity < 10 * TOLERANCE:
         return None  # An estimate this near the limit could be on either side of it.
     return by_infidelity(METHOD, infidelity, inputs, exact=exact)
@@ -50,9 +44,11 @@ def _simulated(circuit: Fused, budget: Budget) -> Chains:
     return state
 
 
-def _state_infidelity(source: Network, compiled: Network, prepare: Prepare, budget: Budget) -> float:
+def _state_infidelity(source: Network, compiled: Network, seed: int | None, budget: Budget) -> float:
     """Run one circuit and undo the other, which must bring back |0...0>."""
-    first, second = (np.concatenate([prepare(n), n.rows]) for n in aligned(source, compiled, at_end=True))
+    first, second = (
+        np.concatenate([preparation(n.inputs, seed), n.rows]) for n in aligned(source, compiled, at_end=True)
+    )
     width = max(source.width, compiled.width)
     fused = Fused(np.concatenate([first, gates.inverted(second)]), width, budget)
     state = _simulated(fused.fold_known([True] * width, budget), budget)
@@ -60,18 +56,21 @@ def _state_infidelity(source: Network, compiled: Network, prepare: Prepare, budg
 
 
 def _outcome_infidelity(
-    source: Network, compiled: Network, prepare: Prepare, budget: Budget
+    source: Network, compiled: Network, seed: int | None, budget: Budget
 ) -> tuple[float, bool]:
     """The infidelity of the two distributions, and whether the drawn outcomes were all that there are."""
-    sides = [(_simulated(n.from_zero(prepare(n), budget), budget), n.outputs) for n in (source, compiled)]
+    sides = [
+        (_simulated(n.from_zero(preparation(n.inputs, seed), budget), budget), n.outputs)
+        for n in (source, compiled)
+    ]
     drawn: list[Sequence[int]]
     if 2 ** len(source.outputs) <= 2 * SAMPLES:
         drawn = list(product((0, 1), repeat=len(source.outputs)))
     else:
         drawn = [
-            state.sample(wires, 2 * seed + side, budget)
+            state.sample(wires, 2 * draw + side, budget)
             for side, (state, wires) in enumerate(sides)
-            for seed in range(SAMPLES)
+            for draw in range(SAMPLES)
         ]
     outcomes, counts = np.unique(np.array(drawn, dtype=int), axis=0, return_counts=True)
     p, q = (

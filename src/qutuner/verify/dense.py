@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, Fused, OutOfBudget
 from qutuner.verify.gates import Rows
+from qutuner.verify.inputs import preparation, worst_over_inputs
 from qutuner.verify.network import Network
-from qutuner.verify.verdict import TOLERANCE, Check, by_infidelity
+from qutuner.verify.verdict import Check, by_infidelity
 
 MAX_BITS = 23  # 128 MB for each state.
 MAX_UNITARY_QUBITS = 8
-RANDOM_INPUTS = 2
 _ARRANGE_WORK = 20  # For each amplitude.
 
 State = NDArray[np.complex128]
@@ -35,34 +35,15 @@ def compare_unitaries(source: Network, compiled: Network, from_zero: bool, budge
 
 
 def compare_from_zero(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
-    if not from_zero:
-        return None
-    infidelity = _infidelity(source, compiled, preparation(None), budget)
-    return by_infidelity("state vector", infidelity, "|0...0>", exact=True)
+    return compare_states(source, compiled, from_zero, budget) if from_zero else None
 
 
 def compare_states(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
-    if from_zero:
-        return compare_from_zero(source, compiled, from_zero, budget)
-    infidelity, inputs = worst_over_inputs(lambda prepare: _infidelity(source, compiled, prepare, budget))
-    return by_infidelity("state vector", infidelity, inputs, exact=False)
+    def infidelity_on(seed: int | None) -> float:
+        return _infidelity(source, compiled, lambda network: preparation(network.inputs, seed), budget)
 
-
-def preparation(seed: int | None) -> Callable[[Network], Rows]:
-    """Gates that make a random product state, or with no seed leave |0...0>."""
-    return lambda network: gates.as_rows([]) if seed is None else gates.random_states(network.inputs, seed)
-
-
-def worst_over_inputs(infidelity_on: Callable[[Callable[[Network], Rows]], float]) -> tuple[float, str]:
-    """Try one random product state, then |0...0> and more random ones while the budget lasts."""
-    found = [infidelity_on(preparation(0))]
-    try:
-        for seed in (None, *range(1, RANDOM_INPUTS)):
-            if max(found) <= TOLERANCE:
-                found.append(infidelity_on(preparation(seed)))
-    except OutOfBudget:
-        pass
-    return max(found), f"{len(found)} product state{'s' * (len(found) > 1)}"
+    infidelity, inputs = worst_over_inputs(infidelity_on, from_zero, budget)
+    return by_infidelity("state vector", infidelity, inputs, exact=from_zero)
 
 
 def _infidelity(

@@ -95,14 +95,6 @@ def inverted(rows: Rows) -> Rows:
     return result
 
 
-def random_states(wires: Sequence[int], seed: int) -> Rows:
-    """Gates that put each wire in a uniformly random state, the same for the same seed and position."""
-    draws = np.random.default_rng(seed).random((len(wires), 2))
-    return as_rows(
-        [u(wire, np.arccos(1 - 2 * a), 2 * pi * b, 0.0) for wire, (a, b) in zip(wires, draws, strict=True)]
-    )
-
-
 def bell_pairs(wires: Sequence[int], partners: Sequence[int]) -> Rows:
     """Gates that entangle each wire with a partner, so that one state tests every input at once."""
     pairs = zip(wires, partners, strict=True)

@@ -4,7 +4,6 @@
 
 namespace {
 
-using Mask = std::vector<uint64_t>;
 using Pair = std::array<Pauli, 2>;
 
 bool flips(const Pauli& pauli, const Mask& wires) {
@@ -15,20 +14,6 @@ bool flips(const Pauli& pauli, const Mask& wires) {
 
 void drop_z(Pauli& pauli, const Mask& wires) {
     for (size_t i = 0; i < wires.size(); ++i) pauli.words[i].z &= ~wires[i];
-}
-
-// Removes rotations that meet the zero wires while they are still an eigenstate, and so only add a phase.
-void prune_start(std::vector<Rotation>& rotations, const Mask& zero, Budget& budget) {
-    std::vector<Rotation> kept;
-    for (Rotation& rotation : rotations) {
-        bool idle = true;
-        for (size_t i = 0; i < zero.size(); ++i)
-            idle &= !rotation.axis.words[i].x && !(rotation.axis.words[i].z & ~zero[i]);
-        if (idle) budget.spend(3.0 * kept.size());
-        auto passes = [&](const Rotation& earlier) { return earlier.axis.commutes(rotation.axis); };
-        if (!idle || !std::ranges::all_of(kept, passes)) kept.push_back(std::move(rotation));
-    }
-    rotations = std::move(kept);
 }
 
 // Whether every product of observables that can have a mean in circuit `side` has the same mean in the other.
@@ -161,21 +146,33 @@ Proof compare_rotations(Gates first, Gates second, const std::vector<bool>& zero
     Mask zero_wires((width + 63) / 64);
     for (int wire = 0; wire < width; ++wire) zero_wires[wire / 64] |= uint64_t(zero[wire]) << wire % 64;
 
-    RotationForm a(width, budget), b(width, budget);
-    for (const Gate& gate : first) a.append(gate);
-    for (const Gate& gate : second) b.append(gate);
-    Mask clean = zero_wires;  // Zero wires that no rotation flips: Z on them is 1 throughout.
-    for (RotationForm* form : {&a, &b}) {
-        prune_start(form->rotations, zero_wires, budget);
-        for (const Rotation& rotation : form->rotations)
-            for (size_t i = 0; i < clean.size(); ++i) clean[i] &= ~rotation.axis.words[i].x;
-    }
+    auto form_of = [&](Gates gates, const Mask& zero_from_the_start) {
+        RotationForm form(width, budget);
+        form.assume_zero(zero_from_the_start);
+        for (const Gate& gate : gates) form.append(gate);
+        return form;
+    };
+    auto attempt = [&](const RotationForm& a, const RotationForm& b) {
+        Mask clean = zero_wires;  // Zero wires that no rotation flips: Z on them is 1 throughout.
+        for (const RotationForm* form : {&a, &b})
+            for (const Rotation& rotation : form->rotations)
+                for (size_t i = 0; i < clean.size(); ++i) clean[i] &= ~rotation.axis.words[i].x;
+        Proof proof = cancel(a, b, clean, observables, budget);
+        // If every zero wire is clean, the other wires can be in any state, so some input shows a mismatch.
+        if (proof.same == false && clean != zero_wires) proof.same.reset();
+        return proof;
+    };
 
-    // If every zero wire is clean, the other wires can be in any state, so some input shows a mismatch.
-    Proof proof = cancel(a, b, clean, observables, budget);
-    if (proof.same == true || clean == zero_wires) return proof;
-    match_phases(a, b, zero, observables, budget);
-    proof = cancel(a, b, clean, observables, budget);
-    if (proof.same == false) proof.same.reset();
+    const Mask none(zero_wires.size());
+    Proof proof = attempt(form_of(first, none), form_of(second, none));
+    // Dropping the phases on zero wires gives no canonical form, so it is tried both late and early.
+    for (const Mask& early : {none, zero_wires}) {
+        if (proof.same.has_value() || zero_wires == none) break;
+        RotationForm a = form_of(first, early), b = form_of(second, early);
+        a.assume_zero(zero_wires), b.assume_zero(zero_wires);
+        if ((proof = attempt(a, b)).same.has_value()) break;
+        match_phases(a, b, zero, observables, budget);
+        proof = attempt(a, b);
+    }
     return proof;
 }

@@ -48,7 +48,7 @@ void conjugate(Pauli& pauli, const Pauli& axis, int turns) {
     pauli.phase = (pauli.phase + 4 - turns) & 3;
 }
 
-RotationForm::RotationForm(int width, Budget& budget) : budget(budget) {
+RotationForm::RotationForm(int width, Budget& budget) : zero((width + 63) / 64), budget(budget) {
     budget.spend(width * (100 + width / 16.0));
     x.assign(width, Pauli(width)), z = x;
     for (int wire = 0; wire < width; ++wire)
@@ -113,6 +113,23 @@ void RotationForm::push(Pauli axis, double angle) {
     settle(rotations.size() - 1);
 }
 
+// Whether a rotation commutes back to the start and there meets only zero wires, so that it adds only a phase.
+bool RotationForm::is_idle(size_t index) const {
+    const Pauli& axis = rotations[index].axis;
+    for (size_t i = 0; i < zero.size(); ++i)
+        if (axis.words[i].x || axis.words[i].z & ~zero[i]) return false;
+    budget.spend(3.0 * index);
+    auto passes = [&](const Rotation& earlier) { return earlier.axis.commutes(axis); };
+    return std::all_of(rotations.begin(), rotations.begin() + index, passes);
+}
+
+void RotationForm::assume_zero(Mask wires) {
+    zero = std::move(wires);
+    for (size_t index = 0; index < rotations.size();)
+        if (is_idle(index)) rotations.erase(rotations.begin() + index);
+        else ++index;
+}
+
 // Moves a rotation's whole quarter turns into the Clifford. If next to nothing is left, removes it.
 bool RotationForm::shed_clifford(size_t index) {
     Rotation& rotation = rotations[index];
@@ -150,6 +167,7 @@ void RotationForm::settle_small(size_t index) {
 // Merges a rotation with every earlier one about its axis that it can commute back to.
 void RotationForm::settle(size_t index) {
     budget.spend(100);
+    if (is_idle(index)) return void(rotations.erase(rotations.begin() + index));
     rotations[index].angle *= rotations[index].axis.take_sign();
     if (std::abs(rotations[index].angle) <= SMALL_ANGLE) return settle_small(index);
     if (shed_clifford(index)) return;
@@ -174,12 +192,17 @@ void RotationForm::merge_euler(size_t blocker, size_t index) {
     std::vector<size_t> run{index, blocker};
     Sphere sphere;
     sphere.undo(0, -rotations[index].angle), sphere.undo(1, -rotations[blocker].angle);
-    for (size_t earlier = blocker; earlier-- > 0;) {
+    unsigned free = 0b111;  // The axes that commute with everything skipped so far.
+    for (size_t earlier = blocker; free && earlier-- > 0;) {
         const Rotation& other = rotations[earlier];
         budget.spend(4 + 2 * other.axis.words.size());
-        if (other.axis.commutes(axes[0]) && other.axis.commutes(axes[1])) continue;
+        const bool with_first = other.axis.commutes(axes[0]), with_second = other.axis.commutes(axes[1]);
+        if (with_first && with_second) continue;
         auto axis = std::ranges::find(axes, other.axis.words, &Pauli::words);
-        if (axis == axes.end()) break;
+        if (axis == axes.end() || !(free >> (axis - axes.begin()) & 1)) {
+            free &= with_first ? 0b001 : with_second ? 0b010 : 0b100;
+            continue;
+        }
         sphere.undo(int(axis - axes.begin()), axis->phase == other.axis.phase ? -other.angle : other.angle);
         run.push_back(earlier);
     }

@@ -6,6 +6,8 @@
 
 #include "circuit.hpp"
 
+using Mask = std::vector<uint64_t>;  // A set of wires.
+
 // i^phase X^x Z^z.
 struct Pauli {
     struct Word {
@@ -64,12 +66,14 @@ class RotationForm {
     RotationForm(int width, Budget& budget);
     void append(const Gate& gate);
     void append(const Rotation& rotation);
+    void assume_zero(Mask wires);  // From now on the form need only hold where these wires start as |0>.
 
     // An operator at the end of the circuit, as it is before the Clifford.
     Pauli before_clifford(const Pauli& pauli) const;
     double lost_amplitude() const;
 
   private:
+    Mask zero;
     Budget& budget;
     std::unordered_map<uint64_t, double> dropped;  // Summed for each axis, since these can add coherently.
     double rounded = 0;
@@ -77,6 +81,7 @@ class RotationForm {
     void turn(int wire, bool about_y, double angle);
     void toffoli(int first, int second, int target);
     void push(Pauli axis, double angle);
+    bool is_idle(size_t index) const;
     void settle(size_t index);
     void settle_small(size_t index);
     bool shed_clifford(size_t index);
