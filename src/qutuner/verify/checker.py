@@ -43,7 +43,7 @@ def check(
         return differed("form", fault)
     effort = Effort(deadline)
     trace = cache(trace) if trace else None
-    checks = []
+    checks: list[Check] = []
     try:
         for draw in range(PARAMETER_DRAWS if source.num_parameters else 1):
             angles = np.random.default_rng(draw).uniform(-2 * pi, 2 * pi, source.num_parameters)

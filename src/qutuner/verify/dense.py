@@ -98,4 +98,4 @@ def _fewest_columns(state: State, budget: Budget) -> State:
     if state.shape[2] <= state.shape[1]:
         return state
     budget.spend(2 * state.size * state.shape[1])
-    return np.linalg.qr(state.mT, mode="r").mT
+    return np.asarray(np.linalg.qr(state.mT, mode="r")).mT
