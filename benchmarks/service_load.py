@@ -6,6 +6,7 @@ Every reply is compared with the same call made in this process. Prints JSON; ex
 """
 
 import argparse
+import itertools
 import json
 import random
 import statistics
@@ -122,14 +123,14 @@ def memory(server: Server) -> dict[str, int]:
 
 
 class Load:
-    """Clients call without pause, except that some calls are held back until each switch has happened."""
+    """Clients call without pause, and go on past `calls` if the operator has not finished by then."""
 
     def __init__(self, server: Server, cases: list[Case], calls: int) -> None:
         self.outcomes: list[Outcome] = []
         self.killed_pid = 0
         self._server, self._cases, self._calls = server, cases, calls
         self._expected = [case.locally() for case in cases]
-        self._allowed = calls
+        self._operating = True
 
     def warm_up(self, clients: int) -> None:
         """Keep the server busy until it has started all the workers that it is going to."""
@@ -141,14 +142,13 @@ class Load:
         wait_for(lambda: not self._server.metric("qutuner_workers", state="starting"), HUNG_S)
 
     def run(self, clients: int, archive: Path) -> None:
-        numbers = iter(range(self._calls))
-        self._allowed = int(self._calls * 0.65)
+        numbers = itertools.count()
         with ThreadPoolExecutor(clients) as threads:
             callers = [threads.submit(self._keep_calling, numbers) for _ in range(clients)]
             try:
                 self._operate(archive)
             finally:
-                self._allowed = self._calls
+                self._operating = False
             for caller in callers:
                 caller.result()
 
@@ -160,7 +160,6 @@ class Load:
             self._wait_until(0.15)
             self.settle()
             operator.rollout(archive, timeout_s=HUNG_S)
-            self._allowed = int(self._calls * 0.95)
             wait_for(lambda: any(outcome.version == "next" for outcome in self.outcomes), HUNG_S)
             self.settle()
             operator.rollback(MODEL, timeout_s=HUNG_S)
@@ -171,8 +170,8 @@ class Load:
     def _keep_calling(self, numbers: Iterator[int]) -> None:
         with self._server.client() as client:
             for number in numbers:
-                while number >= self._allowed:
-                    time.sleep(0.02)
+                if number >= self._calls and not self._operating:
+                    return
                 self.outcomes.append(self._call(client, number % len(self._cases)))
 
     def _call(self, client: Client, index: int) -> Outcome:
@@ -249,6 +248,7 @@ def main() -> int:
     failed += ["different_circuits"] * bool(overhead["different_circuits"])
     failed += ["added_ms"] * (overhead["added_ms"] > MAX_OVERHEAD_MS)
     failed += ["calls_by_version"] * (len(report["calls_by_version"]) != 2)
+    failed += ["calls_open_at_each_switch"] * (not all(report["calls_open_at_each_switch"]))
     print(f"Failed: {', '.join(failed)}" if failed else "All checks passed.", file=sys.stderr)
     return bool(failed)
 

@@ -180,7 +180,7 @@ class Client:
 
 
 def open_channel(address: str, tls_ca: str | Path | None = None) -> grpc.Channel:
-    options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
+    options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.use_local_subchannel_pool", 1)]
     if is_loopback(address.rpartition(":")[0]):
         options.append(("grpc.enable_http_proxy", 0))
     if tls_ca := tls_ca or os.environ.get(TLS_CA_VARIABLE):
