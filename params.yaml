@@ -12,7 +12,7 @@ bundles:
         own: null
         generated: null
         qcircuitbench: null
-      cap_s: 2
+      cap_s: 1
     labelling:
       circuits:
         own: null
@@ -23,12 +23,12 @@ bundles:
         max_steps: 5
         patience: 5
         search_s: 1800
-        cap_s: 2
+        cap_s: 1
     retrieval:
       candidates: 50
       scored: 50
       normalised: true
-      cap_s: 2
+      cap_s: 1
     ranking:
       temperature: 0.03
       time_penalty: 0.015
@@ -44,7 +44,7 @@ bundles:
         own: null
         generated: null
         qcircuitbench: null
-      cap_s: 2
+      cap_s: 1
     labelling:
       circuits:
         own: null
@@ -55,12 +55,12 @@ bundles:
         max_steps: 5
         patience: 5
         search_s: 1800
-        cap_s: 2
+        cap_s: 1
     retrieval:
       candidates: 10
       scored: 10
       normalised: false
-      cap_s: 2
+      cap_s: 1
     ranking:
       temperature: 0.005
       time_penalty: 0.0
@@ -76,7 +76,7 @@ bundles:
         own: null
         generated: null
         qcircuitbench: null
-      cap_s: 2
+      cap_s: 1
     labelling:
       circuits:
         own: null
@@ -87,12 +87,12 @@ bundles:
         max_steps: 5
         patience: 5
         search_s: 1800
-        cap_s: 2
+        cap_s: 1
     retrieval:
       candidates: 50
       scored: 50
       normalised: true
-      cap_s: 2
+      cap_s: 1
     ranking:
       temperature: 0.03
       time_penalty: 0.015
@@ -106,25 +106,25 @@ bundles:
     profiling:
       circuits:
         own: null
-        generated: 6
+        generated: 5
         qcircuitbench: null
-      cap_s: 2
+      cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: 6
+        generated: 5
         qcircuitbench: null
       effort:
         random_starts: 3
         max_steps: 5
         patience: 5
         search_s: 1800
-        cap_s: 2
+        cap_s: 1
     retrieval:
       candidates: 50
       scored: 50
       normalised: true
-      cap_s: 2
+      cap_s: 1
     ranking:
       temperature: 0.03
       time_penalty: 0.015
@@ -138,25 +138,25 @@ bundles:
     profiling:
       circuits:
         own: null
-        generated: 6
+        generated: 5
         qcircuitbench: null
-      cap_s: 2
+      cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: 6
+        generated: 5
         qcircuitbench: null
       effort:
         random_starts: 3
         max_steps: 5
         patience: 5
         search_s: 1800
-        cap_s: 2
+        cap_s: 1
     retrieval:
       candidates: 10
       scored: 10
       normalised: false
-      cap_s: 2
+      cap_s: 1
     ranking:
       temperature: 0.005
       time_penalty: 0.0
@@ -170,25 +170,25 @@ bundles:
     profiling:
       circuits:
         own: null
-        generated: 6
+        generated: 5
         qcircuitbench: null
-      cap_s: 2
+      cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: 6
+        generated: 5
         qcircuitbench: null
       effort:
         random_starts: 3
         max_steps: 5
         patience: 5
         search_s: 1800
-        cap_s: 2
+        cap_s: 1
     retrieval:
       candidates: 50
       scored: 50
       normalised: true
-      cap_s: 2
+      cap_s: 1
     ranking:
       temperature: 0.03
       time_penalty: 0.015
@@ -197,11 +197,11 @@ device: fake_washington
 labels: null
 promote: false
 workers:
-  local: null
+  local: 1
   dask: null
 corpus:
   seed: 42
-  generated: 12
+  generated: 9
   qcircuitbench: 0
   qcircuitbench_url: https://github.com/EstelYang/QCircuitBench/archive/690290b46dbf8c1543c1abb05c1555fe2923271e.tar.gz
   max_qubits: 5
@@ -228,7 +228,7 @@ effort:
   max_steps: 5
   patience: 5
   search_s: 1800
-cap_s: 2
+cap_s: 1
 revision: 1
 training:
   seed: 42

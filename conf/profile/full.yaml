@@ -14,24 +14,24 @@ cap_s: 3
 
 bundles:
   qiskit-gates-default:
-    cases: {max_two_qubit: 200}
-    profiling: {circuits: {generated: 110, qcircuitbench: 80}, cap_s: 0.6}
-    labelling: {circuits: {generated: 110, qcircuitbench: 80}, effort: {cap_s: 1.5, search_s: 10}}
-    retrieval: {scored: 20, cap_s: 1.5}
+    cases: {max_two_qubit: 150}
+    profiling: {circuits: {generated: 44, qcircuitbench: 12}, cap_s: 1}
+    labelling: {circuits: {generated: 44, qcircuitbench: 12}}
+    retrieval: {scored: 16}
   qiskit-fidelity-default:
-    cases: {max_two_qubit: 200}
-    profiling: {circuits: {generated: 110, qcircuitbench: 80}, cap_s: 0.6}
-    labelling: {circuits: {generated: 16, qcircuitbench: 4}, effort: {cap_s: 1.5, search_s: 10}}
-    retrieval: {scored: 12, cap_s: 1.5}
+    cases: {max_two_qubit: 150}
+    profiling: {circuits: {generated: 44, qcircuitbench: 12}, cap_s: 1}
+    labelling: {circuits: {generated: 10, qcircuitbench: 0}}
+    retrieval: {scored: 8}
   qiskit-gates-paper:
     cases: {max_two_qubit: 40}
     profiling: {circuits: {generated: 10, qcircuitbench: 30}}
-    labelling: {circuits: {generated: 10, qcircuitbench: 30}}
+    labelling: {circuits: {generated: 10, qcircuitbench: 14}}
   pytket-gates-default: &pytket
     cases: {max_two_qubit: 30}
     profiling: {circuits: {generated: 14, qcircuitbench: 2}}
-    labelling: {circuits: {generated: 14, qcircuitbench: 2}}
-    retrieval: {scored: 10}
+    labelling: {circuits: {generated: 12, qcircuitbench: 0}}
+    retrieval: {scored: 8}
   pytket-fidelity-default: *pytket
   pytket-gates-paper: *pytket
 

@@ -59,10 +59,9 @@ def tune(
     from qutuner.search.run import search  # Only now, so that bad input is refused without loading torch.
 
     def suggest() -> list[Steps]:
-        return models.suggest(features_of(problem.circuit), problem.from_zero) if models else []
+        return models.suggest(features_of(problem.circuit), problem.from_zero)
 
     limits = replace(limits, started=time.monotonic() - reading_s)
     space = engine.space(problem, preset)
     outcome = search(pool, workers, engine, problem, space, plan, limits, suggest, tick)
-    manifest = models.manifest if models else None
-    return Result.of(outcome, source, problem, engine, preset, manifest, limits.started)
+    return Result.of(outcome, source, problem, engine, preset, models.manifest, limits.started)

@@ -14,7 +14,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from helpers import assert_same_meaning
 from qiskit import QuantumCircuit, qasm2, qasm3, qpy
-from qiskit.circuit import Parameter
+from qiskit.circuit import Parameter, Qubit
 from serving import QUTUNER, TOFFOLI, clean_environment, long_request, wait_for
 
 import qutuner
@@ -176,6 +176,15 @@ def test_old_qpy_is_refused_unread(client):
     qpy.dump(QuantumCircuit(1), file)
     with pytest.raises(qutuner.InputError, match="QPY 13 or later"):
         client.tune(b"QISKIT\x0c" + file.getvalue()[7:], "fake_manila")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
+def test_qpy_that_declares_billions_of_qubits_is_refused(client):
+    file = io.BytesIO()
+    qpy.dump(QuantumCircuit([Qubit() for _ in range(77)]), file)
+    inflated = file.getvalue().replace((77).to_bytes(4), (2**31).to_bytes(4), 1)
+    with pytest.raises(qutuner.InputError, match="QPY"):
+        client.tune(inflated, "fake_manila")
 
 
 def test_every_shipped_model_is_listed(client):

@@ -18,15 +18,12 @@ from qutuner.search.options import one_of
 from qutuner.search.pool import Pool
 
 
-def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path | None:
+def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path:
     """The folder of the models to use. It loads nothing heavy."""
     one_of("compiler", compiler, COMPILER_NAMES)
     one_of("objective", objective, OBJECTIVES)
     if bundle is None:
-        try:
-            return shipped_bundle(compiler, objective, preset)
-        except InputError:
-            return None  # TODO: refuse, once every bundle is shipped.
+        return shipped_bundle(compiler, objective, preset)
     if not isinstance(bundle, str | os.PathLike):
         raise InputError(f"bundle must be the path of a folder, not {type(bundle).__name__}.")
     manifest = read_manifest(Path(bundle))
@@ -39,13 +36,13 @@ def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> P
     return Path(bundle)
 
 
-def start_up(pool: Pool, workers: int, folder: Path | None) -> Bundle | None:
+def start_up(pool: Pool, workers: int, folder: Path) -> Bundle:
     """Load the models here while the nursery loads the compilers. Later calls return at once."""
     pool.prepare(workers + 1)
     from qutuner.search.surrogate import warm_up
 
     warm_up()
-    bundle = None if folder is None else _warmed(load_bundle(folder))
+    bundle = _warmed(load_bundle(folder))
     pool.warm(workers + 1)
     return bundle
 
