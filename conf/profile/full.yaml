@@ -4,8 +4,8 @@ labels: ../../labels
 promote: true
 
 corpus:
-  generated: 440
-  qcircuitbench: 180
+  generated: 220
+  qcircuitbench: 340
   max_kilobytes: 20
   barred: ${labels}/evaluation.jsonl.gz
 
@@ -15,9 +15,9 @@ cap_s: 3
 bundles:
   qiskit-gates-default:
     cases: {max_two_qubit: 150}
-    profiling: {circuits: {generated: 44, qcircuitbench: 12}, cap_s: 1}
-    labelling: {circuits: {generated: 44, qcircuitbench: 12}}
-    retrieval: {scored: 16}
+    profiling: {circuits: {generated: 44, qcircuitbench: 200}, cap_s: 1}
+    labelling: {circuits: {generated: 44, qcircuitbench: 200}}
+    retrieval: {scored: 10}
   qiskit-fidelity-default:
     cases: {max_two_qubit: 150}
     profiling: {circuits: {generated: 44, qcircuitbench: 12}, cap_s: 1}
