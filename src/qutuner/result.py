@@ -57,7 +57,7 @@ class Result:
     seconds: float
     device: str
     compiler_version: str = field(repr=False)
-    bundle: Manifest | None = field(repr=False)
+    bundle: Manifest = field(repr=False)
     history: tuple[tuple[float, float], ...] = field(repr=False)
     known_state_gates_removed: int | None = field(repr=False)
     killed: tuple[str, ...]
@@ -72,7 +72,7 @@ class Result:
         problem: Problem,
         compiler: Compiler,
         preset: str,
-        bundle: Manifest | None,
+        bundle: Manifest,
         started: float,
     ) -> Result:
         verdict, baseline = outcome.verdict, outcome.ledger.baseline
@@ -131,7 +131,7 @@ class Result:
             "evaluations": self.evaluations,
             "seconds": self.seconds,
             "history": [list(point) for point in self.history],
-            "bundle": self.bundle and {"name": self.bundle.name, "version": self.bundle.version},
+            "bundle": {"name": self.bundle.name, "version": self.bundle.version},
             "killed": list(self.killed),
             "interrupted": self.interrupted,
             "warnings": list(self.warnings),
