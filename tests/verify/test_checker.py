@@ -106,6 +106,15 @@ def test_registers_keep_their_names_and_order():
     assert "from b[1], a[1]" in answer.detail
 
 
+@pytest.mark.parametrize("function", ["arcsin", "log"])
+def test_parameters_are_drawn_where_their_angles_are_real(function):
+    source, other = QuantumCircuit(1), QuantumCircuit(1)
+    source.ry(angle := getattr(Parameter("x"), function)(), 0)
+    other.ry(2 * angle, 0)
+    assert check(source, Placed.of(source), from_zero=False).level is Verification.SAMPLED
+    assert check(source, Placed.of(other), from_zero=False).same is False
+
+
 def test_parameters_must_hold_for_every_value():
     a, b = Parameter("a"), Parameter("b")
 

@@ -133,6 +133,16 @@ def test_steps_are_checked_one_by_one_where_the_whole_is_too_hard():
     assert not check(source, mutant(placed, 1), from_zero=True, trace=lambda: steps).same
 
 
+def test_a_wrong_step_refutes_a_whole_that_is_too_hard():
+    source, slipped, wrong = scrambler(), scrambler(), scrambler(seed=9)
+    slipped.x(0)
+    steps = [Placed.of(each) for each in (source, slipped, wrong)]
+
+    assert check(source, steps[-1], from_zero=False).same is None
+    answer = check(source, steps[-1], from_zero=False, trace=lambda: steps)
+    assert answer.same is False and "step 1" in answer.detail
+
+
 def test_phases_may_go_from_both_ends_at_once():
     def grid_ansatz(phases):
         circuit = QuantumCircuit(64)

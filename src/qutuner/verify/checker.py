@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from math import pi
@@ -16,10 +17,11 @@ from qutuner.verify.classical import Unsupported
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.form import content_fault, form_fault
 from qutuner.verify.methods import QUICK, SLOW, compare
-from qutuner.verify.program import Program, program_of
+from qutuner.verify.program import OutOfDomain, Program, program_of
 from qutuner.verify.verdict import Check, combined, differed, undecided
 
 PARAMETER_DRAWS = 3
+_PARAMETER_RANGES = ((-2 * pi, 2 * pi), (0, 1), (1, 2 * pi))  # The later ones suit arcsin(x) and log(x).
 
 # Arbitrary angles, which no gate of a real circuit commutes with by accident.
 _KICK = (0.7346, 1.1923, 2.0581)
@@ -46,12 +48,10 @@ def check(
     checks: list[Check] = []
     try:
         for draw in range(PARAMETER_DRAWS if source.num_parameters else 1):
-            angles = np.random.default_rng(draw).uniform(-2 * pi, 2 * pi, source.num_parameters)
-            values = {p.name: float(angle) for p, angle in zip(source.parameters, angles, strict=True)}
-            answer = _check_bound(source, compiled, values, from_zero, effort, trace)
+            answer = _check_drawn(source, compiled, draw, from_zero, effort, trace)
             if answer.same is None and checks:
                 break
-            if not answer.same or not values:
+            if not answer.same or not source.num_parameters:
                 return answer
             checks.append(answer)
     except OutOfBudget:
@@ -73,6 +73,22 @@ def expected_seconds(source: QuantumCircuit) -> float:
     return draws * (0.02 + 2e-5 * gates + attempts)
 
 
+def _check_drawn(
+    source: QuantumCircuit,
+    compiled: Placed,
+    draw: int,
+    from_zero: bool,
+    effort: Effort,
+    trace: Callable[[], Sequence[Placed]] | None,
+) -> Check:
+    for low, high in _PARAMETER_RANGES:
+        angles = np.random.default_rng(draw).uniform(low, high, source.num_parameters)
+        values = {p.name: float(angle) for p, angle in zip(source.parameters, angles, strict=True)}
+        with suppress(OutOfDomain):
+            return _check_bound(source, compiled, values, from_zero, effort, trace)
+    return undecided("found no values of the parameters for which every angle is a real number")
+
+
 def _check_bound(
     source: QuantumCircuit,
     compiled: Placed,
@@ -91,14 +107,21 @@ def _check_bound(
 
     whole = _with_kicks(first, last, from_zero)
     answer = compare(*whole, from_zero, effort, QUICK)
-    if answer.same is None and trace is not None and not effort.expired:
+    if answer.same is not None:
+        return answer
+    by_steps = None
+    if trace is not None and not effort.expired:
         between = [read(placed) for placed in trace()[1:] if placed.circuit is not compiled.circuit]
-        answer = _step_by_step([first, *between, last], from_zero, effort) or answer
-    return compare(*whole, from_zero, effort, SLOW) if answer.same is None else answer
+        by_steps = _step_by_step([first, *between, last], from_zero, effort)
+    if by_steps is not None and by_steps.same:
+        return by_steps
+    # A later step may undo a difference, but only a check of the whole can show that it did.
+    answer = compare(*whole, from_zero, effort, SLOW)
+    return by_steps if by_steps is not None and answer.same is None else answer
 
 
 def _step_by_step(chain: list[Program], from_zero: bool, effort: Effort) -> Check | None:
-    """A step that differs decides nothing, because a later one may undo the difference."""
+    """That all steps agree, or that one differs. None if a step is undecided first."""
     if len(chain) < 3 or any(program.measures != chain[0].measures for program in chain):
         return None
     checks = []
@@ -108,8 +131,10 @@ def _step_by_step(chain: list[Program], from_zero: bool, effort: Effort) -> Chec
         answer = compare(*pair, from_zero, effort, QUICK)
         if answer.same is None and may_dwell:
             answer, may_dwell = compare(*pair, from_zero, effort, SLOW), False
-        if not answer.same:
+        if answer.same is None:
             return None
+        if not answer.same:
+            return differed(answer.method, f"step {len(checks) + 1} differs: {answer.detail}")
         checks.append(answer)
     return combined(checks, f"each of {len(checks)} steps agrees with the one before")
 

@@ -12,6 +12,7 @@ from qiskit.circuit import (
     CASE_DEFAULT,
     Barrier,
     BreakLoopOp,
+    CircuitError,
     CircuitInstruction,
     Clbit,
     ContinueLoopOp,
@@ -113,6 +114,10 @@ class Program:
         return replace(self, steps=tuple(steps))
 
 
+class OutOfDomain(Exception):
+    """Some angle is no real number at these values of the parameters."""
+
+
 def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> Program:
     """Flatten the circuit, with `values` for its free parameters."""
     circuit = placed.circuit
@@ -120,7 +125,10 @@ def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> P
         raise OutOfBudget
     if circuit.num_parameters:
         budget.spend(READ_WORK * len(circuit.data))
-        circuit = circuit.assign_parameters([values[parameter.name] for parameter in circuit.parameters])
+        try:
+            circuit = circuit.assign_parameters([values[parameter.name] for parameter in circuit.parameters])
+        except (RuntimeError, CircuitError) as error:  # For an angle that is NaN, or complex.
+            raise OutOfDomain from error
     if circuit.num_input_vars:
         raise Unsupported("a classical input variable")
     writer = _Writer(budget)
