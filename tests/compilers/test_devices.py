@@ -111,6 +111,17 @@ def test_a_parameter_with_no_effect_can_still_be_bound(name, line):
         assert list(compiled.parameters) == [angle]
 
 
+@pytest.mark.parametrize("value", [-1.0, 2.5])
+def test_angle_bounds_hold_for_every_value_of_a_parameter(name, value, devices):
+    circuit, device = QuantumCircuit(2), devices["fractional"]
+    circuit.rzz(angle := Parameter("angle"), 0, 1)
+    circuit.h(0)
+    circuit.cp(angle, 0, 1)
+    for compiled in compiled_both_ways(name, Problem(circuit, device, False, 7)):
+        assert_fits(compiled.assign_parameters([value]), device.target)
+        assert_same_meaning(circuit, compiled)
+
+
 def test_an_empty_circuit_gets_a_layout(name, device):
     for compiled in compiled_both_ways(name, Problem(QuantumCircuit(2), device, False, 7)):
         assert (compiled.size(), len(compiled.layout.final_index_layout())) == (0, 2)

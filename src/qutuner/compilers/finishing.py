@@ -5,9 +5,12 @@ from __future__ import annotations
 from functools import lru_cache
 
 from qiskit import QuantumCircuit
-from qiskit.converters import dag_to_circuit
+from qiskit.converters import circuit_to_dag, dag_to_circuit
+from qiskit.dagcircuit import DAGCircuit
 from qiskit.passmanager import Task
-from qiskit.transpiler import StagedPassManager, TranspilerError
+from qiskit.transpiler import StagedPassManager, Target, TransformationPass, TranspilerError
+from qiskit.transpiler.passes import Optimize1qGatesDecomposition
+from qiskit.transpiler.passes.utils.control_flow import trivial_recurse
 
 from qutuner.circuits.cost import Cost, cost_of
 from qutuner.compilers import presets
@@ -29,6 +32,10 @@ def fit(draft: Draft, context: PassContext) -> Draft:
     if misfit(draft.dag, context.device) is None:
         return draft
     draft = translate(draft, context)
+    if context.device.target.has_angle_bounds() and misfit(draft.dag, context.device) is not None:
+        target = context.device.target
+        draft = translate(draft.run(_ExpandFreeBoundedGates(target), routed=True), context)
+        draft = draft.run(Optimize1qGatesDecomposition(target=target), routed=True)
     if (fault := misfit(draft.dag, context.device)) is not None:
         raise TranspilerError(fault)
     return draft
@@ -53,6 +60,21 @@ def circuit_of(draft: Draft, problem: Problem) -> QuantumCircuit:
         if not circuit.has_parameter(parameter):
             circuit.global_phase += parameter
     return circuit
+
+
+class _ExpandFreeBoundedGates(TransformationPass):
+    """Qiskit keeps a free parameter in a gate with angle bounds, which most values would then break."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self._target = target
+
+    @trivial_recurse
+    def run(self, dag: DAGCircuit) -> DAGCircuit:
+        for node in dag.op_nodes():
+            if node.is_parameterized() and self._target.gate_has_angle_bounds(node.name):
+                dag.substitute_node_with_dag(node, circuit_to_dag(node.op.definition))
+        return dag
 
 
 @lru_cache(maxsize=16)
