@@ -61,8 +61,8 @@ def test_hanging_crashing_and_raising_passes_do_not_break_the_budget(run, circui
     started = time.monotonic()
     outcome = run(["Hangs", "Crashes", "Raises"], budget_s=4, on_tick=lambda *tick: ticks.append(tick))
 
-    assert time.monotonic() - started < 4 + 10
-    assert "Crashes" in outcome.killed
+    assert time.monotonic() - started < 4 + 1  # A deadline, so a slow machine does less and ends as soon.
+    assert {"Hangs", "Crashes"} <= set(outcome.killed)
     assert len(ticks) > 5
     assert outcome.verdict.trial.score >= 0
     assert_same_meaning(circuit, outcome.verdict.compiled.unpack())

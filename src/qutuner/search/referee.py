@@ -134,7 +134,10 @@ class Referee:
             )
             allowed = [trial for trial in allowed if trial.checked]
             if not allowed:
-                raise InputError(f"{fault}, and no other result passed. Try a larger budget.")
+                raise InputError(
+                    f"{fault}, and no other result passed. Try a larger budget, or merge any rotations "
+                    "below 1e-4, which compilers drop."
+                )
             warnings.append(f"{fault}, so the score compares with a wrong circuit")
         else:
             allowed = [trial for trial in allowed if trial.score >= 0]

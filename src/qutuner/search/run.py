@@ -127,14 +127,14 @@ class Search:
     def _race(self) -> None:
         crew, referee = self._crew, self._referee
         while self._ledger.baseline is None or referee.left_s > 0:
-            overran = self._ledger.baseline is None
+            awaited = self._ledger.baseline is None
             if self._keep_workers_busy() and referee.is_idle:
                 return
             thinking = self._strategy.is_thinking and crew.free_seat() is not None
             for task in self._poll(0.004 if thinking else _TICK_S):
                 self._absorb(task)
-            if overran and self._ledger.baseline is not None and referee.in_last_lap:
-                # It came too late to be checked within the budget, and it alone may overrun.
+            if awaited and self._ledger.baseline is not None and self._pace.left_s <= 0:
+                # It has overrun, as it alone may, and would otherwise go unchecked.
                 grace_s = min(_PARTING_S, 0.1 + self._pace.baseline_s / 10)
                 if self._ledger.leader is self._ledger.baseline:
                     self._winding_up = True
