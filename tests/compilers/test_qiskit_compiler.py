@@ -197,3 +197,15 @@ def test_a_pass_with_a_known_miscompile_is_not_trusted(name, circuit, line):
     with pytest.raises(AssertionError, match="differ"):
         assert_same_meaning(circuit, wrong, from_zero=True)
     assert not kinds_of(circuit) <= entry.trusted_for
+
+
+def test_only_gates_that_known_states_remove_are_counted(line):
+    circuit = QuantumCircuit(4)
+    circuit.cx(0, 1)
+    circuit.h(2)
+    circuit.cx(2, 1)
+    circuit.cx(3, 2)
+    circuit.swap(1, 2)
+    runner = get_compiler("qiskit").runner(Problem(circuit, line, True, 0))
+    assert runner.known_state_gates_removed(Steps(("PropagateKnownStates",), "Sabre", 0, ())) == 2
+    assert runner.known_state_gates_removed(Steps((), "Sabre", 0, ())) is None

@@ -101,8 +101,8 @@ class Runner(Protocol):
     def trace(self, steps: Steps) -> Sequence[Placed]:
         """The source, then the circuit after each step that changed it, for checking step by step."""
 
-    def sizes(self, steps: Steps) -> list[tuple[str, int, int]]:
-        """For each step: its catalogue name or "", and the number of operations before and after it."""
+    def known_state_gates_removed(self, steps: Steps) -> int | None:
+        """The CX gates that `PropagateKnownStates` saves before routing. None if the recipe lacks it."""
 
     def export_prefix(self) -> Any:
         """What the baseline computed up to its optimisation stage, to spare other workers that work."""

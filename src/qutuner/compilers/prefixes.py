@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, Protocol, Self, TypeVar
 from weakref import WeakValueDictionary, ref
@@ -57,11 +57,6 @@ class Prefixes(Generic[S]):
         for move in moves:
             state = self._after(state, move)
         return state
-
-    def sizes(self, state: S, moves: Sequence[Move[S]]) -> list[tuple[str, int, int]]:
-        """Each move's catalogue entry, with the number of operations before and after it."""
-        counts = [state.size, *(after.size for after in self.walk(state, moves))]
-        return [(move.entry, counts[index], counts[index + 1]) for index, move in enumerate(moves)]
 
     def _after(self, state: S, move: Move[S]) -> S:
         key = (ref(state), move.name, move.seed)

@@ -26,6 +26,7 @@ from qutuner.compilers.qiskit_catalogue import NEWER_ENTRIES, PAPER_ENTRIES, ROU
 from qutuner.compilers.qiskit_moves import STOCK_ROUTER, after_moves, is_stock, routing_moves
 from qutuner.compilers.resynthesis import RESYNTHESIS_ENTRIES
 from qutuner.compilers.space import entry_for, space_of
+from qutuner.passes import PropagateKnownStates
 from qutuner.steps import Steps
 
 # What a pass before routing, or another router, is compared with in the pass embedding.
@@ -82,8 +83,11 @@ class QiskitRunner:
         changed = (new.placed(width) for old, new in pairwise(drafts) if new is not old)
         return [Placed(self._problem.circuit, wires, wires), *changed]
 
-    def sizes(self, steps: Steps) -> list[tuple[str, int, int]]:
-        return self._prefixes.sizes(self._source, self._moves(steps))
+    def known_state_gates_removed(self, steps: Steps) -> int | None:
+        moves = routing_moves(self._catalogue, steps, self._context)
+        places = [place for place, move in enumerate(moves) if move.entry == PropagateKnownStates.__name__]
+        inputs = (self._prefixes.last(self._source, moves[:place]) for place in places)
+        return sum(PropagateKnownStates().gates_removed(draft.dag) for draft in inputs) if places else None
 
     def export_prefix(self) -> bytes:
         # Pickled here, so that the process which hands it on need not rebuild the graph.

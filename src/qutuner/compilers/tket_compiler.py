@@ -90,8 +90,8 @@ class TketRunner:
         wires = tuple(range(source.num_qubits))
         return [Placed(source, wires, wires), *(draft.placed(source.num_qubits) for draft in converted)]
 
-    def sizes(self, steps: Steps) -> list[tuple[str, int, int]]:
-        return self._prefixes.sizes(self._bridge.draft, self._moves(steps))
+    def known_state_gates_removed(self, steps: Steps) -> None:
+        """Nothing: that pass is not TKET's."""
 
     def export_prefix(self) -> None:
         """Nothing: saving a circuit reorders its vertices, and later passes would then differ by worker."""

@@ -68,6 +68,11 @@ class PropagateKnownStates(_Rewrite):
         once = _native.with_known_states_used(_native.without_swaps(circuit))
         return _native.with_known_states_used(_native.folded(once))
 
+    def gates_removed(self, dag: DAGCircuit) -> int:
+        """The CX gates that the known states save, beyond those that folding saves on any input."""
+        circuit = Program.of(dag).circuit
+        return max(0, _native.folded(_native.without_swaps(circuit)).cost() - self._rewrite(circuit).cost())
+
 
 class TrimUnobserved(_Rewrite):
     """Removes gates that cannot change any measured bit. A circuit that never measures is left alone."""

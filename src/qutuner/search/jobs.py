@@ -19,7 +19,6 @@ from qutuner.compilers.interface import Problem, Runner, Stage
 from qutuner.objectives import OBJECTIVES
 from qutuner.steps import Steps
 
-KNOWN_STATES = "PropagateKnownStates"
 _LARGEST_SHARED_PREFIX = 50_000  # Gates. Packing more would hold up the baseline for seconds.
 
 
@@ -76,7 +75,7 @@ class Compile:
             packed=packed,
             packing_s=packing_s,
             expected_check_s=verify.expected_seconds(problem.circuit),
-            known_state_gates_removed=_known_state_gates_removed(self.steps, runner),
+            known_state_gates_removed=runner.known_state_gates_removed(self.steps),
             prefix=cloudpickle.dumps(runner.export_prefix()) if shares_prefix else None,
         )
 
@@ -109,9 +108,3 @@ class Profile:
 
 
 Job = Evaluate | Compile | Verify | Profile
-
-
-def _known_state_gates_removed(steps: Steps, runner: Runner) -> int | None:
-    if KNOWN_STATES not in steps.names:
-        return None
-    return sum(old - new for name, old, new in runner.sizes(steps) if name == KNOWN_STATES)
