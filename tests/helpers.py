@@ -5,7 +5,7 @@ The simulator shares no code with QuTuner's own checks. It follows every measure
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import Clbit, Gate, Parameter
+from qiskit.circuit import CASE_DEFAULT, Clbit, Gate, Parameter
 from qiskit.circuit.classical import expr
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.quantum_info import Operator, random_statevector
@@ -161,6 +161,24 @@ def _run(circuit, branches, qubits, clbits, barriers):
             )
             true_body, false_body = operation.params
             branches = inside(true_body, yes) + (no if false_body is None else inside(false_body, no))
+        elif step.name == "while_loop":
+            done = []
+            while branches:
+                done += [b for b in branches if not _holds(operation.condition, b[0], clbits)]
+                going = [b for b in branches if _holds(operation.condition, b[0], clbits)]
+                branches = inside(operation.blocks[0], going)
+            branches = done
+        elif step.name == "switch_case":
+            done = []
+            for values, body in operation.cases_specifier():
+                conditions = [(operation.target, value) for value in values]
+                taken = [
+                    CASE_DEFAULT in values or any(_holds(each, bits, clbits) for each in conditions)
+                    for bits, _ in branches
+                ]
+                done += inside(body, [b for b, t in zip(branches, taken, strict=True) if t])
+                branches = [b for b, t in zip(branches, taken, strict=True) if not t]
+            branches += done
         elif step.name == "for_loop":
             indices, counter, body = operation.params
             for index in indices:

@@ -90,6 +90,26 @@ def hazards():
     unread.swap(0, 1)
     yield unread
 
+    loops = QuantumCircuit(2, 2, name="a while loop, a switch and a for loop")
+    loops.ry(1.0, 0)
+    loops.measure(0, 0)
+    with loops.while_loop((0, 1)):
+        loops.ry(0.6, 1)
+        loops.x(0)
+        loops.measure(0, 0)
+    loops.cx(1, 0)
+    loops.measure(1, 1)
+    with loops.switch(loops.cregs[0]) as case:
+        with case(2):
+            loops.rx(0.8, 1)
+        with case(case.DEFAULT):
+            loops.h(0)
+    with loops.for_loop(range(2)):
+        loops.ry(0.4, 0)
+    loops.cx(1, 0)
+    loops.measure([0, 1], [0, 1])
+    yield loops
+
 
 HAZARDS = tuple(hazards())
 
