@@ -97,7 +97,9 @@ def main() -> None:
         # From |0...0> the tuner would remove most of these circuits, which would say nothing about EF.
         options = {"max_evaluations": args.evaluations, "seed": SEED, "qubits_initially_zero": False}
         compiled = [
-            transpile(circuit, backend, optimization_level=3, seed_transpiler=SEED, qubits_initially_zero=False),
+            transpile(
+                circuit, backend, optimization_level=3, seed_transpiler=SEED, qubits_initially_zero=False
+            ),
             *(qutuner.tune(circuit, backend, objective=way, **options).circuit for way in WAYS[1:]),
         ]
         rows.append([figures(each, ideal) for each in compiled])
@@ -108,7 +110,7 @@ def main() -> None:
 
     pairs = [sorted(pair) for row in rows for pair in combinations(row, 2)]
     agree = [high[1] > low[1] for low, high in pairs if high[0] - low[0] >= LEAST_EF_GAP]
-    print(f"\nThe higher EF was closer in {sum(agree)} of {len(agree)} pairs that differ by {LEAST_EF_GAP} or more.")
+    print(f"\nOf {len(agree)} pairs at least {LEAST_EF_GAP} apart, the higher EF was closer in {sum(agree)}.")
 
 
 if __name__ == "__main__":
