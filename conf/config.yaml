@@ -37,7 +37,7 @@ corpus:
 cases:
   max_two_qubit: 5000
   both_states: false # false gives each circuit one input state, which buys twice the circuits.
-  leave_out: [] # Families.
+  leave_out: [] # Families, by any part of their names.
 profiled: {own: null, generated: null, qcircuitbench: null} # null takes all.
 labelled: {own: null, generated: null, qcircuitbench: null}
 effort:

@@ -46,10 +46,21 @@ def test_higher_counts_only_add_cases(params):
 
 
 def test_cases_follow_the_bundle_s_limits(params):
-    write_table(layout.CORPUS, [row(0), row(1, family="qft"), row(2, two_qubit=9999)])
+    write_table(layout.CORPUS, [row(0), row(1, family="Algorithms/qft"), row(2, two_qubit=9999)])
     params["bundles"][BUNDLE]["cases"] |= {"leave_out": ["qft"], "both_states": True}
     chosen = [(case.row["name"], case.from_zero) for case in cases_of(params, BUNDLE)]
     assert chosen == [("c0", False), ("c0", True)]
+    params["bundles"][BUNDLE]["cases"]["leave_out"] = ["qtf"]
+    with pytest.raises(InputError, match="qtf"):
+        cases_of(params, BUNDLE)
+
+
+@pytest.mark.parametrize(("kept", "local"), [(500, 40), (40, 500)])
+def test_the_label_of_more_effort_is_kept(params, kept, local):
+    write_table(Path("labels/qiskit-paper.jsonl.gz"), [{"key": "k", "effort": {"max_steps": kept}}])
+    Shards(BUNDLE, "labels").put({"key": "k", "effort": {"max_steps": local}})
+    Shards(BUNDLE, "labels").keep()
+    assert read_table(Path("labels/qiskit-paper.jsonl.gz"))[0]["effort"] == {"max_steps": 500}
 
 
 def test_a_shard_s_key_covers_its_setting(case):

@@ -40,7 +40,10 @@ def run(params: dict[str, Any], bundle: str) -> None:
     found = [searches.get(case.label_key(case.objective), {}) for case in cases]
     winners = [replace(Steps.from_dict(row["steps"]), seed=0) if "steps" in row else None for row in found]
     if not (recipes := [steps for steps in dict.fromkeys(winners) if steps]):
-        raise InputError(f"{bundle}: no circuit has both a profile and a label. See {layout.DROPPED}.")
+        raise InputError(
+            f"{bundle}: no circuit has both a profile and a label. "
+            f"See {layout.DROPPED}, the lines above, and cases.max_two_qubit."
+        )
 
     columns, embeddings = _embeddings([profiles[case.key("profile")][case.objective] for case in cases])
     numbers = {steps: number for number, steps in enumerate(recipes)}

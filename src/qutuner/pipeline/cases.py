@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from qutuner.errors import InputError
 from qutuner.pipeline import layout
 from qutuner.pipeline.tables import Row, read_table
 
@@ -72,8 +73,10 @@ def cases_of(params: dict[str, Any], bundle: str, counts: dict[str, int | None] 
     setting = bundle, device, _description(device), params["seed"], config["revision"], config["time_penalty"]
     taken: Counter[str] = Counter()
     cases = []
-    for row in read_table(layout.CORPUS):
-        suits = row["two_qubit"] <= config["max_two_qubit"] and row["family"] not in config["leave_out"]
+    corpus = read_table(layout.CORPUS)
+    left_out = _families_named({row["family"] for row in corpus}, config["leave_out"])
+    for row in corpus:
+        suits = row["two_qubit"] <= config["max_two_qubit"] and row["family"] not in left_out
         if suits and (counts is None or taken[row["source"]] != counts[row["source"]]):
             taken[row["source"]] += 1
             drawn = int(row["id"][:4], 16) / 16**4 < _FROM_ZERO_SHARE[row["measured"]]
@@ -81,6 +84,20 @@ def cases_of(params: dict[str, Any], bundle: str, counts: dict[str, int | None] 
                 Case(row, flag, *setting) for flag in ((False, True) if config["both_states"] else (drawn,))
             ]
     return cases
+
+
+def report_failures(cases: list[Case], shards: list[Row]) -> None:
+    for case, shard in zip(cases, shards, strict=True):
+        if "failure" in shard:
+            print(f"Left out {case.row['name']}: {shard['failure']}")
+
+
+def _families_named(families: set[str], words: list[str]) -> set[str]:
+    """By any part of the name, since QCircuitBench's families are paths."""
+    for word in words:
+        if not any(word in family for family in families):
+            raise InputError(f"cases.leave_out: no family has {word!r} in its name.")
+    return {family for family in families if any(word in family for word in words)}
 
 
 def _description(device: str) -> dict[str, Any] | None:

@@ -1,4 +1,4 @@
-"""Digests of what a circuit does, whatever its layout, register names or order of independent gates."""
+"""Digests of what a circuit does, whatever its formatting, register names or order of independent gates."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from qutuner.errors import InputError
 from qutuner.models.dataset import doublings
 from qutuner.pipeline import layout
-from qutuner.pipeline.cases import Case, cases_of
+from qutuner.pipeline.cases import Case, cases_of, report_failures
 from qutuner.pipeline.shards import Shards
 from qutuner.pipeline.tables import Row, write_table
 from qutuner.pipeline.workers import results_of
@@ -36,8 +36,10 @@ def run(params: dict[str, Any], bundle: str) -> None:
         if not _suffices(shards.get(case.label_key(case.objective)), effort)
     ]
     for shard in results_of(jobs, params["workers"], f"Labelling for {bundle}"):
-        shards.put(shard)
-    labels = (shards.get(case.label_key(case.objective)) for case in cases)
+        if "steps" in shard or "steps" not in shards.get(shard["key"]):  # A failed retry loses no label.
+            shards.put(shard)
+    labels = [shards.get(case.label_key(case.objective)) for case in cases]
+    report_failures(cases, labels)
     write_table(layout.table("label", bundle), labels)
 
 

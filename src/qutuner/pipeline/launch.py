@@ -59,6 +59,8 @@ def launch(
 
     folder = _run_folder(checkout, profile)
     params["device"] = _device_in(folder, device or params["device"], needs_errors=_any_fidelity(params))
+    if (barred := params["corpus"]["barred"]) and (folder / barred).exists():
+        params["corpus"]["digests"]["barred"] = sources.digest_of(folder / barred)
     write_params(params, folder)
     environment = os.environ | {
         sources.variable_of(name): str(place.resolve()) for name, place in places.items()

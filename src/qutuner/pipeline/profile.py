@@ -7,7 +7,7 @@ from typing import Any
 
 from qutuner.errors import InputError
 from qutuner.pipeline import layout
-from qutuner.pipeline.cases import Case, cases_of
+from qutuner.pipeline.cases import Case, cases_of, report_failures
 from qutuner.pipeline.shards import Shards
 from qutuner.pipeline.tables import Row, write_table
 from qutuner.pipeline.workers import results_of
@@ -24,7 +24,9 @@ def run(params: dict[str, Any], bundle: str) -> None:
     ]
     for shard in results_of(jobs, params["workers"], f"Profiling for {bundle}"):
         shards.put(shard)
-    write_table(layout.table("profile", bundle), (shards.get(case.key("profile")) for case in cases))
+    profiles = [shards.get(case.key("profile")) for case in cases]
+    report_failures(cases, profiles)
+    write_table(layout.table("profile", bundle), profiles)
 
 
 def profile(case: Case, cap_s: float) -> Row:

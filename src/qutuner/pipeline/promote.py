@@ -11,6 +11,7 @@ from qutuner.errors import InputError
 from qutuner.pipeline import layout
 from qutuner.pipeline.model_card import update_model_card
 from qutuner.pipeline.shards import Shards
+from qutuner.pipeline.tables import read_table, write_table
 
 MAX_BUNDLE_BYTES = 10_000_000
 
@@ -19,8 +20,9 @@ def keep_labels(params: dict[str, Any], run_folder: Path) -> None:
     for bundle in params["bundles"]:
         Shards(bundle, params["labels"], run_folder).keep()
     if (barred := params["corpus"]["barred"]) and (run_folder / layout.EVALUATION).exists():
-        (run_folder / barred).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(run_folder / layout.EVALUATION, run_folder / barred)
+        saved = read_table(run_folder / barred) if (run_folder / barred).exists() else []
+        added = [row for row in read_table(run_folder / layout.EVALUATION) if row not in saved]
+        write_table(run_folder / barred, [*saved, *added])
 
 
 def promote(bundles: Sequence[str], run_folder: Path, checkout: Path) -> None:

@@ -9,7 +9,7 @@ from qutuner.pipeline.tables import Row, read_table, write_table
 
 
 class Shards:
-    """The shards of one compiler and preset: this run's own, over those kept in the folder `labels`."""
+    """The shards of one compiler and preset: this run's own, and those kept in the folder `labels`."""
 
     def __init__(self, bundle: str, labels: str | None, run_folder: Path = Path()) -> None:
         compiler, _, preset = bundle.split("-")
@@ -17,7 +17,10 @@ class Shards:
         self._kept = run_folder / labels / f"{compiler}-{preset}.jsonl.gz" if labels else None
         tables = [self._kept] if self._kept and self._kept.exists() else []
         tables += self._folder.glob("*.jsonl.gz")
-        self._rows = {row["key"]: row for table in tables for row in read_table(table)}
+        self._rows: dict[str, Row] = {}
+        for row in (row for table in tables for row in read_table(table)):
+            if not _outdoes(self.get(row["key"]), row):
+                self._rows[row["key"]] = row
 
     def get(self, key: str) -> Row:
         """The shard, or an empty row."""
@@ -31,3 +34,11 @@ class Shards:
         """Add this run's shards to the folder `labels`."""
         if self._kept and self._rows:
             write_table(self._kept, (self._rows[key] for key in sorted(self._rows)))
+
+
+def _outdoes(kept: Row, local: Row) -> bool:
+    """Whether `kept` had more effort, as when better labels were pulled after a local run."""
+    if not kept:
+        return False
+    theirs, ours = (row.get("effort") or {"cap_s": row["cap_s"]} for row in (kept, local))
+    return theirs != ours and all(theirs[cap] >= ours[cap] for cap in ours)

@@ -44,6 +44,10 @@ def _locally(jobs: Sequence[Job], count: int | None) -> Iterator[Row]:
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)
     try:
         yield from (future.result() for future in as_completed([pool.submit(job) for job in jobs]))
+    except BaseException:
+        for worker in multiprocessing.active_children():  # Nobody is left to save their results.
+            worker.kill()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
