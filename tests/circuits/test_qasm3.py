@@ -63,6 +63,12 @@ def test_plain_lines_read_as_they_do_inside_a_block():
         ("x q[0]; c = measure q; if (c[0] == 1 && !c[1]) x q[2]; if (c[0] != 1) x q[1];", "101"),
         ("x q[1]; c = measure q; if (c[1:2] == 1) x q[0]; if (c != 2) x q[2];", "011"),
         ("x q[1]; c = measure q; if (int[3](c) == 2) x q[0]; else x q[2];", "011"),
+        ("x q; c = measure q; if (int[3](c) == -1) x q[0]; if (-5 == int[3](c)) x q[1];", "110"),
+        ("x q; c = measure q; if (int[3](c) == 7) x q[0]; if (int[2](c[0:1]) != -1) x q[1];", "110"),
+        ("x q[2]; c = measure q; int[3] d = c; if (d == -4) x q[0]; if (uint[3](d) == 4) x q[1];", "111"),
+        ("uint[4] k = 5; if (~k == 10) x q[0]; if (~(k & 4) == 11) x q[1]; if (k << 2 == 4) x q[2];", "111"),
+        ('const bit[3] s = "110"; for int i in [0:2] { if (~s[i]) x q[i]; }', "001"),
+        ("array[uint[2], 2] k = {1, 7}; x q[~k[0]]; x q[~k[1]];", "101"),
         ("x q[1]; c = measure q; if (c[0] ^ c[1]) x q[2]; if (c == 9) x q[0];", "110"),
         (
             "x q[1]; c = measure q; int d; d = c; switch (d)"
@@ -76,6 +82,28 @@ def test_language_features(body, bits):
     circuit = read(f"qubit[3] q;\nbit[3] c;\n{body}\nc = measure q;")
     lowered = transpile(circuit, basis_gates=["u", "cx", "if_else"], optimization_level=0)
     assert outcomes(lowered) == pytest.approx({bits: 1})
+
+
+@pytest.mark.parametrize(
+    ("declarations", "expression", "wanted"),
+    [
+        ("angle a = 3*pi;", "a/2", pi / 2),
+        ("angle a = pi/2;", "-a", 3 * pi / 2),
+        ("angle a = 3*pi/2;", "(a + a) / 2", pi / 2),
+        ("angle a = 3*pi/2;", "2 * a", pi),
+        ("angle[2] a = 1.0;", "a", pi / 2),
+        ("angle[2] a = 3*pi/2;", "a/2", pi / 2),
+        ("array[angle[2], 1] a = {1.0};", "a[0]", pi / 2),
+        ("float a = 3*pi;", "a/2", 3 * pi / 2),
+    ],
+)
+def test_angles_wrap_and_round(declarations, expression, wanted):
+    assert read(f"qubit q; {declarations} rx({expression}) q;").data[0].params == [pytest.approx(wanted)]
+
+
+def test_angle_that_cannot_be_wrapped_is_warned_of():
+    source = parse_circuit(HEADER + "input float w; qubit q;\nangle a = 2*w; rx(a/2) q;", "f.qasm")
+    assert [warning for warning in source.warnings if warning.startswith("f.qasm:4: an angle")]
 
 
 def test_loop_on_a_measured_bit_stays_a_loop():
@@ -155,6 +183,10 @@ def test_only_a_division_that_changes_an_angle_is_warned_of():
         ("int d = c; c = measure q; if (d == 1) x q[0];", "later measurement"),
         ("int d = c; while (d == 0) { c = measure q; }", "later measurement"),
         ("for int i in [0:1] { if (c[0]) break; }", "unrolled loop"),
+        ("if (int[2](c) < 0) x q[0];", "signed int.* Cast them to uint"),
+        ("def f(bit b, qubit r) { b = measure r; } f(c[0], q[1]);", "'b' is a copy"),
+        ("def f(bit[2] b, qubit r) { let a = b[0:1]; a[0] = measure r; } f(c, q[1]);", "'a' is a copy"),
+        ("angle[2] a = pi; x q[int(a)];", "cast between an angle"),
         ("c[0] = 1;", "only a measurement"),
         ("#pragma braket noise bit_flip(0.1) q[0]\n", "pragma"),
         ("extern f(int) -> int;", "extern declaration is not supported"),

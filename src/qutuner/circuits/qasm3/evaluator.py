@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from openqasm3 import ast
+from qiskit.circuit import ParameterExpression
 
 from qutuner.circuits import limits
 from qutuner.circuits.program_text import ProgramText
@@ -74,7 +75,7 @@ class Evaluator:
             raise ProgramError(f"'{name}' is not declared") from None
 
     def width(self, kind: ast.QASMNode) -> int | None:
-        size = getattr(kind, "size", None)
+        size = getattr(getattr(kind, "base_type", kind), "size", None)  # For an array, that of an element.
         if size is None:
             return None
         if not 0 <= (width := values.integer(self.value(size))) <= limits.MAX_CLBITS:
@@ -82,11 +83,42 @@ class Evaluator:
         return width
 
     def angles(self, nodes: list[ast.Expression]) -> list[Any]:
+        return [values.angle(self.real(node)) for node in nodes]
+
+    def real(self, node: ast.Expression) -> Any:
+        """The value, in a place where a division of integers is probably a slip."""
         self.in_angle = True
         try:
-            return [values.angle(self.value(node)) for node in nodes]
+            return self.value(node)
         finally:
             self.in_angle = False
+
+    def converted(self, value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
+        if isinstance(kind, ast.AngleType) and isinstance(value, ParameterExpression):
+            self.warn("an angle that depends on an input is not wrapped or rounded. Declare it as a float.")
+        return values.converted(value, kind, width)
+
+    def copy_in(self, node: Any) -> str | None:
+        """The name of a copy of measured bits, if this target or alias is made from one."""
+        match node:
+            case ast.Identifier():
+                return None if self.variable(node.name).measurements is None else node.name
+            case ast.IndexedIdentifier():
+                return self.copy_in(node.name)
+            case ast.IndexExpression():
+                return self.copy_in(node.collection)
+            case ast.Concatenation():
+                return self.copy_in(node.lhs) or self.copy_in(node.rhs)
+        return None
+
+    def target(self, node: Any) -> Any:
+        """The bits to measure into. A copy shares its original's, which must not change with it."""
+        if name := self.copy_in(node):
+            raise ProgramError(
+                f"'{name}' is a copy of other bits, as an argument is, and measuring into a copy is not "
+                "supported. Measure into a newly declared bit, which a subroutine can return"
+            )
+        return self.value(node)
 
     def value(self, node: Any) -> Any:
         match node:
@@ -107,7 +139,7 @@ class Evaluator:
             case ast.DurationLiteral():
                 return node
             case ast.Cast():
-                return values.converted(self.value(node.argument), node.type, self.width(node.type))
+                return self.converted(self.value(node.argument), node.type, self.width(node.type))
             case ast.FunctionCall():
                 return self.call(node)
             case ast.SizeOf(index=None):

@@ -102,11 +102,12 @@ class _Interpreter(GateCaller):
             case ast.ClassicalDeclaration() | ast.ConstantDeclaration() | ast.IODeclaration():
                 self._declare_variable(node)
             case ast.AliasStatement():
-                self.declare(node.target.name, Variable(self.value(node.value)))
+                copied = self.measurements if self.copy_in(node.value) else None
+                self.declare(node.target.name, Variable(self.value(node.value), measurements=copied))
             case ast.ClassicalAssignment():
                 self._assign(node)
             case ast.QuantumMeasurementStatement(measure=ast.QuantumMeasurement() as measurement):
-                self._measure(measurement, None if node.target is None else self.value(node.target))
+                self._measure(measurement, None if node.target is None else self.target(node.target))
             case ast.QuantumReset() | ast.QuantumBarrier() | ast.DelayInstruction():
                 self._apply_non_gate(node)
             case ast.BranchingStatement():
@@ -191,13 +192,13 @@ class _Interpreter(GateCaller):
         variable = Variable(None, node.type, self.width(node.type), self.branch)
         if (initial := getattr(node, "init_expression", None)) is not None:
             real = isinstance(node.type, ast.FloatType | ast.AngleType)
-            self._store(variable, self.angles([initial])[0] if real else self.value(initial))
+            self._store(variable, self.real(initial) if real else self.value(initial))
         if isinstance(node, ast.ConstantDeclaration):
             variable.kind = None
         self.declare(node.identifier.name, variable)
 
     def _store(self, variable: Variable, value: Any) -> None:
-        variable.value = values.converted(value, variable.kind, variable.width)
+        variable.value = self.converted(value, variable.kind, variable.width)
         variable.measurements = self.measurements if values.is_measured(value) else None
 
     def _assign(self, node: ast.ClassicalAssignment) -> None:
@@ -205,7 +206,7 @@ class _Interpreter(GateCaller):
         name = target.name if isinstance(target, ast.Identifier) else target.name.name
         variable = self.variable(name)
         if variable.kind is None and values.is_measured(variable.value) and not symbol:
-            return self._assign_bits(self.value(target), node.rvalue)
+            return self._assign_bits(self.target(target), node.rvalue)
         if variable.kind is None or not isinstance(target, ast.Identifier):
             raise ProgramError(f"this assignment to '{name}' is not supported")
         if variable.branch != self.branch:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from openqasm3 import ast
@@ -16,6 +17,7 @@ from qutuner.circuits import conditions
 CONSTANTS = {"pi": math.pi, "π": math.pi, "tau": math.tau, "τ": math.tau, "euler": math.e, "ℇ": math.e}
 
 _MAX_INTEGER_BITS = 4096
+_FLOAT_BITS = 52
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -65,16 +67,39 @@ class BitString(int):
 
     @classmethod
     def of(cls, value: int, width: int) -> BitString:
-        bits = cls(value)
+        bits = cls(value % 2**width)
         bits.width = width
         return bits
+
+
+class Angle(float):
+    """A known `angle[n]` value: from 0 to below a full turn, in steps of a turn over 2**n."""
+
+    width: int | None
+
+    @classmethod
+    def of(cls, value: float, width: int | None) -> Angle:
+        if width is None or width > _FLOAT_BITS:
+            wrapped, width = cls(value % math.tau % math.tau), None  # Once takes -1e-20 to a full turn.
+        else:
+            wrapped = cls(round(value / math.tau * 2**width) % 2**width * math.tau / 2**width)
+        wrapped.width = width
+        return wrapped
+
+
+@dataclass(frozen=True)
+class Signed:
+    """Measured bits cast to an `int` of their own width, so that the top one is the sign."""
+
+    bits: Any
+    width: int
 
 
 def is_measured(value: Any) -> bool:
     """Whether the value is known only when the circuit runs."""
     if isinstance(value, list):
         return bool(value) and isinstance(value[0], Clbit)
-    return isinstance(value, Clbit | ClassicalRegister | expr.Expr)
+    return isinstance(value, Clbit | ClassicalRegister | expr.Expr | Signed)
 
 
 def binary(symbol: str, left: Any, right: Any) -> Any:
@@ -91,16 +116,28 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
         }
         if bits.get(symbol, 0) > _MAX_INTEGER_BITS:
             raise ProgramError("an integer is too large")
-    return (_ARITHMETIC.get(symbol) or _LOGIC[symbol][0])(left, right)
+    result = (_ARITHMETIC.get(symbol) or _LOGIC[symbol][0])(left, right)
+    if isinstance(left, Angle) or isinstance(right, Angle):
+        return _as_angle(symbol, left, right, result)
+    if symbol in ("<<", ">>") and isinstance(left, BitString) and left.width > 1:
+        return BitString.of(result, left.width)
+    if symbol in ("&", "|", "^") and (width := max(getattr(side, "width", 0) for side in (left, right))):
+        return BitString.of(result, width) if 0 <= result < 2**width else result
+    return result
 
 
 def unary(symbol: str, value: Any) -> Any:
     if not is_measured(value):
-        return (
-            -value if symbol == "-" else (not value if symbol == "!" or isinstance(value, bool) else ~value)
-        )
+        if symbol == "-":
+            return Angle.of(-value, value.width) if isinstance(value, Angle) else -value
+        if symbol == "!" or isinstance(value, bool):
+            return not value
+        return BitString.of(~value, value.width) if isinstance(value, BitString) else ~value
     if symbol == "-":
         raise ProgramError("arithmetic on measured bits is not supported")
+    if isinstance(value, Signed):
+        inner = unary(symbol, value.bits)
+        return inner if symbol == "!" else Signed(inner, value.width)
     return expr.logic_not(value) if symbol == "!" or _is_single_bit(value) else expr.bit_not(value)
 
 
@@ -118,26 +155,23 @@ def call(name: str, arguments: Sequence[Any]) -> Any:
 def converted(value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
     """The value as a variable of this type holds it."""
     if is_measured(value):
-        size = (
-            1 if _is_single_bit(value) else (len(value) if isinstance(value, list | ClassicalRegister) else 0)
-        )
-        if isinstance(kind, ast.BoolType):
-            return value if _is_single_bit(value) else binary("!=", value, 0)
-        if isinstance(kind, ast.IntType | ast.UintType | ast.BitType) and (width or size) >= size:
-            return value
-        raise ProgramError("this conversion of measured bits is not supported")
-    if isinstance(kind, ast.FloatType | ast.AngleType):
+        return _measured_converted(value, kind, width)
+    if isinstance(kind, ast.FloatType):
         return angle(value)
     if isinstance(kind, ast.BoolType):
         return bool(value)
+    if isinstance(value, BitString if isinstance(kind, ast.AngleType) else Angle):
+        raise ProgramError("a cast between an angle and bits or an integer is not supported. Use a float")
+    if isinstance(kind, ast.AngleType):
+        return value if isinstance(value, ParameterExpression) else Angle.of(angle(value), width)
     if isinstance(kind, ast.BitType):
         return BitString.of(int(value), width or 1)
     if isinstance(kind, ast.UintType):
-        return BitString.of(int(value) % 2**width, width) if width else int(value)
+        return BitString.of(int(value), width) if width else int(value)
     if isinstance(kind, ast.IntType):
         return (int(value) + 2 ** (width - 1)) % 2**width - 2 ** (width - 1) if width else int(value)
     if isinstance(kind, ast.ArrayType | ast.ArrayReferenceType) and isinstance(value, list):
-        return [converted(item, kind if isinstance(item, list) else kind.base_type, None) for item in value]
+        return [converted(item, kind if isinstance(item, list) else kind.base_type, width) for item in value]
     if isinstance(kind, ast.DurationType):
         return value
     raise ProgramError(
@@ -177,12 +211,14 @@ def clbits(value: Any) -> list[Clbit]:
 
 def element(collection: Any, index: Any) -> Any:
     """One element, or a list of them for a set or an inclusive `slice`."""
+    if isinstance(collection, Signed):
+        return element(collection.bits, index)
     if isinstance(collection, int):
         width = getattr(collection, "width", 64)
         picked = element([(collection >> place) & 1 for place in range(width)], index)
         if isinstance(picked, list):
             return BitString.of(sum(bit << place for place, bit in enumerate(picked)), len(picked))
-        return picked
+        return BitString.of(picked, 1)
     if not isinstance(collection, list | QuantumRegister | ClassicalRegister):
         raise ProgramError("only registers and arrays can be indexed")
     size = len(collection)
@@ -210,9 +246,60 @@ def _is_single_bit(value: Any) -> bool:
     return isinstance(value, Clbit) or (isinstance(value, expr.Expr) and value.type == types.Bool())
 
 
+def _as_angle(symbol: str, left: Any, right: Any, result: Any) -> Any:
+    """Angles wrap and divide as unsigned integers do. Mixed with a float, they are plain numbers."""
+    if isinstance(left, Angle) and isinstance(right, Angle):
+        if symbol in ("+", "-"):
+            return Angle.of(result, left.width and right.width and max(left.width, right.width))
+        return math.floor(round(result, 9)) if symbol == "/" else result
+    own, other = (left, right) if isinstance(left, Angle) else (right, left)
+    if symbol == "*" and isinstance(other, int):
+        return Angle.of(result, own.width)
+    if symbol == "/" and isinstance(right, int):
+        if own.width:
+            step = math.tau / 2**own.width
+            result = round(own / step) // right * step
+        return Angle.of(result, own.width)
+    return result
+
+
+def _measured_converted(value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
+    if isinstance(kind, ast.BoolType):
+        return value if _is_single_bit(value) else binary("!=", value, 0)
+    if isinstance(value, Signed):
+        if isinstance(kind, ast.IntType) and (width or value.width) >= value.width:
+            return value
+        if isinstance(kind, ast.UintType | ast.BitType) and width == value.width:
+            return value.bits
+    elif isinstance(kind, ast.IntType | ast.UintType | ast.BitType):
+        size = (
+            1 if _is_single_bit(value) else value.type.width if isinstance(value, expr.Expr) else len(value)
+        )
+        if (width or size) >= size:
+            return Signed(value, size) if isinstance(kind, ast.IntType) and width == size else value
+    raise ProgramError("this conversion of measured bits is not supported")
+
+
+def _signed_binary(symbol: str, left: Any, right: Any) -> Any:
+    signed, other = (left, right) if isinstance(left, Signed) else (right, left)
+    if isinstance(other, int) and symbol in ("==", "!="):
+        # Exporters write int[2](c) == 3 for the bits 11, so both 3 and -1 stand for them.
+        if not -(2 ** (signed.width - 1)) <= other < 2**signed.width:
+            return symbol == "!="
+        return _measured_binary(symbol, signed.bits, other % 2**signed.width)
+    if isinstance(other, int) and symbol == "&" and 0 <= other < 2**signed.width:
+        return _measured_binary(symbol, signed.bits, other)
+    raise ProgramError(
+        f"'{symbol}' on measured bits that are cast to a signed int[{signed.width}] is not supported. "
+        f"Cast them to uint[{signed.width}], or compare them with a number by == or !="
+    )
+
+
 def _measured_binary(symbol: str, left: Any, right: Any) -> Any:
     if symbol not in _LOGIC:
         raise ProgramError("arithmetic on measured bits is not supported")
+    if isinstance(left, Signed) or isinstance(right, Signed):
+        return _signed_binary(symbol, left, right)
     if symbol in ("==", "!=") and isinstance(left, int):
         left, right = right, left
     if symbol in ("==", "!=") and isinstance(right, int):
