@@ -1,11 +1,12 @@
 import pytest
 from helpers import assert_same_meaning, outcomes, random_circuit
-from qiskit import transpile
+from qiskit import QuantumCircuit, transpile
+from qiskit.circuit import Parameter, ParameterVector
 
 from qutuner import InputError
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import parse_circuit
-from qutuner.circuits.write import FORMATS, dump_circuit, write_atomically
+from qutuner.circuits.write import FORMATS, dump_circuit, qasm3_warnings, write_atomically
 from qutuner.devices import load_device
 
 
@@ -33,6 +34,30 @@ def test_branches_are_written_on_the_qubits_that_they_act_on(format):
     )
     back = parse_circuit(dump_circuit(compiled, format), "out").circuit
     assert outcomes(back) == pytest.approx({"000": 0.5, "001": 0.25, "101": 0.25})
+
+
+def rotations(parameters):
+    circuit = QuantumCircuit(1)
+    for parameter in parameters:
+        circuit.rz(parameter, 0)
+        circuit.sx(0)
+    return circuit
+
+
+def test_parameter_vector_is_read_back_in_order():
+    circuit = rotations([Parameter("a"), *ParameterVector("t", 12), Parameter("w")])
+    data = dump_circuit(circuit, "qasm3")
+    back = parse_circuit(data, "out").circuit
+    assert_same_meaning(circuit.assign_parameters(range(14)), back.assign_parameters(range(14)))
+    (warning,) = qasm3_warnings(circuit, data)
+    assert "'t[0]' as 't_00'" in warning
+
+
+@pytest.mark.parametrize(("names", "count"), [(["a", "b"], 0), (["a", "b c"], 2)])
+def test_only_changed_names_and_order_are_warned_of(names, count):
+    circuit = rotations(map(Parameter, names))
+    circuit.measure_all()
+    assert len(qasm3_warnings(circuit, dump_circuit(circuit, "qasm3"))) == count
 
 
 def test_format_that_cannot_hold_the_circuit_names_one_that_can():

@@ -14,6 +14,7 @@ from qutuner import Recipe
 from qutuner.cli import main
 
 CASES = Path(__file__).parents[1] / "cases"
+RECIPE = Path(__file__).parents[1] / "search" / "fixtures" / "recipe_v1.json"
 QUICK = ["--backend", "fake_manila", "--max-evaluations", "3", "--workers", "1"]
 
 
@@ -56,6 +57,16 @@ def test_server_that_does_not_answer_is_one_line_and_no_torch():
     assert "Traceback" not in done.stderr
     assert "grpc" in modules
     assert "torch" not in modules
+
+
+def test_register_that_is_renamed_in_the_output_is_warned_of(run):
+    Path("in.qasm").write_text("OPENQASM 3; qubit q; bit[1] output_bit; bit[1] s; h q; s[0] = measure q;")
+    status, out, err = run("apply", RECIPE, "in.qasm", "-b", "fake_manila", "-o", "out.qasm", "--json")
+    (warning,) = json.loads(out)["warnings"]
+    assert status == 0
+    assert "the file has 's' as 's_0'." in warning
+    assert "'s_0'" in err
+    assert "bit[1] s_0;" in Path("out.qasm").read_text()
 
 
 def test_tune_then_apply_then_verify(run):

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 FORMATS = ("qasm2", "qasm3", "qpy")
 
+_RENAMES_SHOWN = 8
+
 
 def dump_circuit(circuit: QuantumCircuit, format: str) -> bytes:
     """Only QPY keeps the circuit's layout."""
@@ -30,7 +32,7 @@ def dump_circuit(circuit: QuantumCircuit, format: str) -> bytes:
                     raise qasm2.QASM2ExportError(f"the register name '{register.name}' would change")
             return (text + "\n").encode()
         if format == "qasm3":
-            return qasm3.dumps(circuit).encode()
+            return qasm3.dumps(_with_sortable_parameters(circuit)).encode()
         if format == "qpy":
             buffer = io.BytesIO()
             qpy.dump(circuit, buffer)
@@ -42,6 +44,46 @@ def dump_circuit(circuit: QuantumCircuit, format: str) -> bytes:
             f"{format} cannot hold this circuit: {error.message.rstrip('.')}.{way_out}"
         ) from None
     raise InputError(f"unknown circuit format '{format}'. Choose from {', '.join(FORMATS)}.")
+
+
+def qasm3_warnings(circuit: QuantumCircuit, data: bytes) -> list[str]:
+    """How the names in `data`, which `dump_circuit` made of this circuit, differ from the circuit's."""
+    text, warnings = data.decode(), []
+    # The exporter declares registers and parameters in the circuit's order, before anything else.
+    registers = re.findall(r"^(?:bit\[\d+\]|let) ([^\s;]+)", text, re.M)[: len(circuit.cregs)]
+    inputs = re.findall(r"^input \S+ ([^\s;]+)", text, re.M)[: circuit.num_parameters]
+    for what, originals, written in (
+        ("registers", circuit.cregs, registers),
+        ("parameters", circuit.parameters, inputs),
+    ):
+        pairs = zip(originals, written, strict=False)
+        if renames := [f"'{original.name}' as '{name}'" for original, name in pairs if original.name != name]:
+            rest = len(renames) - _RENAMES_SHOWN
+            shown = ", ".join(renames[:_RENAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
+            warnings.append(
+                f"OpenQASM 3 does not allow the names of some {what}, so the file has {shown}. "
+                "Whatever goes by name, as `qutuner verify` does, will not match them. QPY keeps the names."
+            )
+    if inputs != sorted(inputs):
+        warnings.append(
+            "the parameters will be read back in another order, so bind them by name. QPY keeps the order."
+        )
+    return warnings
+
+
+def _with_sortable_parameters(circuit: QuantumCircuit) -> QuantumCircuit:
+    """`t[2]` of twelve becomes `t_02`, since a reader sorts by name and would put `t_10` before `t_2`."""
+    from qiskit.circuit import Parameter, ParameterVectorElement
+
+    names = {
+        element: f"{element.vector.name}_{element.index:0{len(str(len(element.vector) - 1))}}"
+        for element in circuit.parameters
+        if isinstance(element, ParameterVectorElement)
+    }
+    taken = {parameter.name for parameter in circuit.parameters}
+    if not names or len({*taken, *names.values()}) < len(taken) + len(names):
+        return circuit
+    return circuit.assign_parameters({element: Parameter(name) for element, name in names.items()})
 
 
 def _with_one_gate_to_a_branch(circuit: QuantumCircuit) -> QuantumCircuit:

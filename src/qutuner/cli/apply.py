@@ -29,8 +29,9 @@ def apply(
 
     recipe, source, device = Recipe.load(recipe_file), files.read_source(file), load_device(backend)
     replay = recipe.replay(source, device)
+    warnings = list(source.warnings)
     if output:
-        files.write_circuit(output, replay.compiled, format, source)
+        warnings += files.write_circuit(output, replay.compiled, format, source)
     placed = Placed.of(replay.compiled)
     report = {
         "file": source.name,
@@ -42,10 +43,10 @@ def apply(
         "qubits_initially_zero": recipe.qubits_initially_zero,
         "initial_layout": placed.starts,
         "final_layout": placed.ends,
-        "warnings": source.warnings,
+        "warnings": warnings,
         "output": output,
     }
-    for warning in source.warnings:
+    for warning in warnings:
         terminal.complain(f"warning: {warning}")
     if as_json:
         terminal.print_json(report)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qutuner.circuits.limits import MAX_FILE_BYTES
-from qutuner.circuits.write import FORMATS, dump_circuit, write_atomically
+from qutuner.circuits.write import FORMATS, dump_circuit, qasm3_warnings, write_atomically
 from qutuner.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,19 +77,25 @@ def write(path: str, data: bytes) -> None:
     write_atomically(path, data)
 
 
-def write_circuit(path: str, circuit: QuantumCircuit, format: str | None, source: Source) -> None:
-    """Unless a format is asked for, keep the input's, moving up to OpenQASM 3 if version 2 falls short."""
+def write_circuit(path: str, circuit: QuantumCircuit, format: str | None, source: Source) -> list[str]:
+    """Unless a format is asked for, keep the input's, moving up to OpenQASM 3 if version 2 falls short.
+
+    Returns warnings about the names that the file does not keep.
+    """
     suffix = Path(path).suffix.lower()[1:]
-    if format := format or (suffix if suffix in FORMATS else None):
+    asked = format or (suffix if suffix in FORMATS else None)
+    keeps_format = source.format == "qasm2" or (source.format == "qpy" and suffix != "qasm")
+    format = asked or (source.format if keeps_format else None) or "qasm3"
+    try:
         data = dump_circuit(circuit, format)
-    elif source.format == "qpy" and suffix != "qasm":
-        data = dump_circuit(circuit, "qpy")
-    else:
-        try:
-            data = dump_circuit(circuit, "qasm2" if source.format == "qasm2" else "qasm3")
-        except InputError:
-            data = dump_circuit(circuit, "qasm3")
+    except InputError:
+        if asked or format != "qasm2":
+            raise
+        format = "qasm3"
+        data = dump_circuit(circuit, format)
     write(path, data)
+    place = "stdout" if path == STREAM else path
+    return [f"{place}: {warning}" for warning in qasm3_warnings(circuit, data)] if format == "qasm3" else []
 
 
 def _identity(path: str) -> object:

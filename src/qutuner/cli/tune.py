@@ -164,7 +164,7 @@ def _run(job: _Job, tuner: Tuner, settings: dict[str, Any], format: str | None) 
     if job.recipe:
         files.write(job.recipe, (json.dumps(report["recipe"], indent=2) + "\n").encode())
     if job.output:
-        files.write_circuit(job.output, result.circuit, format, source)
+        report["warnings"] += files.write_circuit(job.output, result.circuit, format, source)
     if job.plot:
         files.write(job.plot, draw(report, job.plot_format))
     return report
