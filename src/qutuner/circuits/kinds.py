@@ -1,8 +1,15 @@
 """The kinds of circuit for which a pass can be property-tested, and so trusted."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 
 from qiskit import QuantumCircuit
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, Gate
+from qiskit.circuit.library import Initialize, Isometry
+
+from qutuner.circuits.vocabulary import STANDARD_GATES
+
+_HIDE_NOTHING = frozenset({*STANDARD_GATES, "barrier", "delay", "measure", "reset"})
 
 
 class Kind(StrEnum):
@@ -13,12 +20,18 @@ class Kind(StrEnum):
 
 
 def measures(circuit: QuantumCircuit) -> bool:
-    """Whether the circuit measures anywhere, control-flow blocks included."""
-    if "measure" in circuit.count_ops():
+    """Whether the circuit measures anywhere, control-flow blocks and definitions included."""
+    names = circuit.count_ops()
+    if "measure" in names:
         return True
-    return circuit.has_control_flow_op() and any(
-        measures(block) for step in circuit.data if step.is_control_flow() for block in step.operation.blocks
-    )
+    if not circuit.num_clbits or _HIDE_NOTHING.issuperset(names):
+        return False
+    for step in circuit.data:
+        if step.clbits:
+            bodies = step.operation.blocks if step.is_control_flow() else [_definition(step)]
+            if any(body is not None and measures(body) for body in bodies):
+                return True
+    return False
 
 
 def kinds_of(circuit: QuantumCircuit) -> frozenset[Kind]:
@@ -26,16 +39,39 @@ def kinds_of(circuit: QuantumCircuit) -> frozenset[Kind]:
     kinds = {Kind.MEASURED if measures(circuit) else Kind.UNITARY}
     if circuit.num_parameters:
         kinds.add(Kind.PARAMETERISED)
-    if circuit.has_control_flow_op() or "reset" in circuit.count_ops() or _reuses_measured_wire(circuit):
+    if _is_dynamic(circuit):
         kinds.add(Kind.DYNAMIC)
     return frozenset(kinds)
 
 
-def _reuses_measured_wire(circuit: QuantumCircuit) -> bool:
+def _is_dynamic(circuit: QuantumCircuit) -> bool:
     measured: set[object] = set()
-    for step in circuit.data:
-        if measured and step.name != "barrier" and not measured.isdisjoint(step.qubits + step.clbits):
+    for name, wires in _unrolled(circuit):
+        if name == "reset" or name in CONTROL_FLOW_OP_NAMES:
             return True
-        if step.name == "measure":
-            measured.update(step.qubits + step.clbits)
+        if measured and name != "barrier" and not measured.isdisjoint(wires):
+            return True
+        if name == "measure":
+            measured.update(wires)
     return False
+
+
+def _unrolled(circuit: QuantumCircuit) -> Iterator[tuple[str, tuple[object, ...]]]:
+    """The name and wires of each step, with instructions that are not gates replaced by their contents."""
+    for step in circuit.data:
+        wires = step.qubits + step.clbits
+        if step.name == "initialize" and isinstance(step.operation, Initialize):
+            yield "reset", wires
+        elif (body := _definition(step)) is None:
+            yield step.name, wires
+        else:
+            outer = dict(zip((*body.qubits, *body.clbits), wires, strict=True))
+            for name, inner in _unrolled(body):
+                yield name, tuple(outer[wire] for wire in inner)
+
+
+def _definition(step: CircuitInstruction) -> QuantumCircuit | None:
+    """None for what is unitary by its type, whose definition can take exponential time to build."""
+    if step.name in _HIDE_NOTHING or isinstance(step.operation, Gate | Isometry):
+        return None
+    return getattr(step.operation, "definition", None)
