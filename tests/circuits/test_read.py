@@ -61,6 +61,13 @@ def test_broken_case_is_refused_with_its_line_and_cause(name):
     assert re.search(rf"\b{cause}\b", str(refusal.value).replace(str(CASES / name), ""))
 
 
+@pytest.mark.parametrize("name", ["g", "rzz"])
+def test_gate_that_cannot_be_built_gets_the_line_of_its_definition(name):
+    text = f"OPENQASM 2.0;\nqreg q[2];\ngate {name}(a) r, s {{ rx(ln(a)) r; }}\n{name}(-1) q[0], q[1];"
+    with pytest.raises(InputError, match=rf"^f.qasm:3: gate '{name}' .*\[-1.0\]: 'ln' is undefined"):
+        parse_circuit(text, "f.qasm")
+
+
 def test_plain_file_is_what_qiskit_reads():
     text = HEADER + (
         "gate swap a,b { cx a,b; cx b,a; cx a,b; }\ngate mix(t) a,b { swap a,b; rzz(t/2) a,b; }\n"

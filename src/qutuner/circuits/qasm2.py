@@ -74,6 +74,11 @@ def read_qasm2(program: ProgramText) -> QuantumCircuit:
         raise _located(program, getattr(error, "message", str(error))) from None
 
 
+def definition_place(program: ProgramText, name: str) -> str:
+    match = _definitions(program).get(name)
+    return program.place_at(match.start()) if match else program.name
+
+
 def opaque_error(place: str, name: str) -> InputError:
     return InputError(
         f"{place}: gate '{name}' is opaque, so there is nothing to compile. Give it a definition."

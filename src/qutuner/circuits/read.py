@@ -6,7 +6,9 @@ import io
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +16,7 @@ from qiskit import QuantumCircuit, qpy
 
 from qutuner.circuits.limits import require_bits, require_operations
 from qutuner.circuits.program_text import program_text
-from qutuner.circuits.qasm2 import is_plain, read_qasm2
+from qutuner.circuits.qasm2 import definition_place, is_plain, read_qasm2
 from qutuner.circuits.text import decode, read_bytes, require_size
 from qutuner.circuits.user_gates import with_safe_names
 from qutuner.errors import InputError
@@ -67,15 +69,17 @@ def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None)
 
         circuit, warnings = read_qasm3(program)
     circuit.name = Path(name).stem
-    circuit = _checked(circuit, name, one_meaning_per_name=plain)
+    circuit = _checked(circuit, name, partial(definition_place, program) if plain else None)
     return Source(circuit, name, warnings=warnings, format=f"qasm{program.version}")
 
 
-def _checked(circuit: QuantumCircuit, name: str, *, one_meaning_per_name: bool = False) -> QuantumCircuit:
+def _checked(
+    circuit: QuantumCircuit, name: str, defined_at: Callable[[str], str] | None = None
+) -> QuantumCircuit:
     require_bits(name, circuit.num_qubits, circuit.num_clbits)
     if not circuit.num_qubits:
         raise InputError(f"{name}: the circuit has no qubits.")
-    return with_safe_names(circuit, name, one_meaning_per_name=one_meaning_per_name)
+    return with_safe_names(circuit, name, defined_at=defined_at)
 
 
 def _read_tket(circuit: Any) -> Source:

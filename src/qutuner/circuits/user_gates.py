@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -39,10 +39,13 @@ class _Visited(NamedTuple):
 
 
 def with_safe_names(
-    circuit: QuantumCircuit, name: str, *, one_meaning_per_name: bool = False
+    circuit: QuantumCircuit, name: str, *, defined_at: Callable[[str], str] | None = None
 ) -> QuantumCircuit:
-    """The circuit itself if no gate is misnamed, else a copy. Refuses one past the limits."""
-    return _Renamer(name, one_meaning_per_name).circuit(circuit, 0).instead_of(circuit)
+    """The circuit itself if no gate is misnamed, else a copy. Refuses one past the limits.
+
+    `defined_at` gives the place of a gate's definition, for a file in which each name has only one.
+    """
+    return _Renamer(name, defined_at).circuit(circuit, 0).instead_of(circuit)
 
 
 def opaque_names(circuit: QuantumCircuit) -> Iterator[str]:
@@ -72,8 +75,9 @@ def means_its_name(operation: Instruction) -> bool:
     shape = (len(operation.params), operation.num_qubits, operation.num_clbits)
     if known is None or shape != (known.num_params, known.num_qubits, 0):
         return False
-    own, standard = operation.definition, QuantumCircuit(known.num_qubits)
+    standard = QuantumCircuit(known.num_qubits)
     try:
+        own = operation.definition  # A file's gate may have none at these angles.
         standard.append(known.constructor(*operation.params), standard.qubits)
         if "barrier" in own.count_ops():
             return False
@@ -116,9 +120,9 @@ def _has_standard_shape(operation: Instruction) -> bool:
 
 
 class _Renamer:
-    def __init__(self, name: str, one_meaning_per_name: bool) -> None:
+    def __init__(self, name: str, defined_at: Callable[[str], str] | None) -> None:
         self._name = name
-        self._one_meaning_per_name = one_meaning_per_name
+        self._defined_at = defined_at
         self._seen: dict[Any, tuple[Operation, _Visited]] = {}
 
     def circuit(self, circuit: QuantumCircuit, level: int) -> _Visited:
@@ -156,7 +160,7 @@ class _Renamer:
             return _Visited(None, 1, 0)
         if any(isinstance(angle, ParameterExpression) for angle in operation.params):
             return self._user_gate(operation, level)
-        key = (operation.name, *operation.params) if self._one_meaning_per_name else id(operation)
+        key = (operation.name, *operation.params) if self._defined_at else id(operation)
         if key not in self._seen:
             self._seen[key] = (
                 operation,
@@ -182,7 +186,11 @@ class _Renamer:
             if operation.definition is None:
                 return _Visited(None, 1, 0)
         except (QiskitError, ArithmeticError, ValueError) as error:  # Files' gates are built on first use.
-            raise InputError(f"{self._name}: gate '{operation.name}' cannot be built: {error}.") from None
+            place = self._defined_at(operation.name) if self._defined_at else self._name
+            raise InputError(
+                f"{place}: gate '{operation.name}' cannot be built for the angles {operation.params}: "
+                f"{getattr(error, 'message', error)}. Change the call or the definition."
+            ) from None
         inner = self.circuit(operation.definition, level + 1)
         reserved = operation.name in reserved_names()
         if inner.replacement is None and (not reserved or means_its_name(operation)):
