@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from qiskit import QuantumCircuit
 
 from qutuner import verify
-from qutuner.circuits.kinds import kinds_of
+from qutuner.circuits.kinds import kinds_of, measures
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import Source, read_circuit
 from qutuner.circuits.write import write_atomically
@@ -35,6 +35,7 @@ class Replay(NamedTuple):
     compiled: QuantumCircuit  # The same in Qiskit's form, with `.layout` set.
     verification: verify.Verification
     verification_method: str
+    qubits_initially_zero: bool
 
 
 def source_of(circuit: Any) -> Source:
@@ -60,6 +61,7 @@ class Recipe:
     steps: Steps
     seed: int = 42
     initial_layout: tuple[int, ...] | None = None
+    unmeasured_from_zero: bool = False  # Tuned from |0...0> with no measurement, which only a user asks for.
 
     def __str__(self) -> str:
         steps = self.steps
@@ -72,6 +74,7 @@ class Recipe:
             "preset": self.preset,
             "objective": self.objective,
             "qubits_initially_zero": self.qubits_initially_zero,
+            **({"unmeasured_from_zero": True} if self.unmeasured_from_zero else {}),
             "seed": self.seed,
             "initial_layout": None if self.initial_layout is None else list(self.initial_layout),
             "steps": self.steps.to_dict(),
@@ -115,19 +118,24 @@ class Recipe:
             steps=_steps(_field(data, "steps", dict), compiler),
             seed=whole_number("seed", _field(data, "seed", int), 0, MAX_SEED),
             initial_layout=None if layout is None else tuple(whole_number("a qubit", q, 0) for q in layout),
+            unmeasured_from_zero=_field(
+                {"unmeasured_from_zero": False, **data}, "unmeasured_from_zero", bool
+            ),
         )
 
-    def apply(self, circuit: Any, backend: Any) -> Any:
+    def apply(self, circuit: Any, backend: Any, *, qubits_initially_zero: bool | None = None) -> Any:
         """Compile and check a circuit, which need not be the one that was tuned.
 
         Returns a pytket `Circuit` if one was given, and otherwise a `QuantumCircuit` with `.layout` set.
+        `qubits_initially_zero=None` means as saved, but a recipe that was tuned from |0...0> on a measured
+        circuit refuses one that does not measure, which may be a building block.
         """
-        return self.replay(circuit, backend).circuit
+        return self.replay(circuit, backend, qubits_initially_zero=qubits_initially_zero).circuit
 
-    def replay(self, circuit: Any, backend: Any) -> Replay:
+    def replay(self, circuit: Any, backend: Any, *, qubits_initially_zero: bool | None = None) -> Replay:
         """`apply`, together with how sure the result is."""
         source, device = source_of(circuit), load_device(backend)
-        flag = self.qubits_initially_zero
+        flag = self._saved_flag(source) if qubits_initially_zero is None else qubits_initially_zero
         problem = problem_of(source, device, self.objective, self.seed, flag, self.initial_layout)
         self._require_usable(problem, source.name)
         runner = get_compiler(self.compiler).runner(problem)
@@ -136,9 +144,9 @@ class Recipe:
         except Exception as error:
             raise InputError(f"{source.name}: the recipe fails on this circuit: {error}") from error
         trace = partial(runner.trace, self.steps)
-        check = verify.check(problem.circuit, Placed.of(compiled), from_zero=flag, trace=trace)
+        check = verify.check(problem.circuit, Placed.of(compiled), from_zero=problem.from_zero, trace=trace)
         level, method = self._assurance(check, problem, source.name)
-        return Replay(in_callers_form(compiled, source), compiled, level, method)
+        return Replay(in_callers_form(compiled, source), compiled, level, method, problem.from_zero)
 
     def export(self, backend: Any) -> Any:
         """The recipe as a Qiskit `PassManager` or a pytket `SequencePass`, which checks nothing."""
@@ -146,6 +154,15 @@ class Recipe:
             load_device(backend), self.qubits_initially_zero, self.seed, self.objective, self.initial_layout
         )
         return get_compiler(self.compiler).export(self.steps, context)
+
+    def _saved_flag(self, source: Source) -> bool:
+        if self.qubits_initially_zero and not (self.unmeasured_from_zero or measures(source.circuit)):
+            raise InputError(
+                f"{source.name}: the recipe assumes that the qubits start as |0...0>, but this circuit does "
+                "not measure, so it may be a building block. Pass qubits_initially_zero=True (--from-zero) "
+                "if they do, or False (--any-input) to keep its action on every input."
+            )
+        return self.qubits_initially_zero
 
     def _require_usable(self, problem: Problem, name: str) -> None:
         space = get_compiler(self.compiler).space(problem, "default")

@@ -69,6 +69,14 @@ def test_register_that_is_renamed_in_the_output_is_warned_of(run):
     assert "bit[1] s_0;" in Path("out.qasm").read_text()
 
 
+def test_apply_asks_for_the_input_state_of_a_block(run):
+    Path("r.json").write_text(json.dumps(json.loads(RECIPE.read_text()) | {"qubits_initially_zero": True}))
+    command = ("apply", "r.json", "block.qasm", "-b", "fake_manila", "--json")
+    assert run(*command)[0] == 2
+    status, out, _ = run(*command, "--any-input")
+    assert (status, json.loads(out)["qubits_initially_zero"]) == (0, False)
+
+
 def test_tune_then_apply_then_verify(run):
     status, out, _ = run("tune", "block.qasm", *QUICK, "--json", "-o", "tuned.qasm", "--recipe", "r.json")
     report = json.loads(out)

@@ -81,3 +81,23 @@ def test_apply_returns_no_faulty_result(circuit, backend, monkeypatch, name, cau
 def test_a_pass_is_not_applied_where_its_assumption_fails(circuit, backend):
     with pytest.raises(InputError, match=r"RemoveDiagonalGatesBeforeMeasure.*measured"):
         ending_with("RemoveDiagonalGatesBeforeMeasure").apply(circuit, backend)
+
+
+def test_a_recipe_from_a_measured_circuit_does_not_assume_zeros_of_a_block(circuit, backend):
+    recipe = replace(Recipe.load(SAVED), qubits_initially_zero=True)
+    with pytest.raises(InputError, match=r"does not measure.*--from-zero.*--any-input"):
+        recipe.apply(circuit, backend)
+
+    assert_same_meaning(circuit, recipe.apply(circuit, backend, qubits_initially_zero=False))
+    assert recipe.replay(circuit, backend, qubits_initially_zero=True).qubits_initially_zero
+    assert recipe.replay(circuit.measure_all(inplace=False), backend).qubits_initially_zero
+
+
+def test_a_saved_choice_of_zeros_for_a_block_holds(circuit, backend, tmp_path):
+    replace(Recipe.load(SAVED), qubits_initially_zero=True, unmeasured_from_zero=True).save(tmp_path / "r")
+    assert Recipe.load(tmp_path / "r").replay(circuit, backend).qubits_initially_zero
+
+
+def test_a_block_tuned_from_zero_replays(circuit, backend):
+    result = qutuner.tune(circuit, backend, qubits_initially_zero=True, max_evaluations=3)
+    assert Recipe.from_dict(result.recipe.to_dict()).apply(circuit, backend) == result.circuit

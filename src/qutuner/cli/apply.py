@@ -16,6 +16,13 @@ def apply(
     backend: options.Backend,
     output: options.Output = None,
     format: options.OutputFormat = None,
+    from_zero: Annotated[
+        bool | None,
+        typer.Option(
+            "--from-zero/--any-input",
+            help="Whether the qubits start as |0...0>. By default, as the recipe says.",
+        ),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Compile a circuit by a saved recipe, and check the result."""
@@ -28,7 +35,7 @@ def apply(
     from qutuner.recipe import Recipe
 
     recipe, source, device = Recipe.load(recipe_file), files.read_source(file), load_device(backend)
-    replay = recipe.replay(source, device)
+    replay = recipe.replay(source, device, qubits_initially_zero=from_zero)
     warnings = list(source.warnings)
     if output:
         warnings += files.write_circuit(output, replay.compiled, format, source)
@@ -40,7 +47,7 @@ def apply(
         "recipe": recipe.to_dict(),
         "verification": replay.verification,
         "verification_method": replay.verification_method,
-        "qubits_initially_zero": recipe.qubits_initially_zero,
+        "qubits_initially_zero": replay.qubits_initially_zero,
         "initial_layout": placed.starts,
         "final_layout": placed.ends,
         "warnings": warnings,
