@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Layout, PassManager, PassManagerConfig, Target, TransformationPass
 from qiskit.transpiler.preset_passmanagers.plugin import PassManagerStagePlugin, PassManagerStagePluginManager
+
+from qutuner.errors import InputError
 
 EVALUATIONS = 60
 LONGEST_CANDIDATE_S = 10.0
@@ -21,6 +24,8 @@ class OptimizationPlugin(PassManagerStagePlugin):
     ) -> PassManager:
         config = pass_manager_config
         stage = PassManagerStagePluginManager().get_passmanager_stage("optimization", "default", config, 3)
+        if config.target is None or not config.target.operation_names:
+            return stage  # With no gate set, there are no costs to compare.
         seed = 42 if config.seed_transpiler is None else config.seed_transpiler
         return stage + PassManager([TuneAfterRouting(config.target, seed, config.qubits_initially_zero)])
 
@@ -35,6 +40,13 @@ class TuneAfterRouting(TransformationPass):
         self._qubits_initially_zero = qubits_initially_zero
 
     def run(self, dag: DAGCircuit) -> DAGCircuit:
+        try:
+            return self._tuned(dag)
+        except InputError as error:  # Level 3 has compiled it, so the call need not fail.
+            warnings.warn(f"QuTuner kept level 3's result: {error}", stacklevel=2)
+            return dag
+
+    def _tuned(self, dag: DAGCircuit) -> DAGCircuit:
         from qutuner.circuits.cost import cost_of
         from qutuner.circuits.placed import Placed
         from qutuner.circuits.read import read_circuit
@@ -66,9 +78,15 @@ class TuneAfterRouting(TransformationPass):
         if OBJECTIVES["gates"].score(tuned.cost, cost_of(dag, device.target)) <= 0:
             return dag
         placed = Placed.of(tuned.unpack())
+        body = circuit_to_dag(placed.circuit)
+        # Where any qubits can interact, Qiskit leaves the circuit narrower than the device.
+        spare = body.qubits[dag.num_qubits() :]
+        if max(placed.ends) >= dag.num_qubits() or not set(spare) <= set(body.idle_wires()):
+            return dag
+        body.remove_qubits(*spare)
         result = dag.copy_empty_like()
         result.global_phase = 0
-        result.compose(circuit_to_dag(placed.circuit), inline_captures=True)
+        result.compose(body, inline_captures=True)
         if placed.ends != placed.starts:
             moved = Layout(dict(zip(dag.qubits, placed.ends, strict=True)))
             earlier = self.property_set["final_layout"]

@@ -1,12 +1,15 @@
 import pytest
 from helpers import assert_same_meaning
 from qiskit import QuantumCircuit, transpile
-from qiskit.transpiler import PassManager
+from qiskit.transpiler import PassManager, Target
 
 import qutuner
+from qutuner import stage_plugin
 from qutuner.circuits.cost import cost_of
 from qutuner.objectives import OBJECTIVES
 from qutuner.stage_plugin import TuneAfterRouting
+
+BASIS = ["cx", "rz", "sx", "x"]
 
 
 def test_the_pass_manager_runs_one_circuit_or_a_list(circuit, backend):
@@ -44,3 +47,36 @@ def test_the_stage_records_a_permutation_that_it_takes_out(backend):
 
     assert cost_of(tuned).two_qubit == 0
     assert_same_meaning(routed, tuned)
+
+
+@pytest.mark.parametrize(
+    ("device", "gains"),
+    [
+        ({"basis_gates": BASIS}, True),
+        ({"target": Target.from_configuration(BASIS, num_qubits=5)}, True),
+        ({"coupling_map": [[0, 1], [1, 2]]}, False),
+        ({}, False),
+    ],
+    ids=["basis only", "all to all and wider", "coupling only", "no device"],
+)
+def test_the_stage_plugin_takes_a_partly_described_device(device, gains, monkeypatch):
+    monkeypatch.setattr(stage_plugin, "EVALUATIONS", 8)
+    circuit = QuantumCircuit(3)
+    circuit.sx(0)
+    circuit.swap(0, 2)
+    for control, target in ((0, 1), (1, 2), (0, 1), (1, 2), (0, 2), (2, 1)):
+        circuit.cx(control, target)
+    options = {"optimization_level": 1 if gains else 3, "seed_transpiler": 1, **device}
+    tuned, plain = transpile(circuit, optimization_method="qutuner", **options), transpile(circuit, **options)
+
+    assert tuned.num_qubits == plain.num_qubits
+    assert cost_of(tuned).two_qubit < cost_of(plain).two_qubit if gains else tuned == plain
+    assert_same_meaning(circuit, tuned)
+
+
+def test_the_stage_plugin_keeps_level_3s_result_for_a_circuit_past_the_limits(circuit, backend, monkeypatch):
+    monkeypatch.setattr("qutuner.circuits.limits.MAX_OPERATIONS", 5)
+    options = {"optimization_level": 3, "seed_transpiler": 1}
+    with pytest.warns(UserWarning, match="kept level 3's result"):
+        tuned = transpile(circuit, backend, optimization_method="qutuner", **options)
+    assert tuned == transpile(circuit, backend, **options)

@@ -78,7 +78,7 @@ def _wires(layout: Any, circuit: QuantumCircuit, device: Device) -> tuple[int, .
         layout = [layout[qubit] for qubit in circuit.qubits]
     if isinstance(layout, str) or not isinstance(layout, Iterable):
         raise InputError(f"initial_layout must list a device qubit for each circuit qubit, not {layout!r}.")
-    last = device.target.num_qubits - 1
+    last = (device.target.num_qubits or circuit.num_qubits) - 1  # A target with no width takes the circuit's.
     wires = tuple(whole_number("each qubit in initial_layout", wire, 0, last) for wire in layout)
     if len(wires) != circuit.num_qubits:
         raise InputError(
