@@ -10,6 +10,7 @@ from typing import Any
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.cost import Cost
+from qutuner.circuits.kinds import measures
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import Source
 from qutuner.compilers.interface import Compiler, Problem
@@ -86,6 +87,7 @@ class Result:
             steps=verdict.trial.steps,
             seed=problem.seed,
             initial_layout=problem.initial_layout,
+            unmeasured_from_zero=problem.from_zero and not measures(problem.circuit),
         )
         interruption = ("interrupted, so this is the best result so far",) * outcome.interrupted
         return cls(
