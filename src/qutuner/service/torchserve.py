@@ -9,8 +9,8 @@ import shutil
 import signal
 import socket
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,24 @@ def require_java() -> None:
             f"TorchServe needs Java 17 or later, and there is none {where}. Install it with "
             "`apt-get install openjdk-17-jre-headless` or `brew install openjdk@17`."
         )
+
+
+class CallFailed(Exception):
+    """TorchServe refused a call, or did not finish it."""
+
+
+@contextmanager
+def calling() -> Iterator[None]:
+    """Turn each way in which a call to TorchServe can fail into `CallFailed`."""
+    try:
+        yield
+    except (grpc.RpcError, grpc.aio.UsageError) as error:
+        raise CallFailed from error
+    except asyncio.CancelledError as error:
+        task = asyncio.current_task()
+        if task is None or task.cancelling():
+            raise
+        raise CallFailed from error  # Only the call was cancelled, as when its channel closes.
 
 
 class TorchServe:
@@ -145,14 +163,15 @@ class TorchServe:
             response_timeout=int(response_timeout_s),
             startup_timeout=START_TIMEOUT_S,
         )
-        await self._management.RegisterModel(
-            request, metadata=self._bearer("management"), timeout=START_TIMEOUT_S
-        )
+        with calling():
+            await self._management.RegisterModel(
+                request, metadata=self._bearer("management"), timeout=START_TIMEOUT_S
+            )
 
     async def unregister(self, name: str) -> None:
         """Kill a registration's worker. One that TorchServe no longer knows needs nothing done."""
         if self.ready:
-            with suppress(grpc.RpcError):
+            with suppress(CallFailed), calling():
                 request = management_pb2.UnregisterModelRequest(model_name=name)
                 await self._management.UnregisterModel(
                     request, metadata=self._bearer("management"), timeout=10

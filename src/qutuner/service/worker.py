@@ -25,7 +25,7 @@ from qutuner.service.canaries import warm_up_request
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.registry import Model
 from qutuner.service.settings import Settings
-from qutuner.service.torchserve import START_TIMEOUT_S, TorchServe
+from qutuner.service.torchserve import START_TIMEOUT_S, CallFailed, TorchServe, calling
 from qutuner.service.wire import Failure, Tag
 
 OnProgress = Callable[[api.Progress], None]
@@ -74,7 +74,7 @@ class Worker:
             await self._torchserve.register(self.name, self._archive, 2 * self._settings.max_run_s)
             async with asyncio.timeout(START_TIMEOUT_S):
                 await self.tune(warm_up_request(self.model.manifest))
-        except (grpc.RpcError, grpc.aio.UsageError, TimeoutError):
+        except (CallFailed, TimeoutError):
             raise WorkerLost from None
 
     async def tune(
@@ -125,7 +125,7 @@ class Worker:
         self, inputs: Mapping[str, bytes], on_progress: OnProgress | None
     ) -> tuple[int, bytes]:
         outcome = None
-        try:
+        with suppress(CallFailed, psutil.NoSuchProcess), calling():
             if not self._abandoned:
                 self._stream = self._torchserve.predict(self.name, inputs)
                 async for response in self._stream:
@@ -137,14 +137,7 @@ class Worker:
                             on_progress(api.Progress.FromString(body))
                     else:
                         outcome = tag, body
-        except (grpc.RpcError, grpc.aio.UsageError, psutil.NoSuchProcess):
-            pass
-        except asyncio.CancelledError:
-            task = asyncio.current_task()
-            if task is None or task.cancelling():  # Otherwise it is the stream that was cancelled.
-                raise
-        finally:
-            self._stream = None
+        self._stream = None
         if outcome is None:
             self._abandoned = True
             raise WorkerLost
