@@ -4,15 +4,20 @@ import asyncio
 import shutil
 from contextlib import asynccontextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import grpc
 import pytest
+from grpc import StatusCode
 
 from qutuner.service.archive import servable_manifest
 from qutuner.service.generated import management_pb2_grpc
+from qutuner.service.generated import tuner_pb2 as api
+from qutuner.service.pool import START_ATTEMPTS, Call, Pool
 from qutuner.service.registry import Model
 from qutuner.service.settings import Settings
-from qutuner.service.torchserve import TorchServe
+from qutuner.service.torchserve import CallFailed, TorchServe
+from qutuner.service.wire import Tag
 from qutuner.service.worker import Worker, WorkerLost
 
 FIXTURES = Path(__file__).parents[1] / "models" / "fixtures"
@@ -21,6 +26,7 @@ FIXTURES = Path(__file__).parents[1] / "models" / "fixtures"
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
     monkeypatch.setattr(Worker, "_build_archive", lambda _: None)
+    monkeypatch.setattr("qutuner.service.torchserve._NOTICE_S", 0)
 
 
 @pytest.fixture
@@ -95,3 +101,64 @@ def test_a_task_that_waits_for_torchserve_can_still_be_cancelled(action, model, 
         return task
 
     assert run(scenario()).cancelled()
+
+
+class Scripted(TorchServe):
+    """A TorchServe whose workers answer at once. Tests replace `on_register` to make them fail."""
+
+    def __init__(self, folder):
+        super().__init__(folder, folder)
+        self.ready = True
+
+    async def on_register(self):
+        pass
+
+    async def register(self, *_):
+        await self.on_register()
+
+    async def unregister(self, _):
+        pass
+
+    def predict(self, name, inputs):
+        async def stream():
+            yield SimpleNamespace(prediction=Tag.REPLY.frame(api.TuneReply(score=0.5).SerializeToString()))
+
+        return stream()
+
+
+def queue_behind_doomed_starts(model, folder, die):
+    """The outcomes of five calls, when the first workers start together, and all die after `die`."""
+
+    async def scenario():
+        torchserve, started = Scripted(folder), []
+        pool, together = Pool(torchserve, Settings(cores=START_ATTEMPTS)), asyncio.Barrier(START_ATTEMPTS)
+
+        async def on_register():
+            started.append(None)
+            if len(started) <= START_ATTEMPTS:
+                if await together.wait() == 0:
+                    die(torchserve)
+                raise CallFailed
+
+        torchserve.on_register = on_register
+        calls = (pool.tune(Call(model, api.TuneRequest())) for _ in range(5))
+        outcomes = asyncio.gather(*calls, return_exceptions=True)
+        while not outcomes.done():
+            await asyncio.sleep(0.01)
+            if not pool.workers:
+                torchserve.ready = True
+                pool.dispatch()
+        return [getattr(outcome, "code", StatusCode.OK) for outcome in outcomes.result()]
+
+    return run(scenario())
+
+
+@pytest.mark.parametrize("state", [{"ready": False}, {"starts": 2}], ids=["still down", "back already"])
+def test_queued_calls_outlast_a_torchserve_that_dies_under_several_starts(model, tmp_path, state):
+    codes = queue_behind_doomed_starts(model, tmp_path, lambda torchserve: vars(torchserve).update(state))
+    assert codes == [StatusCode.OK] * 5
+
+
+def test_workers_that_die_while_starting_fail_only_the_first_call(model, tmp_path):
+    codes = queue_behind_doomed_starts(model, tmp_path, lambda _: None)
+    assert codes == [StatusCode.UNAVAILABLE] + [StatusCode.OK] * 4

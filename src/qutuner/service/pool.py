@@ -23,7 +23,6 @@ CANCEL_GRACE_S = 1.5  # A worker that has not seen its cancel flag by then is ki
 SPARE_WORKERS = 2  # Idle workers cost only memory, and spare a restart when callers mix models.
 START_ATTEMPTS = 3
 _PATROL_S = 0.2
-_RETRY_PAUSE_S = 1.0
 
 
 @dataclass(eq=False)
@@ -162,15 +161,16 @@ class Pool:
         self._spawn(self._start(worker))
 
     async def _start(self, worker: Worker) -> None:
-        model = worker.model
+        model, starts = worker.model, self._torchserve.starts
         try:
             await worker.start()
         except WorkerLost:
-            await asyncio.sleep(_RETRY_PAUSE_S)  # Long enough to learn whether it was TorchServe that died.
+            own_fault = await self._torchserve.stayed_up(starts)
             self._remove(worker, "failed to start")
-            if not self._torchserve.ready:
+            if not own_fault:
                 self._replacements.append(model)
-            for call in self._waiting_for(model):
+            elif waiting := self._waiting_for(model):
+                call = waiting[0]  # Only one, or workers that die together would fail the whole queue.
                 call.failed_starts += 1
                 if call.failed_starts >= START_ATTEMPTS:
                     self._dequeue(

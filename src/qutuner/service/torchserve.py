@@ -24,6 +24,7 @@ from qutuner.service.settings import MANAGEMENT_TOKEN_VARIABLE, MAX_MESSAGE_BYTE
 from qutuner.service.telemetry import TORCHSERVE_RESTARTS, log
 
 START_TIMEOUT_S = 180
+_NOTICE_S = 1.0  # Long enough to learn that TorchServe has died.
 _LOOPBACK = "127.0.0.1"
 _CENTURY_MIN = 100 * 365 * 24 * 60
 _MESSAGE_BYTES = 2 * MAX_MESSAGE_BYTES  # Above our own limit, since a message past this one kills the worker.
@@ -84,6 +85,7 @@ class TorchServe:
         self.model_store = folder / "models"
         self.logs = logs
         self.ready = False
+        self.starts = 0
         self._folder = folder / "ts"
         self._process: asyncio.subprocess.Process | None = None
         self._channels: list[grpc.aio.Channel] = []
@@ -118,6 +120,7 @@ class TorchServe:
         self._management = ManagementAPIsServiceStub(self._channels[1])
         await self._wait_until_listening(self._process)
         self._keys = json.loads((self._folder / "key_file.json").read_bytes())
+        self.starts += 1
         self.ready = True
 
     async def keep_running(self, on_change: Callable[[], None]) -> None:
@@ -152,6 +155,11 @@ class TorchServe:
             await process.wait()
         for channel in self._channels:
             await channel.close()
+
+    async def stayed_up(self, starts: int) -> bool:
+        """Whether a failure since `self.starts` was read is the worker's own, and not TorchServe's."""
+        await asyncio.sleep(_NOTICE_S)
+        return self.ready and self.starts == starts
 
     async def register(self, name: str, archive: Path, response_timeout_s: float) -> None:
         """Load an archive from the model store under `name`, with one worker."""
