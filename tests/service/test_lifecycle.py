@@ -16,9 +16,12 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from serving import QUTUNER, TOFFOLI, Server, clean_environment, copy_bundle, long_request, wait_for
 
 from qutuner.models.bundle import SHIPPED
+from qutuner.service.access import Access
 from qutuner.service.archive import archive_bundle
 from qutuner.service.client import Client, ServiceError
 from qutuner.service.generated.tuner_pb2_grpc import TunerStub
+from qutuner.service.server import _metrics_server
+from qutuner.service.settings import Settings
 
 TOKEN = "a-token-for-callers"
 NAME = "qiskit-gates-default"
@@ -127,6 +130,20 @@ def test_metrics_need_the_token_too(secured, certificate):
     with pytest.raises(urllib.error.HTTPError, match="401"):
         opener.open(url)
     with opener.open(urllib.request.Request(url, headers={"Authorization": f"Bearer {TOKEN}"})) as response:
+        assert b"qutuner_queued_calls" in response.read()
+
+
+def test_an_idle_connection_does_not_block_metrics_over_tls(tmp_path, certificate):
+    settings = Settings(
+        metrics_port=0, state_dir=tmp_path, tls_cert=certificate, tls_key=certificate.with_name("key.pem")
+    )
+    tls = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=certificate))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), tls)
+    with (
+        _metrics_server(settings, Access(settings)) as port,
+        socket.create_connection(("127.0.0.1", port)),
+        opener.open(f"https://127.0.0.1:{port}/metrics", timeout=30) as response,
+    ):
         assert b"qutuner_queued_calls" in response.read()
 
 

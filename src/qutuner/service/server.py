@@ -153,6 +153,10 @@ def _metrics_server(settings: Settings, access: Access) -> Iterator[int]:
         raise InputError(
             f"cannot listen on {address}: {error.strerror}. Choose another --metrics-port."
         ) from None
+    if settings.tls_cert:
+        # Shake hands in each request's thread. In accept(), one idle peer would block metrics and shutdown.
+        server.socket.do_handshake_on_connect = False  # type: ignore[attr-defined]
+        server.handle_error = lambda *_: None  # type: ignore[method-assign]  # A failed handshake is no news.
     server.set_app(guarded)
     with server:
         try:
