@@ -1,7 +1,10 @@
 """Faults at moments that a real TorchServe cannot be made to hit. Only TorchServe is stood in for."""
 
 import asyncio
+import io
+import json
 import shutil
+import zipfile
 from contextlib import asynccontextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,14 +13,16 @@ import grpc
 import pytest
 from grpc import StatusCode
 
+from qutuner.service import wire
 from qutuner.service.archive import servable_manifest
 from qutuner.service.generated import management_pb2_grpc
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.pool import START_ATTEMPTS, Call, Pool
-from qutuner.service.registry import Model
+from qutuner.service.registry import Model, Registry
+from qutuner.service.rollout import Rollouts
 from qutuner.service.settings import Settings
 from qutuner.service.torchserve import CallFailed, TorchServe
-from qutuner.service.wire import Tag
+from qutuner.service.wire import Failure, Tag
 from qutuner.service.worker import Worker, WorkerLost
 
 FIXTURES = Path(__file__).parents[1] / "models" / "fixtures"
@@ -104,13 +109,16 @@ def test_a_task_that_waits_for_torchserve_can_still_be_cancelled(action, model, 
 
 
 class Scripted(TorchServe):
-    """A TorchServe whose workers answer at once. Tests replace `on_register` to make them fail."""
+    """A TorchServe whose workers answer at once. Tests replace its hooks to make them fail."""
 
     def __init__(self, folder):
         super().__init__(folder, folder)
         self.ready = True
 
     async def on_register(self):
+        pass
+
+    async def on_predict(self, name, request):
         pass
 
     async def register(self, *_):
@@ -120,10 +128,17 @@ class Scripted(TorchServe):
         pass
 
     def predict(self, name, inputs):
-        async def stream():
-            yield SimpleNamespace(prediction=Tag.REPLY.frame(api.TuneReply(score=0.5).SerializeToString()))
+        return Stream(self.on_predict(name, api.TuneRequest.FromString(inputs[wire.REQUEST])))
 
-        return stream()
+
+class Stream:
+    def __init__(self, work):
+        self._work = asyncio.create_task(work)
+        self.cancel = self._work.cancel
+
+    async def __aiter__(self):
+        await self._work
+        yield SimpleNamespace(prediction=Tag.REPLY.frame(api.TuneReply(score=0.5).SerializeToString()))
 
 
 def queue_behind_doomed_starts(model, folder, die):
@@ -162,3 +177,70 @@ def test_queued_calls_outlast_a_torchserve_that_dies_under_several_starts(model,
 def test_workers_that_die_while_starting_fail_only_the_first_call(model, tmp_path):
     codes = queue_behind_doomed_starts(model, tmp_path, lambda _: None)
     assert codes == [StatusCode.UNAVAILABLE] + [StatusCode.OK] * 4
+
+
+async def die(_):
+    raise CallFailed
+
+
+async def hang(_):
+    await asyncio.Future()
+
+
+async def take_torchserve_too(torchserve):
+    torchserve.ready = False
+    raise CallFailed
+
+
+@pytest.fixture
+def roll_out(model, tmp_path, monkeypatch):
+    """Rolls out "new", while one version meets `fault` on its first `times` canaries."""
+    registry = Registry(model.folder.parent, tmp_path / "state")
+    manifest = json.loads((model.folder / "manifest.json").read_text()) | {"version": "new"}
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as mar:
+        mar.writestr("bundle/manifest.json", json.dumps(manifest))
+    monkeypatch.setattr("qutuner.service.pool.CANCEL_GRACE_S", 0)
+
+    async def scenario(faulty, fault, times):
+        torchserve, faults = Scripted(tmp_path), []
+        pool = Pool(torchserve, Settings(cores=1))
+
+        async def on_predict(name, request):
+            (worker,) = (worker for worker in pool.workers if worker.name == name)
+            version = "old" if worker.model.shipped else "new"
+            if version == faulty and request.circuit.name != "warm-up" and len(faults) < times:
+                faults.append(request.circuit.name)
+                await fault(torchserve)
+
+        torchserve.on_predict = on_predict
+        if fault is hang:
+            monkeypatch.setattr(Settings, "max_run_s", 0.5)
+        try:
+            reply = await Rollouts(registry, pool).roll_out(api.RolloutRequest(archive=archive.getvalue()))
+            code, compared = StatusCode.OK, sum(each.HasField("previous_score") for each in reply.canaries)
+        except Failure as failure:
+            code, compared = failure.code, None
+        assert (registry.find(model.name).version == "new") == (code == StatusCode.OK)
+        return code, compared, len(faults)
+
+    return lambda faulty, fault, times=100: run(scenario(faulty, fault, times))
+
+
+@pytest.mark.parametrize("fault", [die, hang])
+def test_an_active_version_that_dies_or_hangs_can_be_replaced(roll_out, fault):
+    assert roll_out("old", fault) == (StatusCode.OK, 0, 2)
+
+
+@pytest.mark.parametrize("fault", [die, hang])
+def test_a_new_version_that_dies_or_hangs_is_refused_as_broken(roll_out, fault):
+    assert roll_out("new", fault) == (StatusCode.FAILED_PRECONDITION, None, 2)
+
+
+@pytest.mark.parametrize("version", ["old", "new"])
+def test_one_lost_worker_does_not_condemn_a_version(roll_out, version):
+    assert roll_out(version, die, times=1) == (StatusCode.OK, 4, 1)
+
+
+@pytest.mark.parametrize("version", ["old", "new"])
+def test_a_lost_torchserve_does_not_condemn_a_version(roll_out, version):
+    assert roll_out(version, take_torchserve_too) == (StatusCode.UNAVAILABLE, None, 1)

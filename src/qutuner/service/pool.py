@@ -25,6 +25,10 @@ START_ATTEMPTS = 3
 _PATROL_S = 0.2
 
 
+class Crashed(Failure):
+    """A version kills or hangs its workers."""
+
+
 @dataclass(eq=False)
 class Call:
     model: Model
@@ -65,6 +69,23 @@ class Pool:
             if call in self._waiting:
                 self._dequeue(call)
                 self.dispatch()
+
+    async def trial(self, model: Model, request: api.TuneRequest) -> api.TuneReply:
+        """A roll-out's call. Raises `Crashed` if it twice kills or hangs a worker of a live TorchServe."""
+        for _ in range(2):
+            starts = self._torchserve.starts
+            try:
+                return await self.tune(Call(model, request, internal=True))
+            except Failure as failure:
+                if failure.code not in (StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED):
+                    raise
+                if not await self._torchserve.stayed_up(starts):
+                    raise Failure(StatusCode.UNAVAILABLE, "TorchServe stopped. Try again.") from None
+        raise Crashed(
+            StatusCode.INTERNAL,
+            f"{model.name} {model.version} twice killed its worker or ran past "
+            f"{self._settings.max_run_s:g} s on '{request.circuit.name[:100]}'.",
+        )
 
     async def retire(self, model: Model) -> None:
         """Wait for the calls that a model has now, then stop its workers. Later calls may start new ones."""

@@ -12,7 +12,7 @@ from grpc import StatusCode
 from qutuner.errors import InputError
 from qutuner.service.canaries import CANARY_DEVICE, canary_request, default_canaries, warm_up_request
 from qutuner.service.generated import tuner_pb2 as api
-from qutuner.service.pool import Call, Pool
+from qutuner.service.pool import Crashed, Pool
 from qutuner.service.registry import Model, Registry
 from qutuner.service.telemetry import log
 from qutuner.service.wire import Failure
@@ -84,7 +84,10 @@ class Rollouts:
         scores = []
         for circuit in request.canaries or default_canaries():
             canary = canary_request(new.manifest, circuit, device)
-            previous = None if old is None else await self._reference(old, canary)
+            try:
+                previous = None if old is None else await self._reference(old, canary)
+            except Crashed:
+                previous = old = None  # Each further canary could take minutes to fail in the same way.
             score = await self._prove(new, canary)
             scores.append(api.CanaryScore(circuit=circuit.name, score=score, previous_score=previous))
         return scores
@@ -92,15 +95,15 @@ class Rollouts:
     async def _reference(self, old: Model, canary: api.TuneRequest) -> float | None:
         """The active version's score. None if it is broken, which must not block its replacement."""
         try:
-            return (await self._pool.tune(Call(old, canary, internal=True))).score
+            return (await self._pool.trial(old, canary)).score
         except Failure as failure:
-            if failure.code != StatusCode.INTERNAL:
+            if isinstance(failure, Crashed) or failure.code != StatusCode.INTERNAL:
                 raise
             return None
 
     async def _prove(self, model: Model, request: api.TuneRequest) -> float:
         try:
-            return (await self._pool.tune(Call(model, request, internal=True))).score
+            return (await self._pool.trial(model, request)).score
         except Failure as failure:
             if failure.code in (StatusCode.UNAVAILABLE, StatusCode.INVALID_ARGUMENT):
                 raise

@@ -203,7 +203,7 @@ class ManagementStub:
     UNAUTHENTICATED    No token, or an unknown one.
     PERMISSION_DENIED  The call token was given instead.
     ABORTED            Another roll-out or rollback of the same model is in progress.
-    UNAVAILABLE        A worker died, or the server is stopping. Nothing changed. Retry.
+    UNAVAILABLE        TorchServe died, or the server is stopping. Nothing changed. Retry.
     """
 
     def __init__(self, channel):
@@ -230,7 +230,7 @@ class ManagementServicer:
     UNAUTHENTICATED    No token, or an unknown one.
     PERMISSION_DENIED  The call token was given instead.
     ABORTED            Another roll-out or rollback of the same model is in progress.
-    UNAVAILABLE        A worker died, or the server is stopping. Nothing changed. Retry.
+    UNAVAILABLE        TorchServe died, or the server is stopping. Nothing changed. Retry.
     """
 
     def Rollout(self, request, context):
@@ -283,7 +283,7 @@ class Management:
     UNAUTHENTICATED    No token, or an unknown one.
     PERMISSION_DENIED  The call token was given instead.
     ABORTED            Another roll-out or rollback of the same model is in progress.
-    UNAVAILABLE        A worker died, or the server is stopping. Nothing changed. Retry.
+    UNAVAILABLE        TorchServe died, or the server is stopping. Nothing changed. Retry.
     """
 
     @staticmethod
