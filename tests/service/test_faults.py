@@ -1,8 +1,9 @@
-"""Faults at moments that a real TorchServe cannot be made to hit. Only TorchServe is stood in for."""
+"""Damaged state, and faults at moments that a real TorchServe cannot be made to hit."""
 
 import asyncio
 import io
 import json
+import os
 import shutil
 import zipfile
 from contextlib import asynccontextmanager
@@ -13,12 +14,13 @@ import grpc
 import pytest
 from grpc import StatusCode
 
+from qutuner import InputError
 from qutuner.service import wire
 from qutuner.service.archive import servable_manifest
 from qutuner.service.generated import management_pb2_grpc
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.pool import START_ATTEMPTS, Call, Pool
-from qutuner.service.registry import Model, Registry
+from qutuner.service.registry import STATE_FILE, Model, Registry
 from qutuner.service.rollout import Rollouts
 from qutuner.service.settings import Settings
 from qutuner.service.torchserve import CallFailed, TorchServe
@@ -38,6 +40,13 @@ def _no_waiting(monkeypatch):
 def model(tmp_path):
     folder = shutil.copytree(FIXTURES, tmp_path / "shipped" / "only")
     return Model(servable_manifest(folder), folder)
+
+
+def archive_of(version):
+    manifest = json.loads((FIXTURES / "manifest.json").read_text()) | {"version": version}
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as mar:
+        mar.writestr("bundle/manifest.json", json.dumps(manifest))
+    return archive.getvalue()
 
 
 def run(scenario):
@@ -196,9 +205,6 @@ async def take_torchserve_too(torchserve):
 def roll_out(model, tmp_path, monkeypatch):
     """Rolls out "new", while one version meets `fault` on its first `times` canaries."""
     registry = Registry(model.folder.parent, tmp_path / "state")
-    manifest = json.loads((model.folder / "manifest.json").read_text()) | {"version": "new"}
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as mar:
-        mar.writestr("bundle/manifest.json", json.dumps(manifest))
     monkeypatch.setattr("qutuner.service.pool.CANCEL_GRACE_S", 0)
 
     async def scenario(faulty, fault, times):
@@ -216,7 +222,7 @@ def roll_out(model, tmp_path, monkeypatch):
         if fault is hang:
             monkeypatch.setattr(Settings, "max_run_s", 0.5)
         try:
-            reply = await Rollouts(registry, pool).roll_out(api.RolloutRequest(archive=archive.getvalue()))
+            reply = await Rollouts(registry, pool).roll_out(api.RolloutRequest(archive=archive_of("new")))
             code, compared = StatusCode.OK, sum(each.HasField("previous_score") for each in reply.canaries)
         except Failure as failure:
             code, compared = failure.code, None
@@ -244,3 +250,49 @@ def test_one_lost_worker_does_not_condemn_a_version(roll_out, version):
 @pytest.mark.parametrize("version", ["old", "new"])
 def test_a_lost_torchserve_does_not_condemn_a_version(roll_out, version):
     assert roll_out(version, take_torchserve_too) == (StatusCode.UNAVAILABLE, None, 1)
+
+
+@pytest.fixture
+def restart(model, tmp_path):
+    return lambda: Registry(model.folder.parent, tmp_path / "state")
+
+
+def push(registry, version):
+    registry.push(staged := registry.stage(archive_of(version)))
+    return staged.folder
+
+
+def test_a_damaged_inactive_version_is_skipped_and_kept(model, restart, capsys):
+    damaged, _ = push(restart(), "a"), push(restart(), "b")
+    manifest = (damaged / "manifest.json").read_bytes()
+    (damaged / "manifest.json").write_bytes(b"")
+
+    registry = restart()
+    assert [each.version for each in registry] == [model.version, "b"]
+    assert json.loads(capsys.readouterr().out)["folder"] == str(damaged)
+
+    registry.pop(model.name)
+    (damaged / "manifest.json").write_bytes(manifest)
+    assert restart().find(model.name).shipped
+    assert damaged.exists()
+
+
+def test_a_damaged_active_version_stops_the_server_and_the_way_out_works(model, restart, tmp_path):
+    _, damaged = push(restart(), "a"), push(restart(), "b")
+    (damaged / "manifest.json").unlink()
+    with pytest.raises(InputError, match=f"{damaged.name} is an active version.*{STATE_FILE}"):
+        restart()
+    assert damaged.exists()
+
+    state = json.loads((file := tmp_path / "state" / STATE_FILE).read_text())
+    state["rollouts"].remove(damaged.name)
+    file.write_text(json.dumps(state))
+    assert restart().find(model.name).version == "a"
+
+
+def test_a_version_is_on_disk_before_the_switch_is_recorded(restart, tmp_path, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    folder, state = push(restart(), "a"), tmp_path / "state"
+    in_order = (folder / "manifest.json", folder, folder.parent, state / STATE_FILE, state)
+    assert synced == [path.stat().st_ino for path in in_order]

@@ -74,6 +74,8 @@ def extract_bundle(archive: bytes, folder: Path) -> Manifest:
             for name, entry in entries.items():
                 with mar.open(entry) as source, (folder / name).open("wb") as copy:
                     shutil.copyfileobj(source, copy)
+                    copy.flush()
+                    os.fsync(copy.fileno())  # The record of a switch must not outlive the files it names.
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"not a model archive ({error}). Use a .mar file from model_store/.") from None
     return servable_manifest(folder)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -15,6 +17,7 @@ from qutuner.circuits.write import write_atomically
 from qutuner.errors import InputError
 from qutuner.models.manifest import MANIFEST_FILE, Manifest
 from qutuner.service.archive import extract_bundle, servable_manifest
+from qutuner.service.telemetry import log
 from qutuner.service.wire import Failure
 
 FORMAT_VERSION = 1
@@ -49,14 +52,27 @@ class Registry:
         for manifest in sorted(shipped.glob(f"*/{MANIFEST_FILE}")):
             model = Model(servable_manifest(manifest.parent), manifest.parent, shipped=True)
             self._stacks[model.name] = [model]
-        rolled_out = self._read_state()
+        rolled_out, inactive, set_aside = self._read_state()
+        self._set_aside = [folder for folder in set_aside if folder.exists()]
+        for folder in self._set_aside:
+            log("rollout_skipped", folder=str(folder), message="It was unreadable at an earlier start.")
         for folder in rolled_out:
-            model = Model(servable_manifest(folder), folder)
-            self._stacks.setdefault(model.name, []).append(model)
+            try:
+                model = Model(servable_manifest(folder), folder)
+            except (InputError, OSError) as error:
+                if folder not in inactive:
+                    raise InputError(
+                        f"{folder} is an active version, and cannot be read. Restore it, or remove it from "
+                        f"{self._file} to serve the version before it. The cause: {error}"
+                    ) from None
+                log("rollout_skipped", folder=str(folder), message=str(error))
+                self._set_aside.append(folder)
+            else:
+                self._stacks.setdefault(model.name, []).append(model)
         if not self._stacks:
             raise InputError(f"{shipped}: there is no bundle in this folder, so there is nothing to serve.")
         self._store.mkdir(parents=True, exist_ok=True)
-        for leftover in set(self._store.glob("rollout-*")) - set(rolled_out):
+        for leftover in set(self._store.glob("rollout-*")) - {*rolled_out, *set_aside}:
             shutil.rmtree(leftover)
 
     def __iter__(self) -> Iterator[Model]:
@@ -79,7 +95,9 @@ class Registry:
         """Unpack an archive's bundle. It is not served until it is pushed, and a restart deletes it."""
         folder = Path(mkdtemp(prefix="rollout-", dir=self._store))
         try:
-            return Model(extract_bundle(archive, folder), folder)
+            manifest = extract_bundle(archive, folder)
+            _sync_folders(folder, self._store)
+            return Model(manifest, folder)
         except BaseException:
             shutil.rmtree(folder)
             raise
@@ -98,21 +116,31 @@ class Registry:
 
     def _commit(self, name: str, stack: list[Model]) -> None:
         stacks = {**self._stacks, name: stack}
-        rollouts = [model.folder.name for stack in stacks.values() for model in stack if not model.shipped]
-        state = json.dumps({"format_version": FORMAT_VERSION, "rollouts": rollouts}, indent=1)
+        rolled_out = [[model.folder.name for model in each if not model.shipped] for each in stacks.values()]
+        state = {
+            "format_version": FORMAT_VERSION,
+            "rollouts": [folder for folders in rolled_out for folder in folders],
+            # An unreadable folder cannot say which model it is, and so whether it is the active one.
+            "inactive": [folder for folders in rolled_out for folder in folders[:-1]],
+            # Kept on disk but out of the stacks, where a repair could make one active unchecked.
+            "set_aside": [folder.name for folder in self._set_aside],
+        }
         try:
-            write_atomically(self._file, state.encode())
+            write_atomically(self._file, json.dumps(state, indent=1).encode())
         except InputError as error:
             raise Failure(StatusCode.INTERNAL, str(error)) from None
+        _sync_folders(self._file.parent)  # Before any version that the old record names is deleted.
         self._stacks = stacks
 
-    def _read_state(self) -> list[Path]:
+    def _read_state(self) -> list[list[Path]]:
+        """The folders of the roll-outs, of the inactive ones among them, and of those set aside."""
         if not self._file.exists():
-            return []
+            return [[], [], []]
         try:
             state = json.loads(self._file.read_bytes())
             if (found := state["format_version"]) <= FORMAT_VERSION:
-                return [self._store / folder for folder in state["rollouts"]]
+                lists = state["rollouts"], state.get("inactive", []), state.get("set_aside", [])
+                return [[self._store / folder for folder in folders] for folders in lists]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"{self._file}: cannot be read ({error}). Restore it, or delete it to discard every roll-out."
@@ -121,3 +149,14 @@ class Registry:
             f"{self._file}: it has format {found}, and this QuTuner reads up to {FORMAT_VERSION}. "
             "Upgrade QuTuner."
         )
+
+
+def _sync_folders(*folders: Path) -> None:
+    """Make the names in these folders outlast a power cut, where the file system can."""
+    for folder in folders:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
