@@ -63,7 +63,8 @@ class TunerServicer:
         NOT_FOUND           No model for this compiler, objective and preset, or no such version of it.
         RESOURCE_EXHAUSTED  The queue is full (retry later), or the request or reply is too large (do not).
         DEADLINE_EXCEEDED   The call's deadline passed, or it ran for longer than Limits.max_run_s.
-        CANCELLED           The caller cancelled. The core is free again within 2 s.
+        CANCELLED           The caller cancelled. The work stops within 2 s. If that takes killing the worker,
+        its replacement holds the core until it has started.
         UNAVAILABLE         The worker died during the call, or the server is stopping. Retry.
         INTERNAL            A fault in the server or in its model.
         """
