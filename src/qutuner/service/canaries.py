@@ -10,7 +10,9 @@ from qutuner.models.manifest import Manifest
 from qutuner.service.generated import tuner_pb2 as api
 
 CANARY_DEVICE = "fake_guadalupe"
-CANARY_EVALUATIONS = 8  # So few that the model's first choices decide the score, and not the search.
+# Under the default preset, the compiler's own starts cover for a useless model at this number.
+# At 1, sound models can differ by as much as a useless one trails them.
+CANARY_EVALUATIONS = 8
 
 
 def canary_request(manifest: Manifest, circuit: api.Circuit, device: api.Device) -> api.TuneRequest:
