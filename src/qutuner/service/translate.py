@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from qutuner.circuits.read import Source, parse_circuit
-from qutuner.circuits.write import dump_circuit
+from qutuner.circuits.write import dump_circuit, qasm3_warnings
 from qutuner.devices import Device, device_by_name, device_from_description
 from qutuner.errors import InputError
 from qutuner.result import Progress, Result
@@ -104,6 +104,8 @@ def _device(device: api.Device) -> Device:
 def _reply(result: Result, output_format: str) -> api.TuneReply:
     report = result.report()
     data = dump_circuit(result.circuit, output_format)
+    if output_format == "qasm3":
+        report["warnings"] += qasm3_warnings(result.circuit, data)
     return api.TuneReply(
         circuit=api.Circuit(file=data) if output_format == "qpy" else api.Circuit(qasm=data.decode()),
         initial_layout=report["initial_layout"],
