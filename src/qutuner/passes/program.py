@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import pi
-from typing import Any
+from typing import Any, TypeAlias
 
 from qiskit.circuit import CircuitInstruction, Gate, ParameterExpression
 from qiskit.circuit.library import get_standard_gate_name_mapping
@@ -15,8 +15,8 @@ from qutuner.passes import _native
 
 X, Y, Z = range(3)
 NO_SYMBOL = -1
-Angle = float | ParameterExpression
-Instructions = Sequence[tuple[str, list[int], list[float], int]]
+Angle: TypeAlias = float | ParameterExpression
+Instructions = list[tuple[str, list[int], list[float], int]]
 
 _STANDARD = get_standard_gate_name_mapping()
 _PLAIN_FENCES = {"measure", "reset", "barrier"}

@@ -124,7 +124,7 @@ def _step_by_step(chain: list[Program], from_zero: bool, effort: Effort) -> Chec
     """That all steps agree, or that one differs. None if a step is undecided first."""
     if len(chain) < 3 or any(program.measures != chain[0].measures for program in chain):
         return None
-    checks = []
+    checks: list[Check] = []
     may_dwell = True  # One step may take the slow methods, which bounds the cost of getting nowhere.
     for before, after in pairwise(chain):
         pair = _with_kicks(before, after, from_zero)
