@@ -50,8 +50,11 @@ def test_roll_out_pin_refuse_a_worse_one_and_roll_back(server, client, quick_cal
         for name in ("sitecustomize.py", "qutuner.py"):
             mar.writestr(name, f"open({str(marker)!r}, 'w')")
 
+    # How far one pass trails the shipped recipes changes whenever they are trained again.
+    options = (f"--canary={tmp_path}/canary.qasm", "--tolerance=0.2")
+
     with ThreadPoolExecutor(1) as threads:
-        rollout = threads.submit(models_command, server, "rollout", good, f"--canary={tmp_path}/canary.qasm")
+        rollout = threads.submit(models_command, server, "rollout", good, *options)
         wait_for(lambda: server.metric("qutuner_workers", state="starting") or rollout.done())
         assert refusal(client.rollback, NAME).code == StatusCode.ABORTED
         served = {quick_call(preset="paper").reply.model_version}
