@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import pickle
 import time
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +16,7 @@ from qutuner.circuits.cost import Cost, cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Problem, Runner, Stage
 from qutuner.objectives import OBJECTIVES
+from qutuner.search.packing import pack, unpack
 from qutuner.steps import Steps
 
 _LARGEST_SHARED_PREFIX = 50_000  # Gates. Packing more would hold up the baseline for seconds.
@@ -24,7 +24,7 @@ _LARGEST_SHARED_PREFIX = 50_000  # Gates. Packing more would hold up the baselin
 
 @dataclass(frozen=True)
 class Compiled:
-    """A finished circuit, still pickled: only the winner is worth unpacking."""
+    """A finished circuit, still packed: only the winner is worth unpacking."""
 
     cost: Cost
     packed: bytes
@@ -34,7 +34,7 @@ class Compiled:
     prefix: bytes | None
 
     def unpack(self) -> QuantumCircuit:
-        return pickle.loads(self.packed)
+        return unpack(self.packed)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Compile:
     def run(self, problem: Problem, runner: Runner) -> Compiled:
         circuit = runner.compile(self.steps)
         started = time.monotonic()
-        packed = cloudpickle.dumps(circuit)
+        packed = pack(circuit)
         packing_s = time.monotonic() - started
         shares_prefix = self.is_baseline and len(circuit.data) <= _LARGEST_SHARED_PREFIX
         return Compiled(
