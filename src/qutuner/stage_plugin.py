@@ -56,7 +56,8 @@ class TuneAfterRouting(TransformationPass):
         from qutuner.search.options import problem_of
         from qutuner.search.pace import Limits
         from qutuner.search.plans import PLANS
-        from qutuner.search.pool import shared_pool, usable_cores
+        from qutuner.search.pool import shared_pool
+        from qutuner.search.threads import usable_cores
 
         pool, compiler, device = shared_pool(), get_compiler("qiskit"), load_device(self._target)
         from qutuner.search.run import search

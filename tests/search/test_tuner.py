@@ -27,6 +27,13 @@ def test_the_score_is_that_of_the_returned_circuit_against_level_3(circuit, back
     assert_same_meaning(circuit, result.circuit)
 
 
+def test_a_baseline_on_several_threads_is_still_level_3(circuit, backend):
+    result = qutuner.tune(circuit, backend, budget_s=60, max_evaluations=1, seed=7)
+    level3 = transpile(circuit, backend, optimization_level=3, seed_transpiler=7, qubits_initially_zero=False)
+
+    assert result.baseline_cost == cost_of(level3, backend.target)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_circuit_keeps_its_meaning(kind):
     line = CouplingMap.from_line(5)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Problem, Runner, Stage
 from qutuner.objectives import OBJECTIVES
 from qutuner.search.packing import pack, unpack
+from qutuner.search.threads import all_threads
 from qutuner.steps import Steps
 
 _LARGEST_SHARED_PREFIX = 50_000  # Gates. Packing more would hold up the baseline for seconds.
@@ -63,9 +65,11 @@ class Screen(Evaluate):
 class Compile:
     steps: Steps
     is_baseline: bool = False
+    threaded: bool = False
 
     def run(self, problem: Problem, runner: Runner) -> Compiled:
-        circuit = runner.compile(self.steps)
+        with all_threads() if self.threaded else contextlib.nullcontext():
+            circuit = runner.compile(self.steps)
         started = time.monotonic()
         packed = pack(circuit)
         packing_s = time.monotonic() - started

@@ -16,7 +16,7 @@ from qutuner.compilers.interface import Problem
 from qutuner.devices import Device, has_errors, require_room
 from qutuner.errors import InputError
 from qutuner.objectives import OBJECTIVES
-from qutuner.search.pool import usable_cores
+from qutuner.search.threads import usable_cores
 
 MAX_WORKERS = 256
 MAX_SEED = 2**63 - 1

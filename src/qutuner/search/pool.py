@@ -17,19 +17,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 
+from qutuner.search.threads import usable_cores, worker_environment
+
 REQUEST = struct.Struct("q")  # A worker's number: with a socket it means "fork", without it "kill".
-
-_ONE_THREAD = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "RAYON_NUM_THREADS": "1",
-    "QISKIT_PARALLEL": "FALSE",
-}
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -123,7 +113,7 @@ class Pool:
             self._nursery = subprocess.Popen(
                 [sys.executable, "-P", "-m", "qutuner.search.nursery", str(theirs.fileno()), *self._modules],
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env={**os.environ, **worker_environment(), "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,

@@ -13,6 +13,7 @@ from qutuner.search.crew import Fate, Seat, Task
 from qutuner.search.jobs import Compile, Compiled, Evaluate, Verify
 from qutuner.search.ledger import Ledger, Trial
 from qutuner.search.pace import Pace
+from qutuner.search.threads import baseline_threads
 from qutuner.steps import Steps
 from qutuner.verify import Check, Verification
 
@@ -78,7 +79,8 @@ class Referee:
         return self._pace.timed and self.left_s <= self._last_lap_s() + 2 * self._unpacking_s + _SLACK_S
 
     def baseline_task(self) -> Task:
-        return self._note(Task(Compile(self._space.baseline, is_baseline=True)))
+        threaded = self._pace.timed and self._pace.workers >= baseline_threads()
+        return self._note(Task(Compile(self._space.baseline, is_baseline=True, threaded=threaded)))
 
     def owns(self, task: Task) -> bool:
         return task in self._pending
