@@ -50,7 +50,7 @@ def circuits() -> dict[str, QuantumCircuit]:
     for first in range(3):
         toffolis.ccx(first, first + 1, first + 2)
     swap_test = QuantumCircuit(5)
-    swap_test.cswap(0, [1, 2], [3, 4])
+    swap_test.cswap([0, 0], [1, 2], [3, 4])
     swap_test.h(0)
     oracle = QuantumCircuit(3)
     oracle.ccz(0, 1, 2)

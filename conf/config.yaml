@@ -44,6 +44,7 @@ effort:
   random_starts: 19
   max_steps: 500
   patience: 50
+  least_evaluations: 0 # Before which neither of those ends a search.
   search_s: 1800 # No evaluation of a circuit starts later than this.
 cap_s: 30 # For one evaluation.
 revision: 1 # Raise it to discard saved shards, as after a change to the passes.

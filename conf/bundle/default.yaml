@@ -19,6 +19,7 @@ labelling:
     random_starts: ${effort.random_starts}
     max_steps: ${effort.max_steps}
     patience: ${effort.patience}
+    least_evaluations: ${effort.least_evaluations}
     search_s: ${effort.search_s}
     cap_s: ${cap_s}
 retrieval:

@@ -4,40 +4,24 @@ labels: ../../labels
 promote: true
 
 corpus:
-  generated: 220
-  qcircuitbench: 340
-  max_kilobytes: 20
+  generated: 2200
+  qcircuitbench: null
+  max_kilobytes: 200
   barred: ${labels}/evaluation.jsonl.gz
 
-effort: {random_starts: 8, max_steps: 40, patience: 40, search_s: 20}
+effort: {random_starts: 8, max_steps: 40, patience: 40, least_evaluations: 60, search_s: 120}
 cap_s: 3
 
 bundles:
   qiskit-gates-default:
-    cases: {max_two_qubit: 150}
-    profiling: {circuits: {generated: 44, qcircuitbench: 200}, cap_s: 1}
-    labelling: {circuits: {generated: 44, qcircuitbench: 200}}
-    retrieval: {scored: 10}
-  qiskit-fidelity-default:
-    cases: {max_two_qubit: 150}
-    profiling: {circuits: {generated: 44, qcircuitbench: 12}, cap_s: 1}
-    labelling: {circuits: {generated: 10, qcircuitbench: 0}}
-    retrieval: {scored: 8}
+    cases: {max_two_qubit: 200}
+    profiling: {circuits: {generated: 1000, qcircuitbench: 520}, cap_s: 1}
+    labelling: {circuits: {generated: 1000, qcircuitbench: 520}}
+    retrieval: {scored: 16}
   qiskit-gates-paper:
-    cases: {max_two_qubit: 40}
-    profiling: {circuits: {generated: 10, qcircuitbench: 30}}
-    labelling: {circuits: {generated: 10, qcircuitbench: 14}}
+    profiling: {cap_s: 1}
+    labelling: {effort: {random_starts: 19, max_steps: 50, patience: 50, least_evaluations: 70, search_s: 20}}
   pytket-gates-default: &pytket
-    cases: {max_two_qubit: 30}
-    profiling: {circuits: {generated: 14, qcircuitbench: 2}}
-    labelling: {circuits: {generated: 12, qcircuitbench: 0}}
-    retrieval: {scored: 8}
+    cases: {max_two_qubit: 60}
   pytket-fidelity-default: *pytket
   pytket-gates-paper: *pytket
-
-# The paper's batches and 5% for validation suit thousands of circuits.
-training:
-  validation_share: 0.15
-  max_nodes: 64
-  pruning: {batch_size: 16, max_epochs: 40, patience: 10}
-  ranker: {batch_size: 16, max_epochs: 30, patience: 6}

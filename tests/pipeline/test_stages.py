@@ -17,7 +17,14 @@ from qutuner.search.pool import Pool
 from qutuner.steps import Steps
 
 BUNDLE = "qiskit-gates-paper"
-EFFORT = {"random_starts": 2, "max_steps": 1, "patience": 1, "search_s": 600, "cap_s": 60}
+EFFORT = {
+    "random_starts": 2,
+    "max_steps": 1,
+    "patience": 1,
+    "least_evaluations": 0,
+    "search_s": 600,
+    "cap_s": 60,
+}
 # From |000> both CX gates do nothing, which only a pass that assumes that state can use.
 IDLE_CONTROLS = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[3]; h q[2]; cx q[0],q[1]; cx q[1],q[2];'
 

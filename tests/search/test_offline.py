@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from qiskit import QuantumCircuit
 from search.faulty_passes import FAULTY
 
 from qutuner import InputError
@@ -48,6 +49,26 @@ def test_optimise_starts_where_it_is_told_and_drops_what_is_refuted(problem, fau
 
     assert tried[:2] == [(session.space.baseline, session.baseline_cost), (wrong, None)]
     assert 1 + 1 + 4 < len(tried) <= 1 + 1 + 3 + 4 + 1
+
+
+def test_a_tiny_circuit_gets_the_evaluations_that_it_is_owed(problem, faulty_pool):
+    circuit = QuantumCircuit(2)
+    circuit.cx(0, 1)
+    with Session(replace(problem, circuit=circuit), "qiskit", "paper", pool=faulty_pool) as session:
+        tried = session.optimise("gates", [], max_steps=1, patience=1, cap_s=60, least_evaluations=70)
+
+    assert 70 < len(tried) < 75
+
+
+def test_a_pass_that_is_forecast_to_be_killed_is_not_profiled(problem, faulty_pool, monkeypatch):
+    catalogue = get_compiler("qiskit").catalogue
+    monkeypatch.setitem(
+        catalogue, "Optimize1qGates", replace(catalogue["Optimize1qGates"], seconds_per_gate=60)
+    )
+    with Session(problem, "qiskit", "paper", pool=faulty_pool) as session:
+        profile = session.profile(cap_s=1)
+
+    assert profile["after:Optimize1qGates"] is None and profile["after:InverseCancellation"]
 
 
 def test_a_baseline_past_its_cap_is_refused(problem, faulty_pool):

@@ -72,6 +72,7 @@ def label(case: Case, effort: dict[str, Any], earlier: list[Row]) -> Row:
                 effort["cap_s"],
                 random_starts=0 if explored else effort["random_starts"],
                 max_seconds=effort["search_s"],
+                least_evaluations=effort["least_evaluations"],
             )
             leaders = {objective: _leaders(session, objective, tried) for objective in OBJECTIVES}
             seed = session.space.baseline.seed

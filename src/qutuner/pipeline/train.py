@@ -14,9 +14,13 @@ from qutuner.pipeline import layout
 from qutuner.pipeline.tables import write_json
 
 
-def run(params: dict[str, Any], bundle: str) -> None:
+def settings_of(params: dict[str, Any], bundle: str) -> Settings:
     fields = params["training"] | params["bundles"][bundle]["ranking"]
-    settings = Settings(**fields | {model: Schedule(**fields[model]) for model in ("pruning", "ranker")})
+    return Settings(**fields | {model: Schedule(**fields[model]) for model in ("pruning", "ranker")})
+
+
+def run(params: dict[str, Any], bundle: str) -> None:
+    settings = settings_of(params, bundle)
     inputs = hashlib.sha256(layout.dataset(bundle).read_bytes() + repr(settings).encode()).hexdigest()[:16]
     folder, checkpoints = layout.bundle_folder(bundle), layout.CHECKPOINTS / bundle
 

@@ -11,7 +11,7 @@ from qutuner.compilers import get_compiler
 from qutuner.compilers.interface import Problem, Stage
 from qutuner.errors import InputError
 from qutuner.search.crew import Crew, Fate, Task, prefixes
-from qutuner.search.jobs import Compile, Evaluate, Job, Profile, Verify
+from qutuner.search.jobs import Compile, Compiled, Evaluate, Job, Profile, Verify
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS, Plan
 from qutuner.search.pool import Pool, shared_pool
@@ -68,15 +68,14 @@ class Session:
         return [task.value if task.fate is Fate.DONE else None for task in tasks]
 
     def profile(self, cap_s: float) -> dict[str, tuple[Cost, Cost] | None]:
-        """Costs without and with each pass of the space, keyed "stage:name"."""
+        """Costs without and with each pass, keyed "stage:name". None if it fails or is too slow."""
         space = self.space
         routers = space.routers if len(space.routers) > 1 else ()
         parts = zip(Stage, (space.before, routers, space.after), strict=True)
         jobs = [Profile(stage, name) for stage, names in parts for name in names]
-        return {
-            f"{job.stage}:{job.name}": task.value if task.fate is Fate.DONE else None
-            for job, task in zip(jobs, self._run(jobs, cap_s), strict=True)
-        }
+        tasks = self._run([job for job in jobs if not self._is_hopeless(job.name, cap_s)], cap_s)
+        costs = {task.job: task.value for task in tasks if task.fate is Fate.DONE}
+        return {f"{job.stage}:{job.name}": costs.get(job) for job in jobs}
 
     def optimise(
         self,
@@ -87,6 +86,7 @@ class Session:
         cap_s: float,
         random_starts: int = 0,
         max_seconds: float | None = None,
+        least_evaluations: int = 0,
     ) -> list[tuple[Steps, Cost | None]]:
         """The baseline, then every recipe tried. One that failed, or leans on a refuted pass, has None."""
         from qutuner.search.run import Search  # It loads torch, which profiling does without.
@@ -95,10 +95,12 @@ class Session:
             random_starts=random_starts,
             max_steps=max_steps,
             patience=patience,
+            least_evaluations=least_evaluations,
             guided_share=self._plan.guided_share,
         )
         problem = replace(self._problem, objective=objective)
-        space = replace(self.space, starts=tuple(starts))
+        after = tuple(name for name in self.space.after if not self._is_hopeless(name, cap_s))
+        space = replace(self.space, after=after, starts=tuple(starts))
         limits = Limits(hang_s=cap_s, last_start_s=max_seconds)
         outcome = Search(self._crew, self._compiler, problem, space, plan, limits, memo=self._memo).run()
         if outcome.interrupted:
@@ -126,17 +128,27 @@ class Session:
         passes_s = sum(by_prefix.get(prefix, by_name.get(name, 0.0)) for name, prefix in pairs)
         return passes_s + task.step_seconds.get("", 0.0)
 
+    def compiled(self, steps: Steps, cap_s: float) -> Compiled | None:
+        (task,) = self._run([Compile(steps)], cap_s)
+        return task.value if task.fate is Fate.DONE else None
+
     def verified(self, steps: Steps, cap_s: float) -> Verification | None:
         """How sure the recipe's result is. None if it is wrong, or unchecked and not of trusted passes."""
-        (compiled,) = self._run([Compile(steps)], cap_s)
-        if compiled.fate is not Fate.DONE:
+        if (compiled := self.compiled(steps, cap_s)) is None:
             return None
-        (checked,) = self._run([Verify(steps, compiled.value)], cap_s)
+        (checked,) = self._run([Verify(steps, compiled)], cap_s)
         if checked.fate is Fate.DONE and checked.value.same is not None:
             return checked.value.level
         kinds = kinds_of(self._problem.circuit)
         trusted = all(kinds <= self._compiler.catalogue[name].trusted_for for name in steps.names)
         return Verification.TRUSTED if trusted else None
+
+    def _is_hopeless(self, name: str, cap_s: float) -> bool:
+        """Whether a pass is forecast to be killed, which would cost the whole cap and teach nothing."""
+        entry, cost = self._compiler.catalogue[name], self.baseline_cost
+        gates = cost.two_qubit + cost.one_qubit if entry.stages == {Stage.AFTER} else 0
+        forecast_s = entry.seconds_per_gate * max(gates, len(self._problem.circuit.data))
+        return forecast_s > 2 * cap_s and name not in self.space.baseline.names
 
     def _run(self, jobs: Sequence[Job], cap_s: float) -> list[Task]:
         new = [Task(job, cap_s) for job in dict.fromkeys(jobs) if job not in self._memo]

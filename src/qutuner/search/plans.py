@@ -12,7 +12,9 @@ class Plan:
     perturbations: int = 0
     max_steps: int | None = None  # Of refinement, which follows the starts and the perturbations.
     patience: int | None = None  # Steps without gain. None: more for larger circuits and budgets.
+    least_evaluations: int = 0  # Before which neither of those ends the search.
     guided_share: float = 0.25  # Of refinement, chosen by expected improvement. 1 waits for every result.
+    guided_batch: int = 5  # Steps for each fit of the surrogate, which can take longer than a small circuit.
     weighs_time: bool = True  # Prefer quick passes, and skip those too slow to be worth it.
     screens: bool = False  # Drop weak candidates once they are routed.
     default_budget_s: float | None = None  # When the caller sets no limit. None: the plan ends by itself.
@@ -26,6 +28,7 @@ PLANS = {
         max_steps=20,
         patience=5,
         guided_share=1.0,
+        guided_batch=1,
         weighs_time=False,
     ),
 }

@@ -27,7 +27,6 @@ _SURROGATE_SHARE = 0.05  # Of the workers' time.
 _LONGEST_NEW_PASS = 0.25  # Of the horizon.
 _LEAST_GAIN = 1e-12
 _BATCH = 48
-_SHORTLIST = 5
 _DRAWS = 12
 
 Background = Callable[[Callable[[], Any]], Future[Any]]
@@ -104,7 +103,7 @@ class Strategy:
         if self._perturbed < plan.perturbations and (proposal := self._draw(Stage.AFTER, slot, origin)):
             self._perturbed += 1
             return self._issue(proposal)
-        if proposal := self._refine(slot):
+        if proposal := self._refine(slot) or self._restart(slot):
             self._refined += 1
             return self._issue(replace(proposal, is_refinement=True))
         return None
@@ -150,6 +149,8 @@ class Strategy:
 
     def _is_finished(self) -> bool:
         plan = self._plan
+        if self.proposed < plan.least_evaluations:
+            return False
         if plan.max_steps is not None and self._refined >= plan.max_steps:
             return True
         if plan.patience is not None:
@@ -189,6 +190,15 @@ class Strategy:
                 return proposal
         return None
 
+    def _restart(self, slot: Slot) -> Proposal | None:
+        """A tiny circuit's best recipe can run out of neighbours while evaluations are still owed."""
+        if self.pending or self.proposed >= self._plan.least_evaluations:
+            return None
+        drawn = (self._moves.fit(self._moves.scatter()) for _ in range(_DRAWS))
+        return next(
+            filter(None, (self._admission.admit(steps, "start", None, slot) for steps in drawn)), None
+        )
+
     def _draw(self, move: str, slot: Slot, origin: Trial | None = None) -> Proposal | None:
         if move == "reseed":
             for parent in self._families.worth_a_seed(lambda steps: self._reseeding_s(steps, slot)):
@@ -227,10 +237,15 @@ class Strategy:
         only_move = self._plan.guided_share == 1
         allowance_s = _SURROGATE_SHARE * self._pace.workers * self._pace.elapsed_s
         affordable = only_move or not self._pace.timed or self._surrogate_s <= allowance_s
-        if not self._shortlist and self._scoring is None and affordable:
-            self._scoring = self._score_mutations(slot, 1 if only_move else _SHORTLIST)
+        if proposal := self._from_shortlist(slot):
+            return proposal
+        if self._scoring is None and affordable:
+            self._scoring = self._score_mutations(slot, self._plan.guided_batch)
         if self._scoring is not None and self._scoring.done():
             self._shortlist, self._scoring = self._scoring.result(), None
+        return self._from_shortlist(slot)
+
+    def _from_shortlist(self, slot: Slot) -> Proposal | None:
         while self._shortlist:
             chosen = self._shortlist.pop(0)
             if proposal := self._admission.admit(
@@ -242,7 +257,7 @@ class Strategy:
     def _score_mutations(self, slot: Slot, keep: int) -> Future[list[Proposal]] | None:
         ledger, stages = self._ledger, self._moves.stages
         observed = [(t.steps, t.score) for t in ledger.trials.values() if ledger.is_believed(t)]
-        if not stages or (len(observed) < 6 and keep > 1):
+        if not stages or (len(observed) < 6 and self._plan.guided_share < 1):
             return None
         started = time.thread_time()
         drawn = (self._draw(self._rng.choice(stages), slot) for _ in range(_BATCH))
