@@ -10,18 +10,19 @@ bundles:
     profiling:
       circuits:
         own: null
-        generated: null
+        generated: 9
         qcircuitbench: null
       cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: null
+        generated: 9
         qcircuitbench: null
       effort:
         random_starts: 3
         max_steps: 5
         patience: 5
+        least_evaluations: 0
         search_s: 1800
         cap_s: 1
     retrieval:
@@ -36,24 +37,25 @@ bundles:
     cases:
       revision: 1
       max_two_qubit: 40
-      both_states: false
+      both_states: true
       leave_out: []
       time_penalty: 0.0
     profiling:
       circuits:
         own: null
-        generated: null
+        generated: 22
         qcircuitbench: null
       cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: null
+        generated: 22
         qcircuitbench: null
       effort:
         random_starts: 3
-        max_steps: 5
-        patience: 5
+        max_steps: 15
+        patience: 15
+        least_evaluations: 0
         search_s: 1800
         cap_s: 1
     retrieval:
@@ -74,18 +76,19 @@ bundles:
     profiling:
       circuits:
         own: null
-        generated: null
+        generated: 9
         qcircuitbench: null
       cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: null
+        generated: 9
         qcircuitbench: null
       effort:
         random_starts: 3
         max_steps: 5
         patience: 5
+        least_evaluations: 0
         search_s: 1800
         cap_s: 1
     retrieval:
@@ -118,6 +121,7 @@ bundles:
         random_starts: 3
         max_steps: 5
         patience: 5
+        least_evaluations: 0
         search_s: 1800
         cap_s: 1
     retrieval:
@@ -138,18 +142,19 @@ bundles:
     profiling:
       circuits:
         own: null
-        generated: 5
+        generated: 22
         qcircuitbench: null
       cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: 5
+        generated: 22
         qcircuitbench: null
       effort:
         random_starts: 3
-        max_steps: 5
-        patience: 5
+        max_steps: 15
+        patience: 15
+        least_evaluations: 0
         search_s: 1800
         cap_s: 1
     retrieval:
@@ -182,6 +187,7 @@ bundles:
         random_starts: 3
         max_steps: 5
         patience: 5
+        least_evaluations: 0
         search_s: 1800
         cap_s: 1
     retrieval:
@@ -201,7 +207,7 @@ workers:
   dask: null
 corpus:
   seed: 42
-  generated: 9
+  generated: 22
   qcircuitbench: 0
   qcircuitbench_url: https://github.com/EstelYang/QCircuitBench/archive/690290b46dbf8c1543c1abb05c1555fe2923271e.tar.gz
   max_qubits: 5
@@ -217,16 +223,17 @@ cases:
   leave_out: []
 profiled:
   own: null
-  generated: null
+  generated: 9
   qcircuitbench: null
 labelled:
   own: null
-  generated: null
+  generated: 9
   qcircuitbench: null
 effort:
   random_starts: 3
   max_steps: 5
   patience: 5
+  least_evaluations: 0
   search_s: 1800
 cap_s: 1
 revision: 1

@@ -15,13 +15,31 @@ cap_s: 3
 bundles:
   qiskit-gates-default:
     cases: {max_two_qubit: 200}
-    profiling: {circuits: {generated: 1000, qcircuitbench: 520}, cap_s: 1}
-    labelling: {circuits: {generated: 1000, qcircuitbench: 520}}
+    profiling: &qiskit {circuits: {generated: 1400, qcircuitbench: 1600}, cap_s: 1}
+    labelling: {circuits: {generated: 1020, qcircuitbench: 580}}
     retrieval: {scored: 16}
+  qiskit-fidelity-default:
+    cases: {max_two_qubit: 200}
+    profiling: *qiskit
+    labelling: &few {circuits: {generated: 200, qcircuitbench: 115}}
+    retrieval: {scored: 12}
   qiskit-gates-paper:
-    profiling: {cap_s: 1}
-    labelling: {effort: {random_starts: 19, max_steps: 50, patience: 50, least_evaluations: 70, search_s: 20}}
+    cases: {max_two_qubit: 1000000}
+    profiling: {circuits: {generated: 150}, cap_s: 1}
+    labelling:
+      circuits: {generated: 150}
+      effort: {random_starts: 19, max_steps: 50, patience: 50, least_evaluations: 70, search_s: 20}
   pytket-gates-default: &pytket
     cases: {max_two_qubit: 60}
+    profiling: {circuits: {generated: 400, qcircuitbench: 400}, cap_s: 1}
+    labelling: *few
+    retrieval: {scored: 10}
   pytket-fidelity-default: *pytket
   pytket-gates-paper: *pytket
+
+# Fewer nodes and epochs than the paper's, so that training takes minutes without a GPU.
+training:
+  validation_share: 0.1
+  max_nodes: 64
+  pruning: {batch_size: 32, max_epochs: 40, patience: 8}
+  ranker: {batch_size: 32, max_epochs: 30, patience: 6}
