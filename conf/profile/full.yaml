@@ -9,7 +9,7 @@ corpus:
   max_kilobytes: 200
   barred: ${labels}/evaluation.jsonl.gz
 
-effort: {random_starts: 8, max_steps: 40, patience: 40, least_evaluations: 60, search_s: 120}
+effort: {random_starts: 4, max_steps: 40, patience: 40, least_evaluations: 60, search_s: 120}
 cap_s: 3
 
 bundles:
@@ -28,7 +28,7 @@ bundles:
     profiling: {circuits: {generated: 150}, cap_s: 1}
     labelling:
       circuits: {generated: 150}
-      effort: {random_starts: 19, max_steps: 50, patience: 50, least_evaluations: 70, search_s: 20}
+      effort: {random_starts: 10, max_steps: 60, patience: 60, least_evaluations: 70, search_s: 20}
   pytket-gates-default: &pytket
     cases: {max_two_qubit: 60}
     profiling: {circuits: {generated: 400, qcircuitbench: 400}, cap_s: 1}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from qutuner.errors import InputError
@@ -64,6 +64,8 @@ def label(case: Case, effort: dict[str, Any], earlier: list[Row]) -> Row:
     explored = any(row["effort"]["random_starts"] >= effort["random_starts"] for row in earlier)
     try:
         with case.session(case.objective, effort["cap_s"]) as session:
+            # A lucky seed is of no use to another circuit.
+            session.space = replace(session.space, free_seed=False)
             tried = session.optimise(
                 case.objective,
                 [*inherited, *session.space.starts],
@@ -75,9 +77,7 @@ def label(case: Case, effort: dict[str, Any], earlier: list[Row]) -> Row:
                 least_evaluations=effort["least_evaluations"],
             )
             leaders = {objective: _leaders(session, objective, tried) for objective in OBJECTIVES}
-            seed = session.space.baseline.seed
-            recipes = [steps for steps, cost in reversed(tried) if cost and steps.seed == seed]
-            recipes += [replace(steps, seed=seed) for steps in leaders[case.objective][:1]]
+            recipes = [steps for steps, cost in reversed(tried) if cost]
             outcome = _best_checked(session, case, recipes, effort["cap_s"])
     except InputError as error:
         return shard | {"failure": str(error).partition("\n")[0]}
@@ -102,7 +102,7 @@ def _leaders(session: Session, objective: str, tried: list[tuple[Steps, Cost | N
 
 
 def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: float) -> Row:
-    """Choose among recipes as another circuit would run them: with no lucky seed, and against the clock."""
+    """Choose among recipes as another circuit would run them: against the clock."""
     space = session.space
     familiar = {name for steps in (space.baseline, *space.starts) for name in steps.names}
 
@@ -110,7 +110,10 @@ def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: flo
         value = score_of(session, case.objective, session.evaluate([steps], cap_s)[0])
         return -math.inf if value is None else value
 
+    @cache
     def worth(steps: Steps) -> float:
+        if not case.time_penalty:
+            return score(steps)
         # A start is known to work widely, so a recipe fitted to this circuit must beat it by a margin.
         return score(steps) - case.time_penalty * (
             doublings(session.seconds(steps)) - (steps in space.starts)

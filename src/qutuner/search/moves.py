@@ -7,6 +7,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from qutuner.compilers.interface import Space, Stage
 from qutuner.steps import Steps
@@ -27,7 +28,8 @@ class Moves:
         self._wins: Counter[tuple[Stage, str]] = Counter()
         self._recommended: set[tuple[Stage, str]] = set()
         self.avoided: set[str] = set()
-        self.longest_s = math.inf
+        self._longest_s = math.inf
+        self._menus: dict[tuple[Stage, str], tuple[list[str], list[float]]] = {}
 
     @property
     def stages(self) -> list[Stage]:
@@ -46,10 +48,17 @@ class Moves:
         already_routed = replace(steps, after=baseline.after) == baseline
         return steps if already_routed or self._keep(Stage.ROUTER, (steps.router,)) else None
 
+    def reconsider(self, longest_s: float) -> None:
+        """Weigh the passes again by their latest times, and draw none that takes longer than this."""
+        self._longest_s = longest_s
+        self._menus.clear()
+
     def recommend(self, steps: Steps) -> None:
+        self._menus.clear()
         self._recommended |= set(_uses(steps))
 
     def learn(self, parent: Steps, child: Steps, gained: bool) -> None:
+        self._menus.clear()
         for use in _uses(child) - _uses(parent):
             self._tries[use] += 1
             self._wins[use] += gained
@@ -80,10 +89,15 @@ class Moves:
         return tuple(name for name in names if name in allowed and name not in self.avoided)
 
     def _draw(self, stage: Stage, exclude: str = "") -> str | None:
+        if (stage, exclude) not in self._menus:
+            self._menus[stage, exclude] = self._menu(stage, exclude)
+        names, totals = self._menus[stage, exclude]
+        return self._rng.choices(names, cum_weights=totals)[0] if names else None
+
+    def _menu(self, stage: Stage, exclude: str) -> tuple[list[str], list[float]]:
+        """The passes that can be drawn, and their cumulative weights."""
         names = [name for name in self._names[stage] if name not in self.avoided and name != exclude]
-        names = [name for name in names if self._step_s(name) <= self.longest_s]
-        if not names:
-            return None
+        names = [name for name in names if self._step_s(name) <= self._longest_s]
         typical_s = self._step_s("") + 0.01
         weights = [
             (1 + 2 * ((stage, name) in self._recommended) + 4 * self._wins[stage, name])
@@ -91,7 +105,7 @@ class Moves:
             / (typical_s + self._step_s(name)) ** 0.5
             for name in names
         ]
-        return self._rng.choices(names, weights)[0]
+        return names, list(accumulate(weights))
 
     def _edit(self, stage: Stage, old: tuple[str, ...]) -> tuple[str, ...]:
         rng, new = self._rng, list(old)

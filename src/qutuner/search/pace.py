@@ -36,12 +36,13 @@ class Limits:
 
 
 class Pace:
-    """Predicts a recipe's time from its passes' times, and with no budget from the catalogue's alone."""
+    """Predicts a recipe's time from its passes' times, or in a repeatable search from the catalogue's."""
 
     def __init__(
         self, limits: Limits, workers: int, catalogue: Mapping[str, CatalogueEntry], gates: int
     ) -> None:
         self.timed = limits.budget_s is not None
+        self.measures = self.timed or limits.last_start_s is not None
         self.budget_s = limits.budget_s or math.inf
         self.deadline = limits.started + self.budget_s
         self.workers = workers
@@ -79,7 +80,7 @@ class Pace:
             self._step_s[task.step] = max(self._step_s.get(task.step, 0.0), so_far)
 
     def step_s(self, name: str) -> float:
-        if self.timed and name in self._step_s:
+        if self.measures and name in self._step_s:
             return self._step_s[name]
         entry = self._catalogue.get(name)
         if entry is None:  # The closing translation and count.

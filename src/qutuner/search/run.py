@@ -247,7 +247,7 @@ class Search:
             routed, cost = task.value if isinstance(task.job, Screen) else (None, task.value)
             trial = self._screening.record(proposal.steps, routed, cost, self._pace.elapsed_s)
         self._resize()
-        self._strategy.learn(proposal, trial, task.seconds if self._pace.timed else proposal.predicted_s)
+        self._strategy.learn(proposal, trial, task.seconds if self._pace.measures else proposal.predicted_s)
 
     def _resize(self) -> None:
         """A source of a few large gates is slower than its length says."""

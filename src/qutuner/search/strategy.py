@@ -98,7 +98,7 @@ class Strategy:
         if not self._families.leading() or self._is_finished():
             return None
 
-        self._moves.longest_s = _LONGEST_NEW_PASS * self._horizon_s()
+        self._moves.reconsider(_LONGEST_NEW_PASS * self._horizon_s())
         origin = opening.first_valid or self._ledger.baseline
         if self._perturbed < plan.perturbations and (proposal := self._draw(Stage.AFTER, slot, origin)):
             self._perturbed += 1
