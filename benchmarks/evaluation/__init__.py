@@ -1,0 +1,1 @@
+"""QuTuner against the paper's baselines and today's compilers."""

@@ -1,0 +1,1 @@
+"""The methods that QuTuner is compared with."""

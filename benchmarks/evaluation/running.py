@@ -1,0 +1,104 @@
+"""Runs each method on each circuit in a process that can be killed, and records a row for it."""
+
+from __future__ import annotations
+
+import multiprocessing
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pebble
+
+from benchmarks.evaluation import retraining
+from benchmarks.evaluation.marking import mark
+from benchmarks.evaluation.ours import Variant
+from benchmarks.evaluation.rows import Rows
+from benchmarks.evaluation.studies import BASELINE, METHODS, PPO
+from benchmarks.evaluation.terms import CAP_S, SEED, Means, Row, Setting
+from qutuner.circuits.read import read_circuit
+from qutuner.compilers.interface import Problem
+from qutuner.devices import load_device
+
+GRACE_S = 25.0  # For start-up and the checks, neither of which is timed.
+RETRAINED = "qiskit-gates-default"
+
+
+def run_one(path: Path, setting: Setting, method: str, means: Means) -> Row:
+    device = load_device(setting.backend)
+    problem = Problem(read_circuit(path).circuit, device, setting.from_zero, SEED, setting.objective)
+    if problem.circuit.num_qubits > device.target.num_qubits:
+        return {"verdict": "too wide", "seconds": 0.0}
+    started = time.monotonic()
+    try:
+        attempt = METHODS[method](problem, setting.compiler, means)
+    except (ImportError, OSError):
+        raise  # A fault of this machine, which must not be recorded as the method's.
+    except Exception as error:
+        detail = f"{type(error).__name__}: {error}".partition("\n")[0][:120]
+        return {"verdict": "failed", "detail": detail, "seconds": time.monotonic() - started}
+    row = {"seconds": time.monotonic() - started} | attempt.notes
+    if row["seconds"] > CAP_S and not row.get("capped"):  # Only a search has a result to show at the cap.
+        return _timed_out()
+    return row | mark(problem, attempt.placed)
+
+
+def _timed_out() -> Row:
+    return {"verdict": "failed", "detail": "no result in time", "capped": True, "seconds": CAP_S}
+
+
+def _warm_up() -> None:
+    """So that no method pays for Qiskit's first compilation."""
+    from qiskit import QuantumCircuit, transpile
+
+    circuit = QuantumCircuit(3)
+    circuit.ccx(0, 1, 2)
+    transpile(circuit, target=load_device(Setting().backend).target, optimization_level=3)
+
+
+def run_all(
+    folder: Path, circuits: Sequence[str], runs: Sequence[tuple[Setting, str]], rows: Rows, means: Means
+) -> None:
+    baselines = [(setting, BASELINE) for setting, _ in runs]
+    keys = (
+        {"circuit": circuit, "method": method, **asdict(setting)}
+        for circuit in circuits
+        for setting, method in dict.fromkeys([*baselines, *runs])
+    )
+    missing = [key for key in keys if not rows.having(**key)]
+    for method in dict.fromkeys(key["method"] for key in missing):
+        _train_for(method, means)
+    run = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M")
+    with pebble.ProcessPool(1, initializer=_warm_up, context=multiprocessing.get_context("spawn")) as pool:
+        for done, key in enumerate(missing, start=1):
+            setting = Setting(**{name: key[name] for name in asdict(Setting())})
+            arguments = folder / key["circuit"], setting, key["method"], means
+            try:
+                row = pool.schedule(run_one, arguments, timeout=CAP_S + GRACE_S).result()
+            except TimeoutError:
+                row = _timed_out()
+            except pebble.ProcessExpired:
+                row = {"verdict": "failed", "detail": "it crashed", "seconds": 0.0}
+            rows.add(key | row | {"seconds": round(row["seconds"], 3), "run": run})
+            print(f"{done}/{len(missing)} {key['circuit']}, {key['method']}: {row['verdict']}", flush=True)
+
+
+def _train_for(method: str, means: Means) -> None:
+    """Training comes first, since it would not fit under the cap on one run."""
+    if method == PPO:
+        from benchmarks.evaluation.rivals import ppo
+
+        ppo.train(means)
+    elif isinstance(variant := METHODS[method], Variant) and variant.corpus_share:
+        retraining.smaller_bundle(means.training, f"qiskit-gates-{variant.preset}", variant.corpus_share)
+
+
+def measure_models(rows: Rows, means: Means) -> None:
+    """The parts of the ablation that need no circuit to be compiled."""
+    for bundle in (RETRAINED, "qiskit-gates-paper"):
+        if not rows.having(neighbours_in=bundle):
+            rows.add({"neighbours_in": bundle} | retraining.neighbours_recipes(means.training, bundle))
+    for removed in retraining.REMOVALS:
+        if not rows.having(removed=removed):
+            rows.add({"removed": removed} | retraining.losses_without(means.training, RETRAINED, removed))

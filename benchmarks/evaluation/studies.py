@@ -1,0 +1,113 @@
+"""Which methods run, in which settings, for each question."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+
+from benchmarks.evaluation.ours import Tuner, Variant
+from benchmarks.evaluation.rivals import compilers, llm, searches
+from benchmarks.evaluation.terms import Attempt, Means, Method, Setting
+from qutuner.compilers.interface import Problem
+
+BASELINE = "baseline"
+DEFAULT, QUICK, PAPER, BAYESIAN = "QuTuner, 5 s", "QuTuner, 1 s", "paper preset", "Bayesian optimisation"
+PPO, LLM = "PPO", "language model"
+
+ANY_INPUT, FROM_ZERO = Setting(), Setting(from_zero=True)
+FIDELITY = Setting(objective="fidelity")
+TKET, TKET_FROM_ZERO = Setting(compiler="pytket"), Setting(compiler="pytket", from_zero=True)
+OTHER_DEVICES = ("fake_brooklyn", "fake_fez")
+CORPUS_SHARES = (0.05, 0.2, 0.5)
+
+_paper, _quick = partial(Variant, "paper", 15.0), partial(Variant, "default", 1.0)
+_NO_REFINEMENT = {"perturbations": 0, "max_steps": 0}
+
+
+@dataclass(frozen=True)
+class _Optional:
+    """A rival whose library is loaded only if it runs."""
+
+    module: str
+    function: str
+
+    def __call__(self, problem: Problem, compiler: str, means: Means) -> Attempt:
+        module = import_module(f"benchmarks.evaluation.rivals.{self.module}")
+        return getattr(module, self.function)(problem, compiler, means)
+
+
+PAPER_ABLATIONS = {
+    f"{PAPER}, no pruning model": _paper(retrieval="static"),
+    f"{PAPER}, no ranker": _paper(ranked=False),
+    f"{PAPER}, no refinement": _paper(plan=_NO_REFINEMENT),
+    f"{PAPER}, no models": _paper(retrieval=None),
+}
+QUICK_ABLATIONS = {
+    f"{QUICK}, no pruning model": _quick(retrieval="static"),
+    f"{QUICK}, no ranker": _quick(ranked=False),
+    f"{QUICK}, no refinement": _quick(plan=_NO_REFINEMENT),
+    f"{QUICK}, no models": _quick(retrieval=None),
+}
+SENSITIVITY = {
+    **{f"{PAPER}, k = {k}": _paper(candidates=k) for k in (5, 20)},
+    **{f"{PAPER}, {count} initial samples": _paper(plan={"perturbations": count}) for count in (5, 20)},
+    **{
+        f"{PAPER}, {steps} iterations, patience {patience}": _paper(
+            plan={"max_steps": steps, "patience": patience}
+        )
+        for steps, patience in ((10, 2), (40, 10))
+    },
+    **{f"{PAPER}, {share:.0%} of the corpus": _paper(corpus_share=share) for share in CORPUS_SHARES},
+}
+PEERS = {
+    "level 3": compilers.level3,
+    "level 3 over seeds": compilers.OverSeeds(5.0),
+    "random search": searches.RandomSearch(5.0),
+    "TKET level 2": compilers.TketLevel(2),
+    "TKET level 3": compilers.TketLevel(3),
+    "BQSKit": _Optional("synthesis", "synthesise"),
+}
+PAPER_RIVALS = {
+    "genetic algorithm": searches.genetic,
+    PPO: _Optional("ppo", "follow_policy"),
+    LLM: llm.ask_model,
+}
+METHODS: dict[str, Method] = {
+    BASELINE: compilers.baseline,
+    DEFAULT: Tuner("default", 5.0),
+    QUICK: Tuner("default", 1.0),
+    PAPER: Tuner("paper", 15.0),
+    BAYESIAN: searches.bayesian,
+    **PEERS,
+    **PAPER_RIVALS,
+    **PAPER_ABLATIONS,
+    **QUICK_ABLATIONS,
+    **SENSITIVITY,
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """Its runs are made one circuit at a time, so that a drift in the machine's speed falls on all alike."""
+
+    runs: list[tuple[Setting, str]]
+    on_every_circuit: bool = False
+
+
+STUDIES = {
+    "speed": Study([(FROM_ZERO, name) for name in (BAYESIAN, PAPER, QUICK)]),
+    "suite": Study([(ANY_INPUT, DEFAULT), (FROM_ZERO, DEFAULT), (FROM_ZERO, PAPER)], on_every_circuit=True),
+    "peers": Study([(ANY_INPUT, name) for name in (DEFAULT, QUICK, *PEERS)]),
+    "paper": Study([(FROM_ZERO, name) for name in (PAPER, *PAPER_RIVALS)]),
+    "transfer": Study([(Setting(backend), DEFAULT) for backend in (ANY_INPUT.backend, *OTHER_DEVICES)]),
+    "ablation": Study(
+        [(FROM_ZERO, name) for name in (PAPER, *PAPER_ABLATIONS)]
+        + [(ANY_INPUT, name) for name in (QUICK, *QUICK_ABLATIONS)]
+    ),
+    "sensitivity": Study([(FROM_ZERO, name) for name in (PAPER, *SENSITIVITY)]),
+    "adaptation": Study(
+        [(ANY_INPUT, DEFAULT), (FIDELITY, DEFAULT), (TKET, DEFAULT)]
+        + [(TKET_FROM_ZERO, name) for name in (BAYESIAN, PAPER)]
+    ),
+}

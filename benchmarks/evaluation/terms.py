@@ -1,0 +1,46 @@
+"""What every method is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from qutuner.circuits.placed import Placed
+from qutuner.compilers.interface import Problem
+
+SEED = 42
+CAP_S = 120.0  # For one method on one circuit.
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a score is measured against: `compiler`'s best preset on `backend`."""
+
+    backend: str = "fake_washington"
+    compiler: str = "qiskit"
+    objective: str = "gates"
+    from_zero: bool = False
+
+
+@dataclass(frozen=True)
+class Means:
+    """What some methods need besides the circuit."""
+
+    training: Path  # A run of the pipeline's full profile. Models trained here are kept inside it.
+    llm_url: str | None = None
+    llm_model: str | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """`notes` go into the row. A method gives its own `seconds` there to leave out its start-up."""
+
+    placed: Placed
+    notes: Row = field(default_factory=dict)
+
+
+Method = Callable[[Problem, str, Means], Attempt]  # The string names the compiler.
