@@ -15,7 +15,7 @@ device: fake_washington
 labels: null # A folder of finished shards to reuse and to add to, relative to the run's folder.
 promote: false
 
-# How the work is run. No result depends on it.
+# How the work is run. Changing it reruns nothing.
 workers:
   local: null # One for each core.
   dask: null # A scheduler's address.

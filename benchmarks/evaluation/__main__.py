@@ -40,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
         help="an OpenAI-compatible endpoint, with its key in LLM_API_KEY; without it, none is run",
     )
     add("--llm-model")
+    add("--llm-characters", type=int, default=200_000, help="how much of a circuit fits the model's context")
     add("--page", type=Path, action="append", default=[], help="a Markdown page whose tables to replace")
     return parser
 
@@ -52,7 +53,7 @@ def _run(arguments: argparse.Namespace, rows: Rows) -> None:
         sample = [
             (arguments.sample.parent / line).resolve().relative_to(folder).as_posix() for line in listed
         ]
-    means = Means(arguments.training, arguments.llm_url, arguments.llm_model)
+    means = Means(arguments.training, arguments.llm_url, arguments.llm_model, arguments.llm_characters)
     skipped = {*arguments.skip, *(() if arguments.llm_url else (LLM,))}
     for name in arguments.study or [*STUDIES, "models"]:
         if name == "models":

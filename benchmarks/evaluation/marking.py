@@ -45,10 +45,12 @@ def _check(problem: Problem, placed: Placed, from_zero: bool) -> verify.Check:
 
 def scored(row: Row, baseline: Row) -> Row:
     """A row with its gains. `claimed` is the score that it would have if nobody checked it."""
-    if "cost" not in row or "cost" not in baseline:
+    if "cost" not in row:
         return row | {"score": 0.0, "claimed": 0.0, "reductions": (0.0, 0.0, 0.0)}
     costs = Cost(**row["cost"]), Cost(**baseline["cost"])
     claimed, reductions = OBJECTIVES[row["objective"]].score(*costs), OBJECTIVES["gates"].changes(*costs)
+    if row["verdict"] in ACCEPTED and costs[0].uses_dead_coupler > costs[1].uses_dead_coupler:
+        row = row | {"verdict": "unfit", "detail": "it uses a dead coupler, and the baseline does not"}
     if row["verdict"] in ACCEPTED:
         return row | {"score": claimed, "claimed": claimed, "reductions": reductions}
     return row | {"score": 0.0, "claimed": claimed, "reductions": (0.0, 0.0, 0.0)}

@@ -14,7 +14,7 @@ import numpy as np
 import qutuner
 from benchmarks.evaluation.corpus import StaticIndex, dataset_of
 from benchmarks.evaluation.retraining import smaller_bundle
-from benchmarks.evaluation.terms import SEED, Attempt, Means
+from benchmarks.evaluation.terms import SEED, Attempt, Means, Unready
 from qutuner.circuits.features import Features, features_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import get_compiler
@@ -57,7 +57,6 @@ class Tuner:
             "seconds": time.monotonic() - started,
             "evaluations": result.evaluations,
             "claim": str(result.verification),
-            "bundle": result.bundle.version,
         }
         if self.preset == "paper":
             notes["fell_back"] = not self._has_valid_start(problem, compiler, folder)
@@ -103,7 +102,7 @@ class Variant(Tuner):
         )
         placed = Placed.of(outcome.verdict.compiled.unpack())
         seconds = time.monotonic() - limits.started
-        notes = {"seconds": seconds, "evaluations": len(outcome.tried), "bundle": selector.manifest.version}
+        notes = {"seconds": seconds, "evaluations": len(outcome.tried)}
         return Attempt(placed, notes)
 
 
@@ -127,5 +126,5 @@ def _selector(folder: Path) -> Selector:
 def _static_index(training: Path, folder: Path) -> StaticIndex:
     dataset, selector = dataset_of(training, folder.name), _selector(folder)
     if dataset.recipes != selector.recipes:
-        raise ValueError(f"{training} is not the run that made the shipped {folder.name}.")
+        raise Unready(f"{training} is not the run that made the shipped {folder.name}.")
     return StaticIndex(dataset, selector.manifest.training["settings"]["time_penalty"])

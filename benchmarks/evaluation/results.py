@@ -22,9 +22,16 @@ class Results:
         self.rows = rows
         self._by_run: dict[Run, dict[str, Row]] = {}
         for row in rows.all:
-            if "circuit" in row and row["verdict"] != "too wide":
+            if "circuit" in row:
                 setting = Setting(**{field.name: row[field.name] for field in fields(Setting)})
                 self._by_run.setdefault((setting, row["method"]), {})[row["circuit"]] = row
+        self.left_out: dict[Setting, list[Row]] = {}  # Circuits with no baseline to be scored against.
+        for (setting, method), by_circuit in self._by_run.items():
+            if method == BASELINE:
+                self.left_out[setting] = [row for row in by_circuit.values() if "cost" not in row]
+        for (setting, _), by_circuit in self._by_run.items():
+            for row in self.left_out[setting]:
+                by_circuit.pop(row["circuit"], None)
 
     def of(self, setting: Setting, method: str, circuits: Iterable[str] | None = None) -> list[Row]:
         rows = self._by_run.get((setting, method), {})

@@ -19,6 +19,7 @@ from qutuner.models.index import Index
 from qutuner.models.manifest import MANIFEST_FILE, read_manifest
 from qutuner.models.ranker import tokens_of
 from qutuner.models.training import entries_of, train_bundle
+from qutuner.pipeline import layout
 from qutuner.pipeline.train import settings_of
 
 EPOCHS = 6
@@ -83,14 +84,14 @@ def losses_without(training: Path, bundle: str, removed: str) -> Row:
     figures = read_manifest(_trained(training, bundle, f"without {removed}", REMOVALS[removed])).training
     return {
         "epochs": EPOCHS,
-        "mse": figures["pruning"]["mse"],
+        "mse": "" if removed == "pass embeddings" else figures["pruning"]["mse"],
         "cross_entropy": figures["ranker"]["cross_entropy"],
         "score_after_1": figures["ranker"]["ranker"]["score_after_1"],
     }
 
 
 def _trained(training: Path, bundle: str, title: str, change: Callable[[Dataset], Dataset]) -> Path:
-    folder = training / "evaluation" / bundle / title
+    folder = training / "evaluation" / read_manifest(training / layout.bundle_folder(bundle)).version / title
     if not (folder / MANIFEST_FILE).exists():
         settings = settings_of(yaml.safe_load((training / "params.yaml").read_bytes()), bundle)
         short = {name: replace(getattr(settings, name), max_epochs=EPOCHS) for name in ("pruning", "ranker")}

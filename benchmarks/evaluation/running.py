@@ -7,33 +7,40 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 import pebble
 
 from benchmarks.evaluation import retraining
 from benchmarks.evaluation.marking import mark
-from benchmarks.evaluation.ours import Variant
+from benchmarks.evaluation.ours import Tuner, Variant
 from benchmarks.evaluation.rows import Rows
-from benchmarks.evaluation.studies import BASELINE, METHODS, PPO
-from benchmarks.evaluation.terms import CAP_S, SEED, Means, Row, Setting
+from benchmarks.evaluation.studies import BASELINE, LLM, METHODS, PPO
+from benchmarks.evaluation.terms import CAP_S, SEED, Means, Row, Setting, Unready
 from qutuner.circuits.read import read_circuit
 from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
+from qutuner.errors import InputError
+from qutuner.models.bundle import shipped_bundle
+from qutuner.models.manifest import read_manifest
 
-GRACE_S = 25.0  # For start-up and the checks, neither of which is timed.
+GRACE_S = 60.0  # For start-up, fetching the result and the checks, none of which is timed.
 RETRAINED = "qiskit-gates-default"
 
 
 def run_one(path: Path, setting: Setting, method: str, means: Means) -> Row:
     device = load_device(setting.backend)
-    problem = Problem(read_circuit(path).circuit, device, setting.from_zero, SEED, setting.objective)
+    try:
+        problem = Problem(read_circuit(path).circuit, device, setting.from_zero, SEED, setting.objective)
+    except InputError:
+        return {"verdict": "unreadable", "seconds": 0.0}
     if problem.circuit.num_qubits > device.target.num_qubits:
         return {"verdict": "too wide", "seconds": 0.0}
     started = time.monotonic()
     try:
         attempt = METHODS[method](problem, setting.compiler, means)
-    except (ImportError, OSError):
+    except (ImportError, OSError, Unready):
         raise  # A fault of this machine, which must not be recorded as the method's.
     except Exception as error:
         detail = f"{type(error).__name__}: {error}".partition("\n")[0][:120]
@@ -62,7 +69,7 @@ def run_all(
 ) -> None:
     baselines = [(setting, BASELINE) for setting, _ in runs]
     keys = (
-        {"circuit": circuit, "method": method, **asdict(setting)}
+        {"circuit": circuit, "method": method, **asdict(setting), **_model_of(setting, method, means)}
         for circuit in circuits
         for setting, method in dict.fromkeys([*baselines, *runs])
     )
@@ -73,15 +80,34 @@ def run_all(
     with pebble.ProcessPool(1, initializer=_warm_up, context=multiprocessing.get_context("spawn")) as pool:
         for done, key in enumerate(missing, start=1):
             setting = Setting(**{name: key[name] for name in asdict(Setting())})
+            if key["method"] != BASELINE and not _has_baseline(key["circuit"], setting, rows):
+                continue
+            started = time.monotonic()
             arguments = folder / key["circuit"], setting, key["method"], means
             try:
                 row = pool.schedule(run_one, arguments, timeout=CAP_S + GRACE_S).result()
             except TimeoutError:
                 row = _timed_out()
             except pebble.ProcessExpired:
-                row = {"verdict": "failed", "detail": "it crashed", "seconds": 0.0}
+                row = {"verdict": "failed", "detail": "it crashed", "seconds": time.monotonic() - started}
             rows.add(key | row | {"seconds": round(row["seconds"], 3), "run": run})
             print(f"{done}/{len(missing)} {key['circuit']}, {key['method']}: {row['verdict']}", flush=True)
+
+
+def _model_of(setting: Setting, method: str, means: Means) -> Row:
+    """Part of a row's key, so that a new model is measured afresh."""
+    if isinstance(tuner := METHODS[method], Tuner):
+        return {"model": _version(shipped_bundle(setting.compiler, setting.objective, tuner.preset))}
+    return {"model": means.llm_model} if method == LLM else {}
+
+
+@cache
+def _version(bundle: Path) -> str:
+    return read_manifest(bundle).version
+
+
+def _has_baseline(circuit: str, setting: Setting, rows: Rows) -> bool:
+    return any("cost" in row for row in rows.having(circuit=circuit, method=BASELINE, **asdict(setting)))
 
 
 def _train_for(method: str, means: Means) -> None:

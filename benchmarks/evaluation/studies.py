@@ -12,14 +12,19 @@ from benchmarks.evaluation.terms import Attempt, Means, Method, Setting
 from qutuner.compilers.interface import Problem
 
 BASELINE = "baseline"
-DEFAULT, QUICK, PAPER, BAYESIAN = "QuTuner, 5 s", "QuTuner, 1 s", "paper preset", "Bayesian optimisation"
+DEFAULT, QUICK, PAPER, BAYESIAN = (
+    "QuTuner, 5 s",
+    "QuTuner, 1 s",
+    "paper preset, 15 s",
+    "Bayesian optimisation",
+)
 PPO, LLM = "PPO", "language model"
 
 ANY_INPUT, FROM_ZERO = Setting(), Setting(from_zero=True)
 FIDELITY = Setting(objective="fidelity")
 TKET, TKET_FROM_ZERO = Setting(compiler="pytket"), Setting(compiler="pytket", from_zero=True)
 OTHER_DEVICES = ("fake_brooklyn", "fake_fez")
-CORPUS_SHARES = (0.05, 0.2, 0.5)
+CORPUS_SHARES = (0.02, 0.2, 0.6, 1.0)  # All are trained briefly, so the last is the one to compare with.
 
 _paper, _quick = partial(Variant, "paper", 15.0), partial(Variant, "default", 1.0)
 _NO_REFINEMENT = {"perturbations": 0, "max_steps": 0}

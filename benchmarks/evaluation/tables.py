@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from benchmarks.evaluation import studies
-from benchmarks.evaluation.marking import ACCEPTED
+from benchmarks.evaluation.marking import ACCEPTED, scored
 from benchmarks.evaluation.results import Results, Run, column, interval
 from benchmarks.evaluation.studies import ANY_INPUT, BAYESIAN, DEFAULT, FROM_ZERO, PAPER, QUICK, STUDIES
 from benchmarks.evaluation.terms import Row
@@ -55,6 +55,7 @@ _FAULTS: Columns = {
     )
 }
 _ALL: Columns = {**_SCORE, **_REDUCTIONS, **_TIME, **_FAULTS}
+_USABLE: Columns = {"Usable results": lambda rows: f"{sum(map(_verdict(*ACCEPTED), rows))} of {len(rows)}"}
 _NO_GAIN: Columns = {"No gain": lambda rows: f"{(column(rows, 'score') <= 0).mean():.0%}"}
 
 
@@ -105,6 +106,7 @@ def _changes(results: Results, whole: Run, variants: Iterable[str]) -> str:
         "Mean score": lambda rows: f"{column(rows, 'score').mean():.3f}",
         "Change": lambda rows: _with_interval(column(rows, "score") - scores, "+"),
         **_TIME,
+        **_FAULTS,
     }
     return _table("Method", methods, columns)
 
@@ -125,7 +127,9 @@ def _against_bayesian(results: Results) -> str:
                     len({row["run"] for row in (*ours, *theirs)}),
                 ]
             )
-    return _markdown(["Method", "Score above it", "Its two-qubit reduction", "Its time", "Runs"], lines)
+    return _markdown(
+        ["Method", "Difference in score", "Ratio of two-qubit reductions", "Ratio of times", "Runs"], lines
+    )
 
 
 def _miscompilation(results: Results) -> str:
@@ -140,6 +144,7 @@ def _miscompilation(results: Results) -> str:
     columns = {
         "Score if unchecked": lambda rows: f"{column(rows, 'claimed').mean():.3f}",
         "Wrong results": share(_verdict("wrong")),
+        "Results that no check could decide": share(_verdict("unchecked")),
         "Right only from zero, though they measure nothing": share(
             lambda row: row.get("as_a_block") == "wrong"
         ),
@@ -165,7 +170,26 @@ def _objectives(results: Results) -> str:
     if len(pair) < 2:
         return ""
     groups["level 3"] = results.of(ANY_INPUT, studies.BASELINE, column(groups["tuned for gates"], "circuit"))
-    return _table("Result", groups, {**_SCORE, **fidelity, **_REDUCTIONS, **_FAULTS})
+    baselines = {row["circuit"]: row for row in groups["level 3"]}
+
+    def score_under(objective: str) -> Callable[[Rows], str]:
+        return lambda rows: _with_interval(
+            column(
+                [scored(row | {"objective": objective}, baselines[row["circuit"]]) for row in rows], "score"
+            )
+        )
+
+    scores = {f"Score under {objective}": score_under(objective) for objective in ("gates", "fidelity")}
+    return _table("Result", groups, {"Circuits": len, **scores, **fidelity, **_REDUCTIONS, **_FAULTS})
+
+
+def _left_out(results: Results) -> str:
+    lines = (
+        [setting.compiler, setting.backend, "zero" if setting.from_zero else "any", cause, count]
+        for setting, rows in results.left_out.items()
+        for cause, count in Counter(row.get("detail", row["verdict"]) for row in rows).items()
+    )
+    return _markdown(["Compiler", "Device", "Input", "Why there is no baseline", "Circuits"], lines)
 
 
 def _models(results: Results, key: str, columns: Mapping[str, str]) -> str:
@@ -179,7 +203,10 @@ def tables_of(results: Results) -> dict[str, str]:
     devices = results.side_by_side(STUDIES["transfer"].runs)
     tket = results.side_by_side(run for run in STUDIES["adaptation"].runs if run[0].compiler == "pytket")
     tables = {
-        "headline": _table("Method", peers, {"Mean score": _SCORE["Mean score"], **_REDUCTIONS, **_TIME}),
+        "headline": _table(
+            "Method", peers, {"Mean score": _SCORE["Mean score"], **_REDUCTIONS, **_TIME, **_USABLE}
+        ),
+        "left out": _left_out(results),
         "suite": _table("Run", {title: results.of(*run) for title, run in SUITE_RUNS.items()}, _ALL),
         **{title: _by_group(results, run) for title, run in SUITE_RUNS.items()},
         "peers": _table("Method", peers, _ALL),

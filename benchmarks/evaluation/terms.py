@@ -16,6 +16,10 @@ CAP_S = 120.0  # For one method on one circuit.
 Row = dict[str, Any]
 
 
+class Unready(Exception):
+    """A fault of the set-up, which must not be recorded as a method's failure."""
+
+
 @dataclass(frozen=True)
 class Setting:
     """What a score is measured against: `compiler`'s best preset on `backend`."""
@@ -33,6 +37,7 @@ class Means:
     training: Path  # A run of the pipeline's full profile. Models trained here are kept inside it.
     llm_url: str | None = None
     llm_model: str | None = None
+    llm_characters: int | None = None  # Of a circuit, in the prompt.
 
 
 @dataclass(frozen=True)

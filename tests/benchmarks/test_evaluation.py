@@ -51,6 +51,14 @@ def test_a_wrong_result_scores_nothing_but_keeps_its_claim():
     assert (wrong["score"], wrong["claimed"]) == (0, pytest.approx(0.4))
 
 
+def test_a_dead_coupler_is_unfit_unless_the_baseline_uses_one():
+    ours, baseline = row("a", DEFAULT, 5), row("a", BASELINE, 10)
+    ours["cost"]["uses_dead_coupler"] = True
+    assert (scored(ours, baseline)["verdict"], scored(ours, baseline)["score"]) == ("unfit", 0)
+    baseline["cost"]["uses_dead_coupler"] = True
+    assert scored(ours, baseline)["score"] == pytest.approx(0.4)
+
+
 def test_tables_compare_methods_on_the_same_circuits_and_count_failures(tmp_path):
     rows = Rows(tmp_path / "rows.jsonl")
     for name, left in (("x|y/a", 5), ("x|y/b", 10), ("x|y/c", 0)):
@@ -58,6 +66,7 @@ def test_tables_compare_methods_on_the_same_circuits_and_count_failures(tmp_path
         rows.add(row(name, DEFAULT, left))
     rows.add(row("x|y/a", "level 3", 1, "wrong"))
     rows.add({"circuit": "x|y/b", "method": "level 3", "verdict": "failed", "seconds": 1} | asdict(ANY_INPUT))
+    rows.add({"circuit": "x|y/d", "method": BASELINE, "verdict": "too wide"} | asdict(ANY_INPUT))
 
     tables = tables_of(Results(Rows(tmp_path / "rows.jsonl")))
 
@@ -65,6 +74,7 @@ def test_tables_compare_methods_on_the_same_circuits_and_count_failures(tmp_path
     assert ours.startswith(f"| {DEFAULT} | 2 | 0.200 ")
     assert "| 2 | 0.000 " in theirs and theirs.endswith("| 1 / 1 / 0 / 0 |")
     assert r"| x\|y | 3 | 0.400 " in tables["default preset, any input"]
+    assert tables["left out"].endswith("| too wide | 1 |")
 
 
 def test_only_the_marked_tables_of_a_page_are_replaced():

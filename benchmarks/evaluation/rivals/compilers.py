@@ -55,7 +55,9 @@ class OverSeeds:
             if time.process_time() >= deadline:
                 break
             circuit = _transpiled(problem, seed)
-            if (score := OBJECTIVES[problem.objective].score(cost_of(circuit, target), first)) > top:
+            cost = cost_of(circuit, target)
+            score = OBJECTIVES[problem.objective].score(cost, first)
+            if score > top and cost.uses_dead_coupler <= first.uses_dead_coupler:
                 best, top = circuit, score
         return Attempt(Placed.of(best), {"evaluations": seed + 1})
 

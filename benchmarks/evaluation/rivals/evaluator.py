@@ -10,7 +10,7 @@ from dataclasses import replace
 from benchmarks.evaluation.terms import CAP_S, Attempt
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Problem
-from qutuner.objectives import OBJECTIVES
+from qutuner.pipeline.label import score_of
 from qutuner.search.offline import Session
 from qutuner.search.pool import shared_pool
 from qutuner.search.surrogate import one_thread, warm_up
@@ -25,9 +25,10 @@ class Evaluator:
     """Scores recipes until its time is up. Like the paper's searches, it checks no equivalence."""
 
     def __init__(self, session: Session, objective: str, started: float, limit_s: float) -> None:
-        self.space = session.space
+        self.space = session.affordable(EVALUATION_CAP_S / 2)  # As QuTuner skips what cannot finish.
         self.scores = {session.space.baseline: 0.0}
-        self._session, self._objective = session, OBJECTIVES[objective]
+        self._session, self._objective = session, objective
+        self._failures = 0
         self._started, self._limit_s = started, limit_s
 
     @property
@@ -45,14 +46,16 @@ class Evaluator:
             batch, new = new[: rounds * usable_cores()], new[rounds * usable_cores() :]
             costs = self._session.evaluate(batch, min(EVALUATION_CAP_S, self.left_s))
             for steps, cost in zip(batch, costs, strict=True):
-                score = self._objective.score(cost, self._session.baseline_cost) if cost else FAILED
-                self.scores[steps] = max(score, FAILED)
+                score = score_of(self._session, self._objective, cost)
+                self.scores[steps] = FAILED if score is None else max(score, FAILED)
+                self._failures += score is None
         return [self.scores.get(steps, FAILED) for steps in recipes]
 
     def attempt(self, steps: Steps | None = None) -> Attempt:
         """That recipe's result, or the best so far. Fetching it from a worker is not timed."""
         seconds = time.monotonic() - self._started
-        notes = {"seconds": seconds, "evaluations": len(self.scores), "capped": seconds >= CAP_S}
+        notes = {"seconds": seconds, "evaluations": len(self.scores), "failed_evaluations": self._failures}
+        notes["capped"] = seconds >= CAP_S
         steps = steps or max(self.scores, key=self.scores.__getitem__)
         if (compiled := self._session.compiled(steps, 2 * EVALUATION_CAP_S)) is None:
             raise ValueError("the recipe does not compile")

@@ -49,6 +49,7 @@ class PassChoice(gymnasium.Env):
         self.close()
         problem = self._next_problem(self.np_random)
         self.session = self._open.enter_context(Session(problem, "qiskit", "paper"))
+        self._offered = self.session.affordable(EVALUATION_CAP_S / 2).after
         self.steps = replace(self.session.space.baseline, after=())
         self._scalars = np.log1p(features_of(problem.circuit).scalars)
         self._chosen = np.zeros(len(PASSES))
@@ -58,7 +59,7 @@ class PassChoice(gymnasium.Env):
         stops = action == len(PASSES)
         if not stops:
             self._chosen[action] += 1
-            if PASSES[action] in self.session.space.after:
+            if PASSES[action] in self._offered:
                 self.steps = replace(self.steps, after=(*self.steps.after, PASSES[action]))
         observation, score = self._look()
         if score is None:
@@ -93,7 +94,11 @@ def train(means: Means) -> None:
 
     with PassChoice(draw) as choice:
         agent = PPO("MlpPolicy", choice, 1e-4, batch_size=2048, clip_range=0.2, seed=SEED, verbose=1)
-        agent.learn(TRAINING_STEPS).save(_policy_file(means.training))
+        if (unfinished := _policy_file(means.training).with_suffix(".part")).exists():
+            agent = PPO.load(unfinished, choice, seed=None)
+        while agent.num_timesteps < TRAINING_STEPS:
+            agent.learn(agent.n_steps, reset_num_timesteps=False).save(unfinished)
+    unfinished.rename(_policy_file(means.training))
 
 
 def _policy_file(training: Path) -> Path:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem, Stage
+from qutuner.compilers.interface import Problem, Space, Stage
 from qutuner.errors import InputError
 from qutuner.search.crew import Crew, Fate, Task, prefixes
 from qutuner.search.jobs import Compile, Compiled, Evaluate, Job, Profile, Verify
@@ -99,8 +99,7 @@ class Session:
             guided_share=self._plan.guided_share,
         )
         problem = replace(self._problem, objective=objective)
-        after = tuple(name for name in self.space.after if not self._is_hopeless(name, cap_s))
-        space = replace(self.space, after=after, starts=tuple(starts))
+        space = replace(self.affordable(cap_s), starts=tuple(starts))
         limits = Limits(hang_s=cap_s, last_start_s=max_seconds)
         outcome = Search(self._crew, self._compiler, problem, space, plan, limits, memo=self._memo).run()
         if outcome.interrupted:
@@ -109,6 +108,11 @@ class Session:
         believed = {steps: trial.cost for steps, trial in ledger.trials.items() if ledger.is_believed(trial)}
         every = dict.fromkeys((space.baseline, *outcome.tried, *ledger.trials))
         return [(steps, believed.get(steps)) for steps in every]
+
+    def affordable(self, cap_s: float) -> Space:
+        """The space, less the passes after routing that are forecast to be killed."""
+        after = tuple(name for name in self.space.after if not self._is_hopeless(name, cap_s))
+        return replace(self.space, after=after)
 
     def seconds(self, steps: Steps) -> float:
         """What an evaluated recipe would take with nothing cached, or how long it ran before it failed."""
