@@ -82,6 +82,12 @@ def test_moves_stay_in_the_space_and_within_three_repeats():
     assert max(steps.names.count(name) for steps in seen for name in steps.names) == MAX_REPEATS
 
 
+def test_weighed_random_recipes_seldom_hold_a_slow_pass():
+    moves = Moves(SPACE, random.Random(0), lambda name: 100.0 if name == "b" else 0.0)
+    even, weighed = (sum("b" in moves.scatter(flag).after for _ in range(200)) for flag in (False, True))
+    assert weighed < 10 < 50 < even
+
+
 def test_a_retrieved_recipe_loses_the_names_that_this_space_lacks():
     moves = Moves(SPACE, random.Random(0), lambda name: 1.0)
     assert moves.fit(Steps(("gone", "x"), "own", 5, ("x", "a"))) == Steps(("x",), "own", 5, ("a",))

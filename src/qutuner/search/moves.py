@@ -73,16 +73,19 @@ class Moves:
             return replace(steps, before=self._edit(stage, steps.before))
         return replace(steps, after=self._edit(stage, steps.after))
 
-    def scatter(self) -> Steps:
-        """A recipe drawn with no regard to results."""
+    def scatter(self, weighed: bool = False) -> Steps:
+        """A recipe drawn with no regard to results, or else with its passes weighed as a change's are."""
         rng, space = self._rng, self._space
 
-        def sequence(names: Sequence[str], longest: int) -> tuple[str, ...]:
-            chosen = rng.sample(names, rng.randint(0, min(longest, len(names))))
+        def sequence(stage: Stage, longest: int) -> tuple[str, ...]:
+            names = self._names[stage]
+            count = rng.randint(0, min(longest, len(names)))
+            drawn = (self._draw(stage) for _ in range(count)) if weighed else rng.sample(names, count)
+            chosen = filter(None, dict.fromkeys(drawn))
             return tuple(name for name in chosen for _ in range(rng.choice((1, 1, 1, 2, MAX_REPEATS))))
 
-        before = sequence(space.before, 2) if space.before else space.baseline.before
-        return Steps(before, rng.choice(space.routers), space.baseline.seed, sequence(space.after, 6))
+        before = sequence(Stage.BEFORE, 2) if space.before else space.baseline.before
+        return Steps(before, rng.choice(space.routers), space.baseline.seed, sequence(Stage.AFTER, 6))
 
     def _keep(self, stage: Stage, names: Sequence[str]) -> tuple[str, ...]:
         allowed = self._names[stage]

@@ -37,7 +37,7 @@ class Opening:
         self._suggestions: Future[Sequence[Steps]] | None = suggestions
         self._stops_at_first_valid = plan.first_valid_start
         self._starts = [] if plan.first_valid_start else list(space.starts)
-        self._starts += [moves.scatter() for _ in range(plan.random_starts)]
+        self._starts += [moves.scatter(weighed=pace.measures) for _ in range(plan.random_starts)]
         self._owed = set(self._starts)  # Tried even when the suggestions have stopped paying.
         self._without_gain = 0
         for steps in space.starts:

@@ -28,6 +28,7 @@ _LONGEST_NEW_PASS = 0.25  # Of the horizon.
 _LEAST_GAIN = 1e-12
 _BATCH = 48
 _DRAWS = 12
+_DRAWS_IN_A_BATCH = 3  # Once most neighbours have been tried, more would cost more than compiling.
 
 Background = Callable[[Callable[[], Any]], Future[Any]]
 
@@ -194,12 +195,14 @@ class Strategy:
         """A tiny circuit's best recipe can run out of neighbours while evaluations are still owed."""
         if self.pending or self.proposed >= self._plan.least_evaluations:
             return None
-        drawn = (self._moves.fit(self._moves.scatter()) for _ in range(_DRAWS))
+        drawn = (self._moves.fit(self._moves.scatter(weighed=self._pace.measures)) for _ in range(_DRAWS))
         return next(
             filter(None, (self._admission.admit(steps, "start", None, slot) for steps in drawn)), None
         )
 
-    def _draw(self, move: str, slot: Slot, origin: Trial | None = None) -> Proposal | None:
+    def _draw(
+        self, move: str, slot: Slot, origin: Trial | None = None, draws: int = _DRAWS
+    ) -> Proposal | None:
         if move == "reseed":
             for parent in self._families.worth_a_seed(lambda steps: self._reseeding_s(steps, slot)):
                 steps = self._moves.fit(self._moves.reseed(parent.steps))
@@ -207,7 +210,7 @@ class Strategy:
                     return proposal
             return None
         stage = Stage(move)
-        for _ in range(_DRAWS):
+        for _ in range(draws):
             parent = origin or self._parent(stage)
             steps = self._moves.fit(self._change(stage, parent.steps, mix=origin is None))
             if steps and stage is Stage.AFTER and slot.seat and slot.seat.should_leave(steps):
@@ -260,7 +263,7 @@ class Strategy:
         if not stages or (len(observed) < 6 and self._plan.guided_share < 1):
             return None
         started = time.thread_time()
-        drawn = (self._draw(self._rng.choice(stages), slot) for _ in range(_BATCH))
+        drawn = (self._draw(self._rng.choice(stages), slot, draws=_DRAWS_IN_A_BATCH) for _ in range(_BATCH))
         batch = list({proposal.steps: proposal for proposal in drawn if proposal}.values())
         self._surrogate_s += time.thread_time() - started
         if not batch:
