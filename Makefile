@@ -8,7 +8,7 @@ run: install
 	$(BIN)/qutuner tune examples/adder.qasm --backend fake_washington --budget 5
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
