@@ -1,34 +1,35 @@
 """Whether a bundle's models pay, on circuits that they were not trained on.
 
-    python benchmarks/learning.py FILE... [--bundle FOLDER] [--backend NAME] [--rows FILE]
-
 It compares orders of candidates with each other and with Bayesian optimisation from scratch, then a
 one-second search with and without the models. Results hold for every input state, and one that fails its
-check does not count. With `--rows`, a second run skips the circuits that are done.
+check does not count. A second run skips what is in the file of rows.
 It exits 1 if the models lose a comparison.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from scipy.stats import bootstrap
+from qiskit import QuantumCircuit
 
+from benchmarks.evaluation.results import column, interval
+from benchmarks.evaluation.rows import Rows
+from benchmarks.evaluation.terms import SEED, Row
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.features import features_of
-from qutuner.circuits.read import read_circuit
+from qutuner.circuits.read import parse_circuit, read_circuit
 from qutuner.compilers import get_compiler
 from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
 from qutuner.models.bundle import Bundle, shipped_bundle
 from qutuner.models.selector import Selector
+from qutuner.pipeline.fingerprints import fingerprint_of
 from qutuner.pipeline.label import CHECK_S, score_of
+from qutuner.pipeline.tables import read_table
 from qutuner.search.moves import Moves
 from qutuner.search.offline import Session
 from qutuner.search.pace import Limits
@@ -39,10 +40,11 @@ from qutuner.search.startup import start_up
 from qutuner.search.threads import usable_cores
 from qutuner.steps import Steps
 
-SEED = 42
 CAP_S = 3.0  # For one evaluation, as in labelling.
 RANDOM_STARTS, SCRATCH_EVALUATIONS = 19, 60
 BUDGET_S = 1.0
+LEFT_OUT_CIRCUITS = 40
+LEFT_OUT_TWO_QUBIT = range(10, 201)
 # The first figure of each pair should be the higher. Only the first pair may tie.
 COMPARISONS = (
     ("ranked, 10", "from scratch, 60"),
@@ -85,10 +87,14 @@ def by_evaluations(problem: Problem, bundle: Bundle, usual: list[Steps]) -> dict
             tried = list(zip(first, session.evaluate(first, CAP_S), strict=True))
             for count in counts:
                 scores[f"{name}, {count}"] = best_checked(session, problem.objective, tried[:count])
-        steps = SCRATCH_EVALUATIONS - RANDOM_STARTS
-        tried = session.optimise(problem.objective, (), steps, steps, CAP_S, random_starts=RANDOM_STARTS)
-        scores["from scratch, 60"] = best_checked(session, problem.objective, tried)
     return scores
+
+
+def from_scratch(problem: Problem, bundle: Bundle) -> float:
+    steps = SCRATCH_EVALUATIONS - RANDOM_STARTS
+    with Session(problem, bundle.manifest.compiler, bundle.manifest.preset, usable_cores()) as session:
+        tried = session.optimise(problem.objective, (), steps, steps, CAP_S, random_starts=RANDOM_STARTS)
+        return best_checked(session, problem.objective, tried)
 
 
 def by_time(problem: Problem, bundle: Bundle, with_models: bool) -> float:
@@ -103,43 +109,60 @@ def by_time(problem: Problem, bundle: Bundle, with_models: bool) -> float:
     return outcome.verdict.trial.score
 
 
-def interval(differences: np.ndarray) -> tuple[float, float]:
-    if len(differences) < 2:
-        return -np.inf, np.inf
-    found = bootstrap((differences,), np.mean, method="percentile", rng=SEED).confidence_interval
-    return found.low, found.high
+def left_out_circuits(corpus: Path, bundle: Bundle) -> Iterator[tuple[str, QuantumCircuit]]:
+    """The corpus is in turns by family, so its first circuits cover them all."""
+    words = bundle.manifest.corpus["families_left_out"]
+    rows = [
+        row
+        for row in read_table(corpus)
+        if any(word in row["family"] for word in words) and row["two_qubit"] in LEFT_OUT_TWO_QUBIT
+    ]
+    for row in rows[:LEFT_OUT_CIRCUITS]:
+        yield row["name"], parse_circuit(row["qasm"], row["name"]).circuit
+
+
+def scores_of(name: str, problem: Problem, bundle: Bundle, usual: list[Steps], rows: Rows) -> Row:
+    """The search from scratch is the slow part and uses no model, so its row outlives a retraining."""
+    identity = fingerprint_of(problem.circuit).identity
+    key = {"circuit": name, "id": identity, "backend": problem.device.name, "bundle": bundle.manifest.name}
+    scratch, learnt = key | {"model": None}, key | {"model": bundle.manifest.version}
+    if not rows.having(**scratch):
+        rows.add(scratch | {"from scratch, 60": round(from_scratch(problem, bundle), 4)})
+    if not rows.having(**learnt):
+        scores = by_evaluations(problem, bundle, usual) | {
+            "1 s with models": by_time(problem, bundle, True),
+            "1 s without": by_time(problem, bundle, False),
+        }
+        rows.add(learnt | {title: round(score, 4) for title, score in scores.items()})
+    return rows.having(**scratch)[0] | rows.having(**learnt)[0]
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("files", nargs="+", type=Path)
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks.learning", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--corpus", type=Path, help="adds circuits of the families that the bundle left out")
     parser.add_argument("--bundle", type=Path, default=shipped_bundle("qiskit", "gates", "default"))
     parser.add_argument("--backend", default="fake_washington")
-    parser.add_argument("--rows", type=Path, help="a JSON line for each circuit, added as it finishes")
+    parser.add_argument("--rows", type=Path, default=Path("benchmarks/results/learning.jsonl"))
     args = parser.parse_args()
 
     device, bundle = load_device(args.backend), start_up(shared_pool(), usable_cores(), args.bundle)
-    usual = best_on_average(bundle)
-    saved = args.rows.read_text().splitlines() if args.rows and args.rows.exists() else []
-    done = {tuple(row["key"]): row["scores"] for row in map(json.loads, saved)}
-    rows = []
-    for path in args.files:
-        key = (str(path), bundle.manifest.version, args.backend)
-        if key not in done:
-            problem = Problem(read_circuit(path).circuit, device, False, SEED, bundle.manifest.objective)
-            done[key] = by_evaluations(problem, bundle, usual) | {
-                "1 s with models": by_time(problem, bundle, True),
-                "1 s without": by_time(problem, bundle, False),
-            }
-            if args.rows:
-                with args.rows.open("a") as file:
-                    print(json.dumps({"key": key, "scores": done[key]}), file=file)
-        rows.append(done[key])
+    circuits = [(path.name, read_circuit(path).circuit) for path in args.files]
+    circuits += left_out_circuits(args.corpus, bundle) if args.corpus else []
+    if not circuits:
+        parser.error("give some files, or --corpus and a bundle that left some families out")
+    usual, rows = best_on_average(bundle), Rows(args.rows)
+    results = [
+        scores_of(name, Problem(circuit, device, False, SEED, bundle.manifest.objective), bundle, usual, rows)
+        for name, circuit in circuits
+    ]
 
     lost = 0
-    print(f"Mean score on {len(rows)} circuits, and a 95% bootstrap interval of the difference")
+    print(f"Mean score on {len(results)} circuits, and a 95% bootstrap interval of the difference")
     for place, names in enumerate(COMPARISONS):
-        ours, theirs = (np.array([row[name] for row in rows]) for name in names)
+        ours, theirs = (column(results, name) for name in names)
         holds = ours.mean() >= theirs.mean() if place == 0 else ours.mean() > theirs.mean()
         lost += not holds
         low, high = interval(ours - theirs)

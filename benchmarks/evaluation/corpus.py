@@ -11,7 +11,7 @@ import numpy as np
 from qutuner.circuits.features import Features
 from qutuner.models.dataset import Dataset
 from qutuner.models.index import Index, Neighbourhood
-from qutuner.models.training import entries_of
+from qutuner.models.training import entries_of, worth_of
 from qutuner.pipeline import layout
 
 
@@ -26,7 +26,8 @@ class StaticIndex:
     def __init__(self, dataset: Dataset, time_penalty: float = 0.0) -> None:
         scalars = np.log1p([features.scalars for features in dataset.features])
         self._deviation = scalars.std(0).clip(0.05)
-        entries = entries_of(replace(dataset, embeddings=scalars / self._deviation), time_penalty)
+        by_scalars = replace(dataset, embeddings=scalars / self._deviation)
+        entries = entries_of(by_scalars, worth_of(dataset, time_penalty))
         self._index = Index(entries, normalised=True)
 
     def around(self, features: Features, from_zero: bool, without: int | None = None) -> Neighbourhood:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 
 import numpy as np
 
@@ -23,8 +22,7 @@ class Results:
         self._by_run: dict[Run, dict[str, Row]] = {}
         for row in rows.all:
             if "circuit" in row:
-                setting = Setting(**{field.name: row[field.name] for field in fields(Setting)})
-                self._by_run.setdefault((setting, row["method"]), {})[row["circuit"]] = row
+                self._by_run.setdefault((Setting.of(row), row["method"]), {})[row["circuit"]] = row
         self.left_out: dict[Setting, list[Row]] = {}  # Circuits with no baseline to be scored against.
         for (setting, method), by_circuit in self._by_run.items():
             if method == BASELINE:

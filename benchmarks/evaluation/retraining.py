@@ -18,7 +18,7 @@ from qutuner.models.dataset import Dataset
 from qutuner.models.index import Index
 from qutuner.models.manifest import MANIFEST_FILE, read_manifest
 from qutuner.models.ranker import tokens_of
-from qutuner.models.training import entries_of, train_bundle
+from qutuner.models.training import entries_of, train_bundle, worth_of
 from qutuner.pipeline import layout
 from qutuner.pipeline.train import settings_of
 
@@ -106,7 +106,7 @@ def neighbours_recipes(training: Path, bundle: str) -> Row:
     dataset = dataset_of(training, bundle)
     passes = [set(tokens_of(steps)) for steps in dataset.recipes]
     rows = np.flatnonzero(dataset.labels >= 0)
-    by_effect = Index(entries_of(dataset, time_penalty=0.0), normalised=dataset.about["normalised"])
+    by_effect = Index(entries_of(dataset, worth_of(dataset, 0.0)), normalised=dataset.about["normalised"])
     by_features, rng = StaticIndex(dataset), np.random.default_rng(SEED)
 
     def likeness(row: int) -> list[float]:

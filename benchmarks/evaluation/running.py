@@ -24,6 +24,8 @@ from qutuner.devices import load_device
 from qutuner.errors import InputError
 from qutuner.models.bundle import shipped_bundle
 from qutuner.models.manifest import read_manifest
+from qutuner.pipeline import layout
+from qutuner.search.worker import warm_up_qiskit
 
 GRACE_S = 60.0  # For start-up, fetching the result and the checks, none of which is timed.
 RETRAINED = "qiskit-gates-default"
@@ -55,15 +57,6 @@ def _timed_out() -> Row:
     return {"verdict": "failed", "detail": "no result in time", "capped": True, "seconds": CAP_S}
 
 
-def _warm_up() -> None:
-    """So that no method pays for Qiskit's first compilation."""
-    from qiskit import QuantumCircuit, transpile
-
-    circuit = QuantumCircuit(3)
-    circuit.ccx(0, 1, 2)
-    transpile(circuit, target=load_device(Setting().backend).target, optimization_level=3)
-
-
 def run_all(
     folder: Path, circuits: Sequence[str], runs: Sequence[tuple[Setting, str]], rows: Rows, means: Means
 ) -> None:
@@ -77,9 +70,10 @@ def run_all(
     for method in dict.fromkeys(key["method"] for key in missing):
         _train_for(method, means)
     run = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M")
-    with pebble.ProcessPool(1, initializer=_warm_up, context=multiprocessing.get_context("spawn")) as pool:
+    context = multiprocessing.get_context("spawn")
+    with pebble.ProcessPool(1, initializer=warm_up_qiskit, context=context) as pool:
         for done, key in enumerate(missing, start=1):
-            setting = Setting(**{name: key[name] for name in asdict(Setting())})
+            setting = Setting.of(key)
             if key["method"] != BASELINE and not _has_baseline(key["circuit"], setting, rows):
                 continue
             started = time.monotonic()
@@ -123,8 +117,10 @@ def _train_for(method: str, means: Means) -> None:
 def measure_models(rows: Rows, means: Means) -> None:
     """The parts of the ablation that need no circuit to be compiled."""
     for bundle in (RETRAINED, "qiskit-gates-paper"):
-        if not rows.having(neighbours_in=bundle):
-            rows.add({"neighbours_in": bundle} | retraining.neighbours_recipes(means.training, bundle))
+        key = {"neighbours_in": bundle, "model": _version(means.training / layout.bundle_folder(bundle))}
+        if not rows.having(**key):
+            rows.add(key | retraining.neighbours_recipes(means.training, bundle))
     for removed in retraining.REMOVALS:
-        if not rows.having(removed=removed):
-            rows.add({"removed": removed} | retraining.losses_without(means.training, RETRAINED, removed))
+        key = {"removed": removed, "model": _version(means.training / layout.bundle_folder(RETRAINED))}
+        if not rows.having(**key):
+            rows.add(key | retraining.losses_without(means.training, RETRAINED, removed))

@@ -193,7 +193,8 @@ def _left_out(results: Results) -> str:
 
 
 def _models(results: Results, key: str, columns: Mapping[str, str]) -> str:
-    lines = ([row[name] for name in columns.values()] for row in results.rows.all if key in row)
+    latest = {row[key]: row for row in results.rows.all if key in row}
+    lines = ([row[name] for name in columns.values()] for row in latest.values())
     return _markdown(columns, lines)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,10 @@ class Setting:
     compiler: str = "qiskit"
     objective: str = "gates"
     from_zero: bool = False
+
+    @classmethod
+    def of(cls, row: Row) -> Setting:
+        return cls(**{each.name: row[each.name] for each in fields(cls)})
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def train_bundle(dataset: Dataset, settings: Settings, folder: Path, checkpoints
     split = split_rows(dataset, settings.validation_share, settings.seed)
     tokens = sorted({token for steps in dataset.recipes for token in tokens_of(steps)})
     worth = worth_of(dataset, settings.time_penalty)
-    index = Index(entries_of(dataset, settings.time_penalty), normalised=dataset.about["normalised"])
+    index = Index(entries_of(dataset, worth), normalised=dataset.about["normalised"])
 
     pruning, predictions = _train_pruning(dataset, split, settings, checkpoints / "pruning.pt")
     ranking = _Ranking(dataset, tokens, index, predictions, worth / settings.temperature)
@@ -99,8 +99,7 @@ def _has_candidates(dataset: Dataset) -> np.ndarray:
     return (dataset.candidates >= 0).sum(1) > 0
 
 
-def entries_of(dataset: Dataset, time_penalty: float) -> Entries:
-    worth = worth_of(dataset, time_penalty)
+def entries_of(dataset: Dataset, worth: np.ndarray) -> Entries:
     rows = np.flatnonzero(dataset.labels >= 0)
     tried = dataset.candidates[rows]
     means = np.nansum(worth[rows], axis=1, keepdims=True) / (tried >= 0).sum(1, keepdims=True).clip(1)

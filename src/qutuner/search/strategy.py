@@ -243,7 +243,7 @@ class Strategy:
         if proposal := self._from_shortlist(slot):
             return proposal
         if self._scoring is None and affordable:
-            self._scoring = self._score_mutations(slot, self._plan.guided_batch)
+            self._scoring = self._score_mutations(slot)
         if self._scoring is not None and self._scoring.done():
             self._shortlist, self._scoring = self._scoring.result(), None
         return self._from_shortlist(slot)
@@ -257,7 +257,7 @@ class Strategy:
                 return proposal
         return None
 
-    def _score_mutations(self, slot: Slot, keep: int) -> Future[list[Proposal]] | None:
+    def _score_mutations(self, slot: Slot) -> Future[list[Proposal]] | None:
         ledger, stages = self._ledger, self._moves.stages
         observed = [(t.steps, t.score) for t in ledger.trials.values() if ledger.is_believed(t)]
         if not stages or (len(observed) < 6 and self._plan.guided_share < 1):
@@ -275,6 +275,6 @@ class Strategy:
             if self._plan.weighs_time:
                 worth = worth - [math.log(proposal.predicted_s) for proposal in batch]
             self._surrogate_s += time.thread_time() - started
-            return [batch[index] for index in (-worth).argsort(kind="stable")[:keep]]
+            return [batch[index] for index in (-worth).argsort(kind="stable")[: self._plan.guided_batch]]
 
         return self._background(shortlist)

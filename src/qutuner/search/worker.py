@@ -73,11 +73,15 @@ def _settle_in() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     warnings.simplefilter("ignore")
-    # Qiskit builds its tables on first use. Do it now, so that no candidate is charged for it.
+    warm_up_qiskit()
+    os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # Which is the null device: panics are noisy.
+
+
+def warm_up_qiskit() -> None:
+    """Qiskit builds its tables on first use. Do it now, so that no timed work is charged for it."""
     circuit = QuantumCircuit(3)
     circuit.ccx(0, 1, 2)
     transpile(circuit, basis_gates=["cx", "rz", "sx"], coupling_map=[[0, 1], [1, 2]], optimization_level=3)
-    os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # Which is the null device: panics are noisy.
 
 
 @contextlib.contextmanager
