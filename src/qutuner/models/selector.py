@@ -17,6 +17,7 @@ from torch_geometric.data import Batch
 from qutuner.circuits.features import Features
 from qutuner.models.index import Entries, Index
 from qutuner.models.manifest import Manifest
+from qutuner.models.portfolio import portfolio_order
 from qutuner.models.pruning import PruningModel, graph_of
 from qutuner.models.ranker import Ranker, RecipeTable
 from qutuner.steps import Steps
@@ -60,7 +61,8 @@ class Selector:
                 logits = self.ranker(
                     circuits, embeddings, torch.tensor(found)[None], self.table.token_ids, hints
                 )
-                found = found[np.argsort(-logits[0].numpy(), kind="stable")]
+                token_ids = self.table.token_ids.numpy()[found]
+                found = found[portfolio_order(logits[0].numpy(), token_ids, self.manifest.tokens)]
         return [self.recipes[recipe] for recipe in found]
 
 
