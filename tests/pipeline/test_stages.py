@@ -62,6 +62,12 @@ def test_cases_follow_the_bundle_s_limits(params):
         cases_of(params, BUNDLE)
 
 
+def test_no_circuit_takes_the_place_of_one_that_is_left_out(params):
+    write_table(layout.CORPUS, [row(0), row(1, family="qft"), row(2)])
+    params["bundles"][BUNDLE]["cases"]["leave_out"] = ["qft"]
+    assert [case.row["name"] for case in cases_of(params, BUNDLE, {"own": 2})] == ["c0"]
+
+
 @pytest.mark.parametrize(("kept", "local"), [(500, 40), (40, 500)])
 def test_the_label_of_more_effort_is_kept(params, kept, local):
     write_table(Path("labels/qiskit-paper.jsonl.gz"), [{"key": "k", "effort": {"max_steps": kept}}])

@@ -76,9 +76,11 @@ def cases_of(params: dict[str, Any], bundle: str, counts: dict[str, int | None] 
     corpus = read_table(layout.CORPUS)
     left_out = _families_named({row["family"] for row in corpus}, config["leave_out"])
     for row in corpus:
-        suits = row["two_qubit"] <= config["max_two_qubit"] and row["family"] not in left_out
+        suits = row["two_qubit"] <= config["max_two_qubit"]
         if suits and (counts is None or taken[row["source"]] != counts[row["source"]]):
             taken[row["source"]] += 1
+            if row["family"] in left_out:  # Nothing takes its place, so leaving out needs no new labels.
+                continue
             drawn = int(row["id"][:4], 16) / 16**4 < _FROM_ZERO_SHARE[row["measured"]]
             cases += [
                 Case(row, flag, *setting) for flag in ((False, True) if config["both_states"] else (drawn,))
