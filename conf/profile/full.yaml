@@ -25,13 +25,13 @@ bundles:
     retrieval: {scored: 12}
   qiskit-gates-paper:
     cases: {max_two_qubit: 1000000}
-    profiling: {circuits: {generated: 150}, cap_s: 1}
+    profiling: {circuits: {generated: 150}, cap_s: 0.5}
     labelling:
       circuits: {generated: 150}
       effort: {random_starts: 10, max_steps: 60, patience: 60, least_evaluations: 70, search_s: 20}
   pytket-gates-default: &pytket
     cases: {max_two_qubit: 60}
-    profiling: {circuits: {generated: 400, qcircuitbench: 400}, cap_s: 1}
+    profiling: {circuits: {generated: 250, qcircuitbench: 400}, cap_s: 1}
     labelling: *few
     retrieval: {scored: 10}
   pytket-fidelity-default: *pytket
