@@ -13,6 +13,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from qiskit import QuantumCircuit
 
@@ -43,6 +44,8 @@ from qutuner.steps import Steps
 CAP_S = 3.0  # For one evaluation, as in labelling.
 RANDOM_STARTS, SCRATCH_EVALUATIONS = 19, 60
 BUDGET_S = 1.0
+# One pass that just misses the deadline can halve a score, so each side runs four times, in turns.
+TURNS = (True, False, False, True) * 2
 LEFT_OUT_CIRCUITS = 40
 LEFT_OUT_TWO_QUBIT = range(10, 201)
 # The first figure of each pair should be the higher. Only the first pair may tie.
@@ -109,6 +112,13 @@ def by_time(problem: Problem, bundle: Bundle, with_models: bool) -> float:
     return outcome.verdict.trial.score
 
 
+def with_and_without(problem: Problem, bundle: Bundle) -> dict[str, float]:
+    scores: dict[bool, list[float]] = {True: [], False: []}
+    for with_models in TURNS:
+        scores[with_models].append(by_time(problem, bundle, with_models))
+    return {"1 s with models": fmean(scores[True]), "1 s without": fmean(scores[False])}
+
+
 def left_out_circuits(corpus: Path, bundle: Bundle) -> Iterator[tuple[str, QuantumCircuit]]:
     """The corpus is in turns by family, so its first circuits cover them all."""
     words = bundle.manifest.corpus["families_left_out"]
@@ -129,10 +139,7 @@ def scores_of(name: str, problem: Problem, bundle: Bundle, usual: list[Steps], r
     if not rows.having(**scratch):
         rows.add(scratch | {"from scratch, 60": round(from_scratch(problem, bundle), 4)})
     if not rows.having(**learnt):
-        scores = by_evaluations(problem, bundle, usual) | {
-            "1 s with models": by_time(problem, bundle, True),
-            "1 s without": by_time(problem, bundle, False),
-        }
+        scores = by_evaluations(problem, bundle, usual) | with_and_without(problem, bundle)
         rows.add(learnt | {title: round(score, 4) for title, score in scores.items()})
     return rows.having(**scratch)[0] | rows.having(**learnt)[0]
 

@@ -30,3 +30,10 @@ def test_a_circuit_retrieves_neither_its_recipes_nor_its_results():
     assert 3 not in index.around(QUERY, True, without=10).recipes
     assert index.around(QUERY, False).overall[2] == pytest.approx(-0.3 / (2 + 4))
     assert index.around(QUERY, False, without=10).overall[2] == pytest.approx(-0.2 / (1 + 4))
+
+
+def test_a_shortlist_keeps_room_for_a_distant_recipe_that_did_best_overall():
+    near = Index(ENTRIES, normalised=True).around(np.array([-1.0, -1.0]), False)
+    assert near.shortlist(2, best_overall=0).tolist() == [2, 0]
+    assert near.shortlist(2, best_overall=1).tolist() == [1, 2]
+    assert near.shortlist(9, best_overall=1).tolist() == [1, 2, 0]

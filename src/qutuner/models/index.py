@@ -32,6 +32,11 @@ class Neighbourhood:
     overall: np.ndarray
     nearby: np.ndarray
 
+    def shortlist(self, count: int, best_overall: int) -> np.ndarray:
+        """`count` recipes: the `best_overall` that did best on all circuits, and then the nearest."""
+        best = self.recipes[np.argsort(-self.overall[self.recipes], kind="stable")[:best_overall]]
+        return np.concatenate([best, self.recipes[~np.isin(self.recipes, best)]])[:count]
+
 
 class Index:
     """Inner-product search. `normalised` centres vectors and scales them to length 1, so none dominates."""

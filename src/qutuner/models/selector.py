@@ -23,6 +23,8 @@ from qutuner.models.ranker import Ranker, RecipeTable
 from qutuner.steps import Steps
 
 FILES = ("pruning.safetensors", "ranker.safetensors", "index.safetensors", "recipes.json")
+# Of the ranker's candidates, chosen without the embedding, which misleads on an unfamiliar kind of circuit.
+_HEDGE_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Selector:
             circuits, embeddings = self.pruning(Batch.from_data_list([graph]))
             embedding = embeddings[0].numpy()
             near = self.index.around(embedding, from_zero)
-            found = near.recipes[: self.manifest.candidates]
+            count, hedges = self.manifest.candidates, ranked and self.manifest.preset != "paper"
+            found = near.shortlist(count, int(_HEDGE_SHARE * count) if hedges else 0)
             if ranked and len(found):
                 hints = self.table.hints(found, near, embedding)[None]
                 logits = self.ranker(
