@@ -1,6 +1,8 @@
 """The parts that choose recipes, with no workers."""
 
 import random
+from concurrent.futures import Future
+from dataclasses import replace
 
 import pytest
 
@@ -11,7 +13,9 @@ from qutuner.search.admission import Admission, Slot
 from qutuner.search.families import Families
 from qutuner.search.ledger import Ledger
 from qutuner.search.moves import MAX_REPEATS, Moves
+from qutuner.search.opening import Opening
 from qutuner.search.pace import Limits, Pace
+from qutuner.search.plans import Plan
 from qutuner.search.screening import Screening
 from qutuner.search.surrogate import Surrogate, encode
 from qutuner.steps import Steps
@@ -130,3 +134,17 @@ def test_a_longer_run_of_a_router_waits_for_the_short_one_and_is_skipped_if_that
     assert admitted()
     ledger.add(after("aa"), Cost(40, 100, 100), 2)
     assert not admitted()
+
+
+@pytest.mark.parametrize(("budget_s", "routers"), [(60.0, ["own", "wide"]), (None, ["wide"])])
+def test_under_a_budget_a_start_is_tried_with_the_quick_form_of_its_router_first(ledger, budget_s, routers):
+    space = replace(SPACE, routers=("stock", "own", "wide"), starts=(after("a", "wide"),))
+    pace = Pace(Limits(budget_s), 2, {}, 100)
+    admission = Admission(ledger, pace, BASELINE, {"wide": "own"})
+    moves = Moves(space, random.Random(0), lambda name: 0.0)
+    opening, tried = Opening(Plan(), space, ledger, pace, moves, admission, Future()), []
+    while proposal := opening.propose(Slot(None, 60.0)):
+        admission.issue(proposal.steps)
+        admission.settle(proposal.steps, ledger.add(proposal.steps, Cost(90, 100, 100), 1))
+        tried.append(proposal.steps)
+    assert tried == [after("a", router) for router in routers]

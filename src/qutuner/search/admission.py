@@ -60,6 +60,16 @@ class Admission:
             return True
         return any(self._running[name] and self._pace.may_be_slow(name) for name in steps.names)
 
+    def rehearsal(self, steps: Steps) -> Steps | None:
+        """The recipe with the quick form of its router, until one form has been timed.
+
+        The long form can take ten times its forecast, and so lose a worker for most of a short budget.
+        """
+        quicker = self._quicker.get(steps.router)
+        if quicker and self._pace.timed and self._best_by_router.keys().isdisjoint((quicker, steps.router)):
+            return replace(steps, router=quicker)
+        return None
+
     def admit(self, steps: Steps | None, move: str, parent: Trial | None, slot: Slot) -> Proposal | None:
         if steps is None or steps in self._seen or steps in self._ledger.trials:
             return None

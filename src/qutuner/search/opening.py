@@ -69,6 +69,9 @@ class Opening:
             steps = self._moves.fit(given)
             if steps is not None and self._admission.must_wait(steps):
                 continue
+            quick = steps and self._admission.rehearsal(steps)
+            if quick and (proposal := self._admission.admit(self._moves.fit(quick), "start", None, slot)):
+                return proposal
             self._starts.remove(given)
             self._owed.discard(given)
             if steps == self._baseline and self._stops_at_first_valid:
