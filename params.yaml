@@ -27,6 +27,7 @@ bundles:
         cap_s: 1
     retrieval:
       candidates: 50
+      circuits: null
       scored: 50
       normalised: true
       cap_s: 1
@@ -60,6 +61,7 @@ bundles:
         cap_s: 1
     retrieval:
       candidates: 10
+      circuits: null
       scored: 10
       normalised: false
       cap_s: 1
@@ -93,6 +95,7 @@ bundles:
         cap_s: 1
     retrieval:
       candidates: 50
+      circuits: null
       scored: 50
       normalised: true
       cap_s: 1
@@ -126,6 +129,7 @@ bundles:
         cap_s: 1
     retrieval:
       candidates: 50
+      circuits: null
       scored: 50
       normalised: true
       cap_s: 1
@@ -159,6 +163,7 @@ bundles:
         cap_s: 1
     retrieval:
       candidates: 10
+      circuits: null
       scored: 10
       normalised: false
       cap_s: 1
@@ -192,6 +197,7 @@ bundles:
         cap_s: 1
     retrieval:
       candidates: 50
+      circuits: null
       scored: 50
       normalised: true
       cap_s: 1

@@ -24,7 +24,8 @@ labelling:
     cap_s: ${cap_s}
 retrieval:
   candidates: 50
-  scored: ${.candidates} # For each training circuit.
+  circuits: null # The labelled circuits that the ranker trains on; null takes all.
+  scored: ${.candidates} # For each of those.
   normalised: true
   cap_s: ${cap_s}
 ranking:

@@ -29,6 +29,7 @@ bundles:
     labelling:
       circuits: {generated: 150}
       effort: {random_starts: 10, max_steps: 60, patience: 60, least_evaluations: 70, search_s: 20}
+    retrieval: {circuits: 1000}
   pytket-gates-default: &pytket
     cases: {max_two_qubit: 60}
     profiling: {circuits: {generated: 250, qcircuitbench: 400}, cap_s: 1}

@@ -161,15 +161,22 @@ def test_shards_of_format_1_are_still_found(params, case):
     assert [row["evaluations"] for row in read_table(layout.table("label", BUNDLE))] == [123]
 
 
-def test_a_circuit_never_retrieves_its_own_label():
-    found = candidates.retrieve(
+def retrieved(circuits):
+    return candidates.retrieve(
         embeddings=np.array([[1, 0], [1, 0], [0.9, 0.1], [0, 1], [1, 0]], dtype=np.float32),
         labels=np.array([0, 1, 2, 3, -1]),
         from_zero=np.array([False, True, False, False, False]),
         circuits=np.array([0, 0, 1, 2, 3]),
-        config={"scored": 3, "normalised": False},
-    )
-    assert found.tolist() == [[2, 3, -1], [2, 3, -1], [0, 3, -1], [2, 0, -1], [-1, -1, -1]]
+        config={"scored": 3, "normalised": False, "circuits": circuits},
+    ).tolist()
+
+
+def test_a_circuit_never_retrieves_its_own_label():
+    assert retrieved(None) == [[2, 3, -1], [2, 3, -1], [0, 3, -1], [2, 0, -1], [-1, -1, -1]]
+
+
+def test_circuits_that_the_ranker_skips_still_lend_their_labels():
+    assert retrieved(1) == [[2, 3, -1], *[[-1, -1, -1]] * 4]
 
 
 def test_a_table_of_a_newer_format_is_refused(tmp_path):

@@ -75,13 +75,13 @@ def retrieve(
     circuits: np.ndarray,
     config: dict[str, Any],
 ) -> np.ndarray:
-    """For each labelled row, the labels of the nearest other circuits, padded with -1."""
+    """For the labelled rows that the ranker trains on, the nearest other circuits' labels, padded with -1."""
     rows = np.flatnonzero(labels >= 0)
     untried = np.empty((len(rows), 0), dtype=np.int64)
     entries = Entries(embeddings[rows], labels[rows], from_zero[rows], circuits[rows], untried, untried)
     index = Index(entries, normalised=config["normalised"])
     candidates = np.full((len(labels), config["scored"]), -1)
-    for row in rows:
+    for row in rows[: config["circuits"]]:
         near = index.around(embeddings[row], bool(from_zero[row]), without=circuits[row])
         nearest = near.recipes[: config["scored"]]
         candidates[row, : len(nearest)] = nearest
