@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,15 @@ def test_a_circuit_retrieves_neither_its_recipes_nor_its_results():
     assert 3 not in index.around(QUERY, True, without=10).recipes
     assert index.around(QUERY, False).overall[2] == pytest.approx(-0.3 / (2 + 4))
     assert index.around(QUERY, False, without=10).overall[2] == pytest.approx(-0.2 / (1 + 4))
+
+
+@pytest.mark.parametrize(("unscored", "hint"), [(100, "nearby"), (3000, "overall")])
+def test_nearer_circuits_with_nothing_scored_leave_the_advantages_alone(unscored, hint):
+    near_copy = [2 * QUERY, 0, False, 99, [-1, -1], [0, 0]]
+    columns = zip(astuple(ENTRIES), near_copy, strict=True)
+    crowded = Entries(*(np.concatenate([column, [value] * unscored]) for column, value in columns))
+    alone, among = (Index(each, normalised=False).around(QUERY, False) for each in (ENTRIES, crowded))
+    assert getattr(among, hint) == pytest.approx(getattr(alone, hint))
 
 
 def test_a_shortlist_keeps_room_for_a_distant_recipe_that_did_best_overall():

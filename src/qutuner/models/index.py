@@ -54,24 +54,25 @@ class Index:
 
     def around(self, embedding: np.ndarray, from_zero: bool, *, without: int | None = None) -> Neighbourhood:
         """Search from one embedding. `without` is a circuit to ignore: in training, the one that asks."""
-        rows = self._rows[from_zero]
+        every = rows = self._rows[from_zero]
         if len(rows):
             _, found = self._indexes[from_zero].search(
                 self._prepared(embedding[None]), min(len(rows), _MAX_NEIGHBOURS)
             )
             rows = rows[found[0]]
         if without is not None:
-            rows = rows[self.entries.circuits[rows] != without]
+            every, rows = (some[self.entries.circuits[some] != without] for some in (every, rows))
         recipes = np.array(list(dict.fromkeys(self.entries.recipes[rows].tolist())), dtype=np.int64)
         ranks = np.full(self._recipe_count, len(recipes))
         ranks[recipes] = np.arange(len(recipes))
-        same_state = np.where(self.entries.from_zero[rows] == from_zero, 1.0, 0.5)
-        closeness = np.exp(-np.arange(len(rows)) / _NEARBY)
+        same_state = np.where(self.entries.from_zero == from_zero, 1.0, 0.5)
+        scored = rows[(self.entries.tried[rows] >= 0).any(1)]
+        closeness = np.exp(-np.arange(len(scored)) / _NEARBY)
         return Neighbourhood(
             recipes,
             ranks,
-            overall=self._mean_advantage(rows, same_state, doubt=4.0),
-            nearby=self._mean_advantage(rows, same_state * closeness, doubt=1.0),
+            overall=self._mean_advantage(every, same_state[every], doubt=4.0),
+            nearby=self._mean_advantage(scored, same_state[scored] * closeness, doubt=1.0),
         )
 
     def _mean_advantage(self, rows: np.ndarray, weights: np.ndarray, doubt: float) -> np.ndarray:
