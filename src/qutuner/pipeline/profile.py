@@ -12,6 +12,8 @@ from qutuner.pipeline.shards import Shards
 from qutuner.pipeline.tables import Row, write_table
 from qutuner.pipeline.workers import results_of
 
+_BASELINE_MARGIN_S = 15  # A label is useless without a profile, so a slow baseline gets longer here.
+
 
 def run(params: dict[str, Any], bundle: str) -> None:
     config = params["bundles"][bundle]["profiling"]
@@ -35,7 +37,7 @@ def profile(case: Case, cap_s: float) -> Row:
 
     shard = {"key": case.key("profile"), "cap_s": cap_s}
     try:
-        with case.session("gates", cap_s) as session:
+        with case.session("gates", cap_s + _BASELINE_MARGIN_S) as session:
             unchanged = session.baseline_cost, session.baseline_cost
             costs = {name: pair or unchanged for name, pair in session.profile(cap_s).items()}
     except InputError as error:
