@@ -9,6 +9,8 @@ from qutuner.circuits.features import features_of
 from qutuner.compilers import get_compiler
 from qutuner.models.bundle import load_bundle, shipped_bundle
 
+FIXTURES = Path(__file__).parent / "fixtures"
+
 
 @pytest.fixture
 def circuit():
@@ -31,10 +33,16 @@ def test_each_shipped_bundle_is_small_and_suggests_recipes_of_its_compiler(compi
     assert {name for steps in suggestions for name in steps.names} <= get_compiler(compiler).catalogue.keys()
 
 
+def test_a_whole_bundle_of_format_1_still_makes_its_first_choice(circuit):
+    suggestions = load_bundle(FIXTURES / "format_1").suggest(features_of(circuit), True)
+    assert len(suggestions) == 10
+    assert suggestions[0].after == ("RemoveDiscarded", "SimplifyInitial", "Level2Optimisation", "AutoSquash")
+
+
 def test_a_bundle_of_format_1_from_another_catalogue_still_leads_the_search(trained, circuit, tmp_path):
     """It knows almost none of today's passes, and two that are gone."""
     old = shutil.copytree(trained, tmp_path / "old")
-    shutil.copytree(Path(__file__).parent / "fixtures", old, dirs_exist_ok=True)
+    shutil.copytree(FIXTURES / "other_catalogue", old, dirs_exist_ok=True)
     result = qutuner.tune(
         circuit, "fake_manila", bundle=old, qubits_initially_zero=True, max_evaluations=1, workers=1
     )

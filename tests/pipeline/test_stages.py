@@ -9,6 +9,7 @@ from search.faulty_passes import FAULTY
 
 from qutuner import InputError
 from qutuner.compilers import get_compiler
+from qutuner.models.dataset import Dataset
 from qutuner.pipeline import candidates, label, layout, profile
 from qutuner.pipeline.cases import cases_of
 from qutuner.pipeline.shards import Shards
@@ -154,11 +155,18 @@ def test_a_wrong_pass_is_neither_a_label_nor_a_good_candidate(case, monkeypatch,
     assert [score for score, _ in candidates.score(case, [wrong], {}, 60)["results"].values()] == [None]
 
 
-def test_shards_of_format_1_are_still_found(params, case):
+def test_shards_of_format_1_are_still_found(params, case, capsys):
+    write_table(layout.CORPUS, [row(0), row(1)])
+    write_table(layout.EVALUATION, [])
     saved = (Path(__file__).parent / "fixtures/shards.jsonl").read_bytes()
     Path("qiskit-paper.jsonl.gz").write_bytes(gzip.compress(saved))
-    label.run(params | {"labels": "."}, BUNDLE)
-    assert [row["evaluations"] for row in read_table(layout.table("label", BUNDLE))] == [123]
+    for stage in (profile, label, candidates):
+        stage.run(params | {"labels": "."}, BUNDLE)
+        assert ": 0 to do" in capsys.readouterr().out
+    dataset = Dataset.load(layout.dataset(BUNDLE))
+    assert dataset.about["labelling"]["reached"]["median_evaluations"] == 8
+    assert dataset.embeddings[0, dataset.columns.index("after:HoareOptimizer:0")] == 1.0
+    assert dataset.scores[:, 0] == pytest.approx([0.8833] * 2)
 
 
 def retrieved(circuits):

@@ -27,7 +27,7 @@ from qutuner.service.torchserve import CallFailed, TorchServe
 from qutuner.service.wire import Failure, Tag
 from qutuner.service.worker import Worker, WorkerLost
 
-FIXTURES = Path(__file__).parents[1] / "models" / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "models" / "fixtures" / "other_catalogue"
 
 
 @pytest.fixture(autouse=True)
