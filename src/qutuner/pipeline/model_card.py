@@ -35,7 +35,9 @@ _TABLES: dict[str, Columns] = {
         "Random starts / steps / patience": lambda m: "{random_starts} / {max_steps} / {patience}".format(
             **m.labelling["caps"]
         ),
-        "Cap on one evaluation": lambda m: f"{m.labelling['caps']['cap_s']} s",
+        "Caps on an evaluation / a search": lambda m: "{cap_s} s / {search_s} s".format(
+            **m.labelling["caps"]
+        ),
         "Evaluations (least / median)": lambda m: "{least_evaluations} / {median_evaluations:g}".format(
             **m.labelling["reached"]
         ),
