@@ -17,6 +17,7 @@ from qutuner.search.opening import Opening
 from qutuner.search.pace import Limits, Pace
 from qutuner.search.plans import Plan
 from qutuner.search.screening import Screening
+from qutuner.search.splices import Splice, Splices
 from qutuner.search.surrogate import Surrogate, encode
 from qutuner.steps import Steps
 
@@ -148,3 +149,26 @@ def test_under_a_budget_a_start_is_tried_with_the_quick_form_of_its_router_first
         admission.settle(proposal.steps, ledger.add(proposal.steps, Cost(90, 100, 100), 1))
         tried.append(proposal.steps)
     assert tried == [after("a", router) for router in routers]
+
+
+def test_a_splice_goes_behind_or_ahead_and_leaves_out_passes_to_avoid():
+    splices = Splices(BASELINE, lambda name: name != "b").of([after(["loop", "a", "b", "loop"]), after("b")])
+    assert [splice.onto(after(["loop", "c", "loop"])).after for splice in splices] == [
+        ("loop", "c", "loop", "a", "loop"),
+        ("a", "loop", "c", "loop"),
+    ]
+
+
+def test_splices_turn_to_untried_passes_unless_a_tried_one_has_paid():
+    splices, donors = Splices(BASELINE, lambda name: True), [after("a"), after("b")]
+    splices.note_tried(splices.of(donors)[0])
+    assert splices.of(donors)[0].passes == ("b",)
+    splices.note_gain(BASELINE, after(["loop", "a"]))
+    assert splices.of(donors)[0].passes == ("a",)
+
+
+def test_splices_do_not_lengthen_a_recipe_without_end():
+    steps = BASELINE
+    for _ in range(100):
+        steps = Splice(("a", "b"), ahead=False).onto(steps)
+    assert 30 < len(steps.after) <= 40

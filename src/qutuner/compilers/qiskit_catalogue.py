@@ -176,7 +176,8 @@ PAPER_ENTRIES = (
     _paper("ElidePermutations", _elide, "Removes swaps by relabelling the wires after them.", EITHER),
     _paper(
         "HoareOptimizer",
-        lambda c: qp.HoareOptimizer(size=4),
+        # With a cache, which is there to cancel runs of gates, it miscompiles some reversible circuits.
+        lambda c: qp.HoareOptimizer(size=0),
         "Removes gates that a solver shows to be trivial from |0...0>.",
         needs=Assumption.ZERO_INPUT,
         trusted_for=NEVER,  # Mishandles open controls, and can drop a phase that matters.

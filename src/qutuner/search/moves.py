@@ -53,6 +53,9 @@ class Moves:
         self._longest_s = longest_s
         self._menus.clear()
 
+    def is_usable(self, name: str) -> bool:
+        return name not in self.avoided and self._step_s(name) <= self._longest_s
+
     def recommend(self, steps: Steps) -> None:
         self._menus.clear()
         self._recommended |= set(_uses(steps))
@@ -99,8 +102,7 @@ class Moves:
 
     def _menu(self, stage: Stage, exclude: str) -> tuple[list[str], list[float]]:
         """The passes that can be drawn, and their cumulative weights."""
-        names = [name for name in self._names[stage] if name not in self.avoided and name != exclude]
-        names = [name for name in names if self._step_s(name) <= self._longest_s]
+        names = [name for name in self._names[stage] if self.is_usable(name) and name != exclude]
         typical_s = self._step_s("") + 0.01
         weights = [
             (1 + 2 * ((stage, name) in self._recommended) + 4 * self._wins[stage, name])

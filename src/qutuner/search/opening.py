@@ -32,6 +32,7 @@ class Opening:
         suggestions: Future[Sequence[Steps]],
     ) -> None:
         self.first_valid: Trial | None = None
+        self.suggested: list[Steps] = []
         self._baseline, self._ledger, self._pace = space.baseline, ledger, pace
         self._moves, self._admission = moves, admission
         self._suggestions: Future[Sequence[Steps]] | None = suggestions
@@ -55,11 +56,11 @@ class Opening:
         """The models' recipes go first, with the compiler's own between them, since a model can be wrong."""
         if self._suggestions is None or not self._suggestions.done():
             return
-        suggested = [replace(steps, seed=self._baseline.seed) for steps in self._suggestions.result()]
+        self.suggested = [replace(steps, seed=self._baseline.seed) for steps in self._suggestions.result()]
         self._suggestions = None
-        for steps in suggested[:10]:
+        for steps in self.suggested[:10]:
             self._moves.recommend(steps)
-        pairs = itertools.zip_longest(suggested, self._starts)
+        pairs = itertools.zip_longest(self.suggested, self._starts)
         self._starts = [steps for pair in pairs for steps in pair if steps is not None]
 
     def propose(self, slot: Slot) -> Proposal | None:

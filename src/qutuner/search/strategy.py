@@ -18,6 +18,7 @@ from qutuner.search.moves import Moves
 from qutuner.search.opening import Opening
 from qutuner.search.pace import Pace
 from qutuner.search.plans import Plan
+from qutuner.search.splices import Splice, Splices
 from qutuner.search.surrogate import Surrogate
 from qutuner.steps import Steps
 
@@ -25,6 +26,7 @@ from qutuner.steps import Steps
 _SHARES = {"reseed": 0.5, "start": 0.12, Stage.ROUTER: 0.1, Stage.BEFORE: 0.16, Stage.AFTER: 0.12}
 _SURROGATE_SHARE = 0.05  # Of the workers' time.
 _LONGEST_NEW_PASS = 0.25  # Of the horizon.
+_SPLICED_SHARE = 0.3  # Of the changes that are drawn, in a plan with perturbations.
 _LEAST_GAIN = 1e-12
 _BATCH = 48
 _DRAWS = 12
@@ -64,6 +66,7 @@ class Strategy:
         self._moves = Moves(space, self._rng, pace.step_s if plan.weighs_time else lambda name: 0.0)
         self._moves.avoided = ledger.avoided
         self._opening = Opening(plan, space, ledger, pace, self._moves, admission, suggestions)
+        self._splices = Splices(space.baseline, self._moves.is_usable)
         self._families = Families(ledger)
         self._surrogate, self._surrogate_s = Surrogate(), 0.0
         self._perturbed = self._refined = self._steps_without_gain = 0
@@ -100,8 +103,7 @@ class Strategy:
             return None
 
         self._moves.reconsider(_LONGEST_NEW_PASS * self._horizon_s())
-        origin = opening.first_valid or self._ledger.baseline
-        if self._perturbed < plan.perturbations and (proposal := self._draw(Stage.AFTER, slot, origin)):
+        if self._perturbed < plan.perturbations and (proposal := self._perturb(slot)):
             self._perturbed += 1
             return self._issue(proposal)
         if proposal := self._refine(slot) or self._restart(slot):
@@ -127,6 +129,8 @@ class Strategy:
         else:
             improved = valid is not None and valid.score > proposal.parent.score + _LEAST_GAIN
             self._moves.learn(proposal.parent.steps, proposal.steps, improved)
+            if improved:
+                self._splices.note_gain(proposal.parent.steps, proposal.steps)
         if proposal.is_refinement:
             account = self._accounts[proposal.move]
             account.spent += (seconds - proposal.predicted_s) / self._weight(account)
@@ -176,6 +180,19 @@ class Strategy:
         total = sum(other.gain for other in self._accounts.values())
         return account.share + (0.5 * account.gain / total if total else 0.0)
 
+    def _perturb(self, slot: Slot) -> Proposal | None:
+        """The leader with the most promising splice, or else with a small change."""
+        parent = self._parent(Stage.AFTER)
+        for splice in self._offered_splices():
+            steps = self._moves.fit(splice.onto(parent.steps))
+            if proposal := self._admission.admit(steps, Stage.AFTER, parent, slot):
+                self._splices.note_tried(splice)
+                return proposal
+        return self._draw(Stage.AFTER, slot)
+
+    def _offered_splices(self) -> list[Splice]:
+        return self._splices.of([*self._opening.suggested, *self._space.starts])
+
     def _refine(self, slot: Slot) -> Proposal | None:
         if self._plan.guided_share == 1:
             return None if self.pending else self._guided(slot)
@@ -200,9 +217,7 @@ class Strategy:
             filter(None, (self._admission.admit(steps, "start", None, slot) for steps in drawn)), None
         )
 
-    def _draw(
-        self, move: str, slot: Slot, origin: Trial | None = None, draws: int = _DRAWS
-    ) -> Proposal | None:
+    def _draw(self, move: str, slot: Slot, draws: int = _DRAWS) -> Proposal | None:
         if move == "reseed":
             for parent in self._families.worth_a_seed(lambda steps: self._reseeding_s(steps, slot)):
                 steps = self._moves.fit(self._moves.reseed(parent.steps))
@@ -211,8 +226,8 @@ class Strategy:
             return None
         stage = Stage(move)
         for _ in range(draws):
-            parent = origin or self._parent(stage)
-            steps = self._moves.fit(self._change(stage, parent.steps, mix=origin is None))
+            parent = self._parent(stage)
+            steps = self._moves.fit(self._change(stage, parent.steps))
             if steps and stage is Stage.AFTER and slot.seat and slot.seat.should_leave(steps):
                 continue
             if proposal := self._admission.admit(steps, move, parent, slot):
@@ -227,8 +242,11 @@ class Strategy:
         decay = 0.2 if stage is Stage.AFTER else 0.4
         return self._rng.choices(leading, [decay**place for place in range(len(leading))])[0].best
 
-    def _change(self, stage: Stage, steps: Steps, mix: bool) -> Steps:
-        if not mix or stage is Stage.ROUTER or self._rng.random() > 0.25:
+    def _change(self, stage: Stage, steps: Steps) -> Steps:
+        wants_splice = self._plan.perturbations and self._rng.random() < _SPLICED_SHARE
+        if wants_splice and (splices := self._offered_splices()):
+            return self._rng.choice(splices).onto(steps)
+        if stage is Stage.ROUTER or self._rng.random() > 0.25:
             return self._moves.change(stage, steps)
         donor = self._rng.choice([*(f.best.steps for f in self._families.leading()), *self._space.starts])
         if stage is Stage.AFTER:
