@@ -46,7 +46,10 @@ def run_one(path: Path, setting: Setting, method: str, means: Means) -> Row:
         raise  # A fault of this machine, which must not be recorded as the method's.
     except Exception as error:
         detail = f"{type(error).__name__}: {error}".partition("\n")[0][:120]
-        return {"verdict": "failed", "detail": detail, "seconds": time.monotonic() - started}
+        seconds = time.monotonic() - started
+        return (
+            _timed_out() if seconds > CAP_S else {"verdict": "failed", "detail": detail, "seconds": seconds}
+        )
     row = {"seconds": time.monotonic() - started} | attempt.notes
     if row["seconds"] > CAP_S and not row.get("capped"):  # Only a search has a result to show at the cap.
         return _timed_out()

@@ -24,7 +24,7 @@ ANY_INPUT, FROM_ZERO = Setting(), Setting(from_zero=True)
 FIDELITY = Setting(objective="fidelity")
 TKET, TKET_FROM_ZERO = Setting(compiler="pytket"), Setting(compiler="pytket", from_zero=True)
 OTHER_DEVICES = ("fake_brooklyn", "fake_fez")
-CORPUS_SHARES = (0.02, 0.2, 0.6, 1.0)  # All are trained briefly, so the last is the one to compare with.
+CORPUS_SHARES = (1.0, 0.6, 0.2, 0.02)
 
 _paper, _quick = partial(Variant, "paper", 15.0), partial(Variant, "default", 1.0)
 _NO_REFINEMENT = {"perturbations": 0, "max_steps": 0}
@@ -42,19 +42,23 @@ class _Optional:
         return getattr(module, self.function)(problem, compiler, means)
 
 
+# The first of each is its control, which goes through the same code in the same run.
 PAPER_ABLATIONS = {
-    f"{PAPER}, no pruning model": _paper(retrieval="static"),
+    f"{PAPER}, whole": _paper(),
+    f"{PAPER}, static retrieval": _paper(retrieval="static"),
     f"{PAPER}, no ranker": _paper(ranked=False),
     f"{PAPER}, no refinement": _paper(plan=_NO_REFINEMENT),
     f"{PAPER}, no models": _paper(retrieval=None),
 }
 QUICK_ABLATIONS = {
-    f"{QUICK}, no pruning model": _quick(retrieval="static"),
+    f"{QUICK}, whole": _quick(),
+    f"{QUICK}, static retrieval": _quick(retrieval="static"),
     f"{QUICK}, no ranker": _quick(ranked=False),
     f"{QUICK}, no refinement": _quick(plan=_NO_REFINEMENT),
     f"{QUICK}, no models": _quick(retrieval=None),
 }
 SENSITIVITY = {
+    f"{PAPER}, as shipped": _paper(),
     **{f"{PAPER}, k = {k}": _paper(candidates=k) for k in (5, 20)},
     **{f"{PAPER}, {count} initial samples": _paper(plan={"perturbations": count}) for count in (5, 20)},
     **{
@@ -63,8 +67,8 @@ SENSITIVITY = {
         )
         for steps, patience in ((10, 2), (40, 10))
     },
-    **{f"{PAPER}, {share:.0%} of the corpus": _paper(corpus_share=share) for share in CORPUS_SHARES},
 }
+CORPUS_SIZES = {f"{PAPER}, {share:.0%} of the corpus": _paper(corpus_share=share) for share in CORPUS_SHARES}
 PEERS = {
     "level 3": compilers.level3,
     "level 3 over seeds": compilers.OverSeeds(5.0),
@@ -89,6 +93,7 @@ METHODS: dict[str, Method] = {
     **PAPER_ABLATIONS,
     **QUICK_ABLATIONS,
     **SENSITIVITY,
+    **CORPUS_SIZES,
 }
 
 
@@ -107,10 +112,9 @@ STUDIES = {
     "paper": Study([(FROM_ZERO, name) for name in (PAPER, *PAPER_RIVALS)]),
     "transfer": Study([(Setting(backend), DEFAULT) for backend in (ANY_INPUT.backend, *OTHER_DEVICES)]),
     "ablation": Study(
-        [(FROM_ZERO, name) for name in (PAPER, *PAPER_ABLATIONS)]
-        + [(ANY_INPUT, name) for name in (QUICK, *QUICK_ABLATIONS)]
+        [(FROM_ZERO, name) for name in PAPER_ABLATIONS] + [(ANY_INPUT, name) for name in QUICK_ABLATIONS]
     ),
-    "sensitivity": Study([(FROM_ZERO, name) for name in (PAPER, *SENSITIVITY)]),
+    "sensitivity": Study([(FROM_ZERO, name) for name in (*SENSITIVITY, *CORPUS_SIZES)]),
     "adaptation": Study(
         [(ANY_INPUT, DEFAULT), (FIDELITY, DEFAULT), (TKET, DEFAULT)]
         + [(TKET_FROM_ZERO, name) for name in (BAYESIAN, PAPER)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -13,7 +13,7 @@ from benchmarks.evaluation import studies
 from benchmarks.evaluation.marking import ACCEPTED, scored
 from benchmarks.evaluation.results import Results, Run, column, interval
 from benchmarks.evaluation.studies import ANY_INPUT, BAYESIAN, DEFAULT, FROM_ZERO, PAPER, QUICK, STUDIES
-from benchmarks.evaluation.terms import Row
+from benchmarks.evaluation.terms import Row, Setting
 
 Rows = Sequence[Row]
 Columns = Mapping[str, Callable[[Rows], object]]
@@ -95,12 +95,12 @@ def _by_group(results: Results, run: Run) -> str:
     return _table("Group", {**groups, "all": results.of(*run)} if groups else {}, columns)
 
 
-def _changes(results: Results, whole: Run, variants: Iterable[str]) -> str:
-    """Each variant's difference from the whole, paired by circuit."""
-    methods = _by_method(results, [whole, *((whole[0], name) for name in variants)])
-    if len(methods) < 2 or whole[1] not in methods:
+def _changes(results: Results, setting: Setting, variants: Collection[str]) -> str:
+    """Each variant's difference from the first, paired by circuit."""
+    methods, control = _by_method(results, ((setting, name) for name in variants)), next(iter(variants))
+    if len(methods) < 2 or control not in methods:
         return ""
-    scores = column(methods[whole[1]], "score")
+    scores = column(methods[control], "score")
     columns = {
         "Circuits": len,
         "Mean score": lambda rows: f"{column(rows, 'score').mean():.3f}",
@@ -140,7 +140,8 @@ def _miscompilation(results: Results) -> str:
 
         return cell
 
-    runs = [(FROM_ZERO, BAYESIAN), (FROM_ZERO, "genetic algorithm"), (ANY_INPUT, "random search")]
+    runs = [(FROM_ZERO, name) for name in (BAYESIAN, "genetic algorithm", PAPER)]
+    runs.append((ANY_INPUT, "random search"))
     columns = {
         "Score if unchecked": lambda rows: f"{column(rows, 'claimed').mean():.3f}",
         "Wrong results": share(_verdict("wrong")),
@@ -149,7 +150,7 @@ def _miscompilation(results: Results) -> str:
             lambda row: row.get("as_a_block") == "wrong"
         ),
     }
-    return _table("Search", {run[1]: results.of(*run) for run in runs}, columns)
+    return _table("Search", _by_method(results, runs), columns)
 
 
 def _where_finished(results: Results, method: str) -> str:
@@ -216,8 +217,8 @@ def tables_of(results: Results) -> dict[str, str]:
         "against Bayesian optimisation": _against_bayesian(results),
         "miscompilation": _miscompilation(results),
         "transfer": _table("Device", {run[0].backend: rows for run, rows in devices.items()}, _ALL),
-        "paper ablation": _changes(results, (FROM_ZERO, PAPER), studies.PAPER_ABLATIONS),
-        "default ablation": _changes(results, (ANY_INPUT, QUICK), studies.QUICK_ABLATIONS),
+        "paper ablation": _changes(results, FROM_ZERO, studies.PAPER_ABLATIONS),
+        "default ablation": _changes(results, ANY_INPUT, studies.QUICK_ABLATIONS),
         "features": _models(
             results,
             "removed",
@@ -238,7 +239,8 @@ def tables_of(results: Results) -> dict[str, str]:
                 "At random": "at_random",
             },
         ),
-        "sensitivity": _changes(results, (FROM_ZERO, PAPER), studies.SENSITIVITY),
+        "sensitivity": _changes(results, FROM_ZERO, studies.SENSITIVITY),
+        "corpus size": _changes(results, FROM_ZERO, studies.CORPUS_SIZES),
         "pytket": _table(
             "Method",
             {

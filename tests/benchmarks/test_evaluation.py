@@ -10,7 +10,7 @@ from benchmarks.evaluation.marking import mark, scored
 from benchmarks.evaluation.results import Results
 from benchmarks.evaluation.rivals.llm import passes_in
 from benchmarks.evaluation.rows import Rows
-from benchmarks.evaluation.studies import ANY_INPUT, BASELINE, DEFAULT, PEERS, QUICK
+from benchmarks.evaluation.studies import ANY_INPUT, BASELINE, DEFAULT, PEERS, QUICK, QUICK_ABLATIONS
 from benchmarks.evaluation.tables import filled, tables_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Problem
@@ -75,6 +75,17 @@ def test_tables_compare_methods_on_the_same_circuits_and_count_failures(tmp_path
     assert "| 2 | 0.000 " in theirs and theirs.endswith("| 1 / 1 / 0 / 0 |")
     assert r"| x\|y | 3 | 0.400 " in tables["default preset, any input"]
     assert tables["left out"].endswith("| too wide | 1 |")
+
+
+def test_an_ablation_is_compared_with_its_own_control(tmp_path):
+    rows = Rows(tmp_path / "rows.jsonl")
+    control, variant, *_ = QUICK_ABLATIONS
+    for method, left in ((BASELINE, 10), (QUICK, 1), (control, 5), (variant, 6)):
+        rows.add(row("a", method, left))
+
+    last = tables_of(Results(rows))["default ablation"].splitlines()[-1]
+
+    assert last.startswith(f"| {variant} | 1 | 0.320 | -0.080 ")
 
 
 def test_only_the_marked_tables_of_a_page_are_replaced():

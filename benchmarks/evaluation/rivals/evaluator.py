@@ -25,7 +25,8 @@ class Evaluator:
     """Scores recipes until its time is up. Like the paper's searches, it checks no equivalence."""
 
     def __init__(self, session: Session, objective: str, started: float, limit_s: float) -> None:
-        self.space = session.affordable(EVALUATION_CAP_S / 2)  # As QuTuner skips what cannot finish.
+        self._cap_s = min(EVALUATION_CAP_S, limit_s / 4)
+        self.space = session.affordable(self._cap_s / 2)  # As QuTuner skips what cannot finish.
         self.scores = {session.space.baseline: 0.0}
         self._session, self._objective = session, objective
         self._failures = 0
@@ -42,9 +43,9 @@ class Evaluator:
         new = [steps for steps in dict.fromkeys(recipes) if steps not in self.scores]
         while new and self.left_s > 0:
             # A few for each worker, so that all stay busy and the time limit is still kept.
-            rounds = 3 if self.left_s > 3 * EVALUATION_CAP_S else 1
+            rounds = 3 if self.left_s > 3 * self._cap_s else 1
             batch, new = new[: rounds * usable_cores()], new[rounds * usable_cores() :]
-            costs = self._session.evaluate(batch, min(EVALUATION_CAP_S, self.left_s))
+            costs = self._session.evaluate(batch, min(self._cap_s, self.left_s))
             for steps, cost in zip(batch, costs, strict=True):
                 score = score_of(self._session, self._objective, cost)
                 self.scores[steps] = FAILED if score is None else max(score, FAILED)

@@ -120,5 +120,5 @@ class RandomSearch:
         with evaluator(problem, compiler, "default", self.budget_s) as judge:
             moves = Moves(judge.space, random.Random(SEED), lambda name: 0.0)
             while judge.left_s > 0:
-                judge.score([moves.reseed(moves.scatter()) for _ in range(usable_cores())])
+                judge.score([moves.reseed(moves.scatter()) for _ in range(3 * usable_cores())])
             return judge.attempt()
