@@ -40,13 +40,13 @@ def draw_plots(results: Results, folder: Path) -> None:
 
 
 def _score_against_seconds(axes: Axes, results: Results, runs: list[Run]) -> None:
-    by_time = sorted(results.side_by_side(runs).items(), key=lambda item: column(item[1], "seconds").mean())
-    for place, ((_, method), rows) in enumerate(by_time):
+    by_score = sorted(results.side_by_side(runs).items(), key=lambda item: -column(item[1], "score").mean())
+    for place, ((_, method), rows) in enumerate(by_score):
         scores, seconds = column(rows, "score"), column(rows, "seconds").mean()
         colour = _OURS if method in (DEFAULT, QUICK, PAPER) else _THEIRS
         axes.plot([seconds] * 2, interval(scores), color=colour, alpha=0.4)
         axes.plot(seconds, scores.mean(), "o", color=colour)
-        offset = (5, -10 if place % 2 else 4)  # Neighbours in time take turns, or their labels would collide.
+        offset = (5, -10 if place % 2 else 4)  # Near scores take turns, or their labels would collide.
         axes.annotate(method, (seconds, scores.mean()), offset, textcoords="offset points", fontsize=8)
     axes.axhline(0, color="grey", linewidth=0.5)
     axes.set(xscale="log", xlabel="Mean seconds for a circuit", ylabel="Mean gain over level 3")
