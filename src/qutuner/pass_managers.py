@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable
 from typing import Any
 
 from qiskit import QuantumCircuit
@@ -26,8 +25,9 @@ class TuningPassManager:
 
     def run(
         self,
-        circuits: QuantumCircuit | Iterable[QuantumCircuit],
+        circuits: QuantumCircuit | list[QuantumCircuit] | tuple[QuantumCircuit, ...],
         output_name: str | None = None,
+        *,  # Qiskit has `callback` here.
         num_processes: int | None = None,
     ) -> Any:
         """One circuit for one, a list for a list. Each has the whole budget and all the workers."""

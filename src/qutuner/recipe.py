@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from qiskit import QuantumCircuit
 
@@ -30,7 +30,8 @@ FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1_000_000
 
 
-class Replay(NamedTuple):
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Replay:
     circuit: Any
     compiled: QuantumCircuit  # The same in Qiskit's form, with `.layout` set.
     verification: verify.Verification
@@ -106,7 +107,8 @@ class Recipe:
         version = whole_number("format_version", _field(data, "format_version", int), 1)
         if version > FORMAT_VERSION:
             raise InputError(
-                f"the recipe has format {version}, and this QuTuner reads up to {FORMAT_VERSION}. Upgrade it."
+                f"the recipe has format {version}, and this QuTuner reads up to {FORMAT_VERSION}. "
+                "Upgrade QuTuner."
             )
         compiler = one_of("compiler", _field(data, "compiler", str), COMPILER_NAMES)
         layout = _field(data, "initial_layout", list | None)
@@ -146,7 +148,13 @@ class Recipe:
         trace = partial(runner.trace, self.steps)
         check = verify.check(problem.circuit, Placed.of(compiled), from_zero=problem.from_zero, trace=trace)
         level, method = self._assurance(check, problem, source.name)
-        return Replay(in_callers_form(compiled, source), compiled, level, method, problem.from_zero)
+        return Replay(
+            circuit=in_callers_form(compiled, source),
+            compiled=compiled,
+            verification=level,
+            verification_method=method,
+            qubits_initially_zero=problem.from_zero,
+        )
 
     def export(self, backend: Any) -> Any:
         """The recipe as a Qiskit `PassManager` or a pytket `SequencePass`, which checks nothing."""

@@ -58,58 +58,13 @@ class Result:
     seconds: float
     device: str
     compiler_version: str = field(repr=False)
-    bundle: Manifest = field(repr=False)
+    bundle_name: str = field(repr=False)
+    bundle_version: str = field(repr=False)
     history: tuple[tuple[float, float], ...] = field(repr=False)
     known_state_gates_removed: int | None = field(repr=False)
     killed: tuple[str, ...]
     interrupted: bool
     warnings: tuple[str, ...]
-
-    @classmethod
-    def of(
-        cls,
-        outcome: Outcome,
-        source: Source,
-        problem: Problem,
-        compiler: Compiler,
-        preset: str,
-        bundle: Manifest,
-        started: float,
-    ) -> Result:
-        verdict, baseline = outcome.verdict, outcome.ledger.baseline
-        assert baseline is not None
-        compiled = verdict.compiled.unpack()
-        recipe = Recipe(
-            compiler=compiler.name,
-            preset=preset,
-            objective=problem.objective,
-            qubits_initially_zero=problem.from_zero,
-            steps=verdict.trial.steps,
-            seed=problem.seed,
-            initial_layout=problem.initial_layout,
-            unmeasured_from_zero=problem.from_zero and not measures(problem.circuit),
-        )
-        interruption = ("interrupted, so this is the best result so far",) * outcome.interrupted
-        return cls(
-            circuit=in_callers_form(compiled, source),
-            compiled=compiled,
-            score=verdict.trial.score,
-            cost=verdict.trial.cost,
-            baseline_cost=baseline.cost,
-            recipe=recipe,
-            verification=verdict.level,
-            verification_method=verdict.method,
-            evaluations=len(outcome.tried),
-            device=problem.device.name,
-            compiler_version=compiler.version,
-            bundle=bundle,
-            history=tuple(outcome.ledger.history(verdict.trial)),
-            known_state_gates_removed=verdict.compiled.known_state_gates_removed,
-            killed=outcome.killed,
-            interrupted=outcome.interrupted,
-            warnings=(*source.warnings, *verdict.warnings, *interruption),
-            seconds=time.monotonic() - started,
-        )
 
     def report(self) -> dict[str, Any]:
         """Everything but the circuit, ready for JSON."""
@@ -133,8 +88,54 @@ class Result:
             "evaluations": self.evaluations,
             "seconds": self.seconds,
             "history": [list(point) for point in self.history],
-            "bundle": {"name": self.bundle.name, "version": self.bundle.version},
+            "bundle": {"name": self.bundle_name, "version": self.bundle_version},
             "killed": list(self.killed),
             "interrupted": self.interrupted,
             "warnings": list(self.warnings),
         }
+
+
+def result_of(
+    outcome: Outcome,
+    source: Source,
+    problem: Problem,
+    compiler: Compiler,
+    preset: str,
+    bundle: Manifest,
+    started: float,
+) -> Result:
+    verdict, baseline = outcome.verdict, outcome.ledger.baseline
+    assert baseline is not None
+    compiled = verdict.compiled.unpack()
+    recipe = Recipe(
+        compiler=compiler.name,
+        preset=preset,
+        objective=problem.objective,
+        qubits_initially_zero=problem.from_zero,
+        steps=verdict.trial.steps,
+        seed=problem.seed,
+        initial_layout=problem.initial_layout,
+        unmeasured_from_zero=problem.from_zero and not measures(problem.circuit),
+    )
+    interruption = ("interrupted, so this is the best result so far",) * outcome.interrupted
+    return Result(
+        circuit=in_callers_form(compiled, source),
+        compiled=compiled,
+        score=verdict.trial.score,
+        cost=verdict.trial.cost,
+        baseline_cost=baseline.cost,
+        recipe=recipe,
+        verification=verdict.level,
+        verification_method=verdict.method,
+        evaluations=len(outcome.tried),
+        device=problem.device.name,
+        compiler_version=compiler.version,
+        bundle_name=bundle.name,
+        bundle_version=bundle.version,
+        history=tuple(outcome.ledger.history(verdict.trial)),
+        known_state_gates_removed=verdict.compiled.known_state_gates_removed,
+        killed=outcome.killed,
+        interrupted=outcome.interrupted,
+        warnings=(*source.warnings, *verdict.warnings, *interruption),
+        seconds=time.monotonic() - started,
+    )

@@ -12,7 +12,7 @@ from qutuner.circuits.features import features_of
 from qutuner.compilers import get_compiler
 from qutuner.devices import load_device
 from qutuner.recipe import source_of
-from qutuner.result import Progress, Result, ticker
+from qutuner.result import Progress, Result, result_of, ticker
 from qutuner.search.options import one_of, problem_of, worker_count
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS
@@ -64,4 +64,4 @@ def tune(
     limits = replace(limits, started=time.monotonic() - reading_s)
     space = engine.space(problem, preset)
     outcome = search(pool, workers, engine, problem, space, plan, limits, suggest, tick)
-    return Result.of(outcome, source, problem, engine, preset, models.manifest, limits.started)
+    return result_of(outcome, source, problem, engine, preset, models.manifest, limits.started)

@@ -104,6 +104,7 @@ def test_tune_then_apply_then_verify(run):
         file.write(f"rz(0.1) q[{report['final_layout'][0]}];")
     status, out, _ = run("verify", "block.qasm", "tuned.qasm", "--report", "report.json", "--json")
     assert (status, json.loads(out)["same"]) == (1, False)
+    assert json.loads(out).keys() >= {"verification", "verification_method", "detail"}
 
 
 def test_verify_follows_given_layouts_and_checks_the_device(run):

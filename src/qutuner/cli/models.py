@@ -61,7 +61,9 @@ def rollout(
         list[Path] | None,
         typer.Option(help="A circuit to compare on, instead of the built-in ones. Repeatable."),
     ] = None,
-    backend: Annotated[str | None, typer.Option(help="The device for the canaries.")] = None,
+    backend: Annotated[
+        str | None, typer.Option("--backend", "-b", metavar="DEVICE", help="The device for the canaries.")
+    ] = None,
     tolerance: Annotated[
         float | None, typer.Option(help="How far the mean canary score may fall.", show_default="0.02")
     ] = None,

@@ -52,7 +52,11 @@ def tune(
     ] = None,
     as_json: options.Json = False,
     budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Time for each file.  [default: 10]")
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="Time for each file. By default 10, or no limit with --max-evaluations or --preset paper.",
+        ),
     ] = None,
     max_evaluations: Annotated[
         int | None,

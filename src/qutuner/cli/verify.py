@@ -62,7 +62,7 @@ def verify(
         answer = check(source.circuit, placed, from_zero=from_zero, deadline=time.monotonic() + timeout)
 
     if as_json:
-        found = {"same": answer.same, "verification": answer.level, "method": answer.method}
+        found = {"same": answer.same, "verification": answer.level, "verification_method": answer.method}
         terminal.print_json(found | {"detail": answer.detail, "qubits_initially_zero": from_zero})
     else:
         verdict = {True: f"same, {answer.level}", False: "not the same", None: "undecided"}[answer.same]

@@ -29,6 +29,8 @@ from qutuner.service.settings import (
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
 
+__all__ = ["Client", "RemoteResult", "ServiceError"]
+
 TLS_CA_VARIABLE = "QUTUNER_TLS_CA"
 _DEVICE_SUFFIXES = (".json", ".yaml", ".yml")
 
