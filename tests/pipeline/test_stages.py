@@ -187,7 +187,16 @@ def test_circuits_that_the_ranker_skips_still_lend_their_labels():
     assert retrieved(1) == [[2, 3, -1], *[[-1, -1, -1]] * 4]
 
 
-def test_a_table_of_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "new.jsonl.gz").write_bytes(gzip.compress(json.dumps({"format_version": 2}).encode()))
-    with pytest.raises(InputError, match="newer QuTuner"):
-        read_table(tmp_path / "new.jsonl.gz")
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (gzip.compress(json.dumps({"format_version": 2}).encode()), "newer QuTuner"),
+        (gzip.compress(b"{}"), "cannot be read"),
+        (gzip.compress(b"{}")[:10] + b"\xff" * 20, "cannot be read"),
+    ],
+    ids=["newer", "no version", "damaged"],
+)
+def test_an_unreadable_table_is_refused_with_the_cause(tmp_path, data, cause):
+    (tmp_path / "table.jsonl.gz").write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        read_table(tmp_path / "table.jsonl.gz")

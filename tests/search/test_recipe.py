@@ -29,9 +29,19 @@ def test_format_1_still_loads_and_applies(circuit, backend):
     recipe = Recipe.load(SAVED)
     replay = recipe.replay(circuit, backend)
 
-    assert recipe.dumps() == SAVED.read_text()
+    assert recipe.to_dict() | {"format_version": 1} == json.loads(SAVED.read_text())
     assert replay.verification in ("proved", "sampled")
     assert_same_meaning(circuit, replay.circuit)
+
+
+@pytest.mark.parametrize("compiler", ["qiskit", "pytket"])
+def test_format_1_keeps_every_pass_name_and_optional_field(compiler):
+    names = json.loads(SAVED.with_name("pass_names_v1.json").read_text())[compiler]
+    optional = {"initial_layout": [2, 0, 1], "qubits_initially_zero": True, "unmeasured_from_zero": True}
+    for router in names["router"]:
+        steps = {"before": names["before"], "router": router, "seed": 7, "after": names["after"]}
+        saved = json.loads(SAVED.read_text()) | optional | {"compiler": compiler, "steps": steps}
+        assert Recipe.from_dict(saved).to_dict() | {"format_version": 1} == saved
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -103,12 +103,15 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused_unwritten(tmp_path, m
 
 def test_roll_out_state_of_format_1_still_loads(tmp_path):
     shutil.copy(Path(__file__).with_name("fixtures") / "rollouts-v1.json", tmp_path / STATE_FILE)
-    for version in ("a", "b", "abandoned"):
-        copy_bundle(SHIPPED / NAME, tmp_path / "bundles" / f"rollout-{version}", version)
+    frozen, store = ROOT / "tests/models/fixtures/format_1", tmp_path / "bundles"
+    for version in ("a", "b", "aside", "abandoned"):
+        copy_bundle(frozen, store / f"rollout-{version}", version)
+    (store / "rollout-damaged").mkdir()
     registry = Registry(SHIPPED, tmp_path)
-    assert [model.version for model in registry.versions(NAME)][1:] == ["a", "b"]
-    assert registry.find(NAME).version == "b"
-    assert not (tmp_path / "bundles" / "rollout-abandoned").exists()
+    assert [model.version for model in registry.versions("pytket-gates-paper")][1:] == ["a", "b"]
+    assert registry.find("pytket-gates-paper").version == "b"
+    assert (store / "rollout-aside").exists()
+    assert not (store / "rollout-abandoned").exists()
 
 
 @pytest.mark.parametrize(("state", "cause"), [('{"format_version": 2}', "Upgrade"), ("{", "Restore it")])

@@ -81,7 +81,7 @@ def target_from_description(description: Mapping[str, Any]) -> Target:
 def _require_known_format(description: Mapping[str, Any]) -> None:
     if not isinstance(description, Mapping):
         raise InputError(f"a device is a mapping with the keys {', '.join(_KEYS)}.")
-    version = _whole(description.get("version", FORMAT_VERSION), "'version'", 1, 10**9)
+    version = _whole(description.get("version", 1), "'version'", 1, 10**9)
     if version > FORMAT_VERSION:
         raise InputError(
             f"the device format is version {version}, but this QuTuner reads up to {FORMAT_VERSION}. "

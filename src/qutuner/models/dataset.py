@@ -64,7 +64,7 @@ class Dataset:
             header = json.loads(file.metadata()["qutuner"])
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{path}: the dataset was written by a newer QuTuner. Upgrade this one.")
+            raise InputError(f"{path}: the dataset was written by a newer QuTuner. Upgrade QuTuner.")
         node_ends, edge_ends = arrays["sizes"].cumsum(0)[:-1].T
         graphs = zip(
             arrays["scalars"],

@@ -51,5 +51,6 @@ def read_manifest(folder: Path) -> Manifest:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: not a bundle's manifest ({error}). Copy or train it again.") from error
     raise InputError(
-        f"{path}: the bundle has format {found}, and this QuTuner reads up to {FORMAT_VERSION}. Upgrade it."
+        f"{path}: the bundle has format {found}, and this QuTuner reads up to {FORMAT_VERSION}. "
+        "Upgrade QuTuner."
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import json
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -27,15 +28,13 @@ def write_table(path: Path, rows: Iterable[Row]) -> None:
 def read_table(path: Path) -> list[Row]:
     try:
         header, *rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
-    except (OSError, EOFError, ValueError) as error:
+        if (found := header["format_version"]) <= FORMAT_VERSION:
+            return rows
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:
         raise InputError(
             f"{path}: cannot be read ({error}). Delete it and run the pipeline again."
         ) from error
-    if header["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: written by a newer QuTuner, in format {header['format_version']}. Upgrade."
-        )
-    return rows
+    raise InputError(f"{path}: written by a newer QuTuner, in format {found}. Upgrade QuTuner.")
 
 
 def write_json(path: Path, value: Any) -> None:
