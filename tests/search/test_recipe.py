@@ -29,7 +29,7 @@ def test_format_1_still_loads_and_applies(circuit, backend):
     recipe = Recipe.load(SAVED)
     replay = recipe.replay(circuit, backend)
 
-    assert recipe.to_dict() | {"format_version": 1} == json.loads(SAVED.read_text())
+    assert recipe.dumps() == SAVED.read_text()
     assert replay.verification in ("proved", "sampled")
     assert_same_meaning(circuit, replay.circuit)
 
@@ -41,7 +41,7 @@ def test_format_1_keeps_every_pass_name_and_optional_field(compiler):
     for router in names["router"]:
         steps = {"before": names["before"], "router": router, "seed": 7, "after": names["after"]}
         saved = json.loads(SAVED.read_text()) | optional | {"compiler": compiler, "steps": steps}
-        assert Recipe.from_dict(saved).to_dict() | {"format_version": 1} == saved
+        assert Recipe.from_dict(saved).to_dict() == saved
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
