@@ -28,6 +28,7 @@ from qutuner.steps import Steps
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1_000_000
+_OPTIONAL_FLAGS = ("unmeasured_from_zero", "measured_bits_only")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,6 +38,8 @@ class Replay:
     verification: verify.Verification
     verification_method: str
     qubits_initially_zero: bool
+    measured_bits_only: bool
+    warnings: tuple[str, ...]
 
 
 def source_of(circuit: Any) -> Source:
@@ -63,6 +66,7 @@ class Recipe:
     seed: int = 42
     initial_layout: tuple[int, ...] | None = None
     unmeasured_from_zero: bool = False  # Tuned from |0...0> with no measurement, which only a user asks for.
+    measured_bits_only: bool = False
 
     def __str__(self) -> str:
         steps = self.steps
@@ -76,6 +80,7 @@ class Recipe:
             "objective": self.objective,
             "qubits_initially_zero": self.qubits_initially_zero,
             **({"unmeasured_from_zero": True} if self.unmeasured_from_zero else {}),
+            **({"measured_bits_only": True} if self.measured_bits_only else {}),
             "seed": self.seed,
             "initial_layout": None if self.initial_layout is None else list(self.initial_layout),
             "steps": self.steps.to_dict(),
@@ -120,25 +125,43 @@ class Recipe:
             steps=_steps(_field(data, "steps", dict), compiler),
             seed=whole_number("seed", _field(data, "seed", int), 0, MAX_SEED),
             initial_layout=None if layout is None else tuple(whole_number("a qubit", q, 0) for q in layout),
-            unmeasured_from_zero=_field(
-                {"unmeasured_from_zero": False, **data}, "unmeasured_from_zero", bool
-            ),
+            **{key: _field({key: False, **data}, key, bool) for key in _OPTIONAL_FLAGS},
         )
 
-    def apply(self, circuit: Any, backend: Any, *, qubits_initially_zero: bool | None = None) -> Any:
+    def apply(
+        self,
+        circuit: Any,
+        backend: Any,
+        *,
+        qubits_initially_zero: bool | None = None,
+        measured_bits_only: bool | None = None,
+    ) -> Any:
         """Compile and check a circuit, which need not be the one that was tuned.
 
         Returns a pytket `Circuit` if one was given, and otherwise a `QuantumCircuit` with `.layout` set.
-        `qubits_initially_zero=None` means as saved, but a recipe that was tuned from |0...0> on a measured
+        For either freedom, None means as saved. But a recipe that was tuned from |0...0> on a measured
         circuit refuses one that does not measure, which may be a building block.
         """
-        return self.replay(circuit, backend, qubits_initially_zero=qubits_initially_zero).circuit
+        return self.replay(
+            circuit,
+            backend,
+            qubits_initially_zero=qubits_initially_zero,
+            measured_bits_only=measured_bits_only,
+        ).circuit
 
-    def replay(self, circuit: Any, backend: Any, *, qubits_initially_zero: bool | None = None) -> Replay:
+    def replay(
+        self,
+        circuit: Any,
+        backend: Any,
+        *,
+        qubits_initially_zero: bool | None = None,
+        measured_bits_only: bool | None = None,
+    ) -> Replay:
         """`apply`, together with how sure the result is."""
         source, device = source_of(circuit), load_device(backend)
         flag = self._saved_flag(source) if qubits_initially_zero is None else qubits_initially_zero
-        problem = problem_of(source, device, self.objective, self.seed, flag, self.initial_layout)
+        bits_only = self.measured_bits_only if measured_bits_only is None else measured_bits_only
+        problem = problem_of(source, device, self.objective, self.seed, flag, self.initial_layout, bits_only)
         self._require_usable(problem, source.name)
         runner = get_compiler(self.compiler).runner(problem)
         try:
@@ -154,6 +177,8 @@ class Recipe:
             verification=level,
             verification_method=method,
             qubits_initially_zero=problem.from_zero,
+            measured_bits_only=problem.measured_bits_only,
+            warnings=source.warnings,
         )
 
     def export(self, backend: Any) -> Any:

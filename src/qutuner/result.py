@@ -82,6 +82,7 @@ class Result:
             "verification": str(self.verification),
             "verification_method": self.verification_method,
             "qubits_initially_zero": self.recipe.qubits_initially_zero,
+            "measured_bits_only": self.recipe.measured_bits_only,
             "known_state_gates_removed": self.known_state_gates_removed,
             "initial_layout": list(placed.starts),
             "final_layout": list(placed.ends),
@@ -116,6 +117,7 @@ def result_of(
         seed=problem.seed,
         initial_layout=problem.initial_layout,
         unmeasured_from_zero=problem.from_zero and not measures(problem.circuit),
+        measured_bits_only=problem.measured_bits_only,
     )
     interruption = ("interrupted, so this is the best result so far",) * outcome.interrupted
     return Result(

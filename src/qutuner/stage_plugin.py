@@ -27,17 +27,16 @@ class OptimizationPlugin(PassManagerStagePlugin):
         if config.target is None or not config.target.operation_names:
             return stage  # With no gate set, there are no costs to compare.
         seed = 42 if config.seed_transpiler is None else config.seed_transpiler
-        return stage + PassManager([TuneAfterRouting(config.target, seed, config.qubits_initially_zero)])
+        return stage + PassManager([TuneAfterRouting(config.target, seed)])
 
 
 class TuneAfterRouting(TransformationPass):
     """Searches the passes after routing. It leaves the circuit as it is unless that gains."""
 
-    def __init__(self, target: Target, seed: int, qubits_initially_zero: bool) -> None:
+    def __init__(self, target: Target, seed: int) -> None:
         super().__init__()
         self._target = target
         self._seed = seed
-        self._qubits_initially_zero = qubits_initially_zero
 
     def run(self, dag: DAGCircuit) -> DAGCircuit:
         try:
@@ -62,10 +61,9 @@ class TuneAfterRouting(TransformationPass):
         pool, compiler, device = shared_pool(), get_compiler("qiskit"), load_device(self._target)
         from qutuner.search.run import search
 
-        # `transpile` assumes |0...0> by default. Only a circuit that measures is taken at its word.
-        from_zero = None if self._qubits_initially_zero else False
+        # `transpile` says |0...0> unless told otherwise, so that is no sign of the caller's consent.
         source = read_circuit(dag_to_circuit(dag))
-        problem = problem_of(source, device, "gates", self._seed, from_zero, range(dag.num_qubits()))
+        problem = problem_of(source, device, "gates", self._seed, False, range(dag.num_qubits()))
         space = compiler.space(problem, "default")
         baseline = space.baseline
         starts = tuple(replace(baseline, after=steps.after) for steps in space.starts)

@@ -32,6 +32,7 @@ def tune(
     max_evaluations: int | None = None,
     seed: int = 42,
     qubits_initially_zero: bool | None = None,
+    measured_bits_only: bool = False,
     initial_layout: Any = None,
     bundle: str | Path | None = None,
     workers: int | None = None,
@@ -41,7 +42,8 @@ def tune(
 
     `budget_s` bounds the call, apart from a first call's start-up and a baseline that takes longer.
     `max_evaluations` alone gives a repeatable search. With neither, the default preset takes up to 10 s.
-    `qubits_initially_zero=None` means True if the circuit measures. Bad input raises `InputError`.
+    The result does the same to every input state and every qubit, unless `qubits_initially_zero` or
+    `measured_bits_only` asks for less. Bad input raises `InputError`.
     """
     plan = PLANS[one_of("preset", preset, PLANS)]
     limits, workers = Limits.of(plan, budget_s, max_evaluations), worker_count(workers)
@@ -52,7 +54,9 @@ def tune(
     device = load_device(backend)
     started = limits.started if pool.is_warm else time.monotonic()  # A first device loads libraries.
     source = source_of(circuit)
-    problem = problem_of(source, device, objective, seed, qubits_initially_zero, initial_layout)
+    problem = problem_of(
+        source, device, objective, seed, qubits_initially_zero, initial_layout, measured_bits_only
+    )
     reading_s = time.monotonic() - started
 
     engine, models = get_compiler(compiler), start_up(pool, workers, folder)

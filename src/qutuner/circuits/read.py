@@ -34,6 +34,7 @@ class Source:
     native: Circuit | None = None  # The caller's own pytket circuit, where `circuit` was converted from one.
     warnings: tuple[str, ...] = ()
     format: str | None = None  # That of the file, where there was one.
+    layout: tuple[int, ...] | None = None  # The device qubit of each qubit, where a file names them, as `$5`.
 
 
 def read_circuit(circuit: Source | QuantumCircuit | Circuit | str | Path) -> Source:

@@ -26,7 +26,8 @@ class Stage(StrEnum):
 
 class Assumption(StrEnum):
     ZERO_INPUT = "zero input"
-    MEASURED = "measured"  # Only the classical bits are read, so the final state may change.
+    MEASURED = "measured"  # So a phase in front of a measurement is never seen, nor is the global one.
+    MEASURED_BITS_ONLY = "measured bits only"  # Nothing else is read, so the final state may change.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Problem:
     objective: str = "gates"
     initial_layout: tuple[int, ...] | None = None
     native: Any = None  # The caller's own pytket Circuit, where `circuit` was converted from one.
+    measured_bits_only: bool = False  # Never set for a circuit that does not measure.
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,12 @@ class PassContext:
     objective: str = "gates"
     initial_layout: tuple[int, ...] | None = None
     stage: Stage = Stage.AFTER
+    measured_bits_only: bool = False
 
     @classmethod
     def of(cls, problem: Problem) -> PassContext:
-        return cls(problem.device, problem.from_zero, problem.seed, problem.objective, problem.initial_layout)
+        settings = problem.device, problem.from_zero, problem.seed, problem.objective, problem.initial_layout
+        return cls(*settings, measured_bits_only=problem.measured_bits_only)
 
 
 @dataclass(frozen=True)

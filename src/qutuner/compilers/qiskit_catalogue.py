@@ -179,7 +179,7 @@ PAPER_ENTRIES = (
         # With a cache, which is there to cancel runs of gates, it miscompiles some reversible circuits.
         lambda c: qp.HoareOptimizer(size=0),
         "Removes gates that a solver shows to be trivial from |0...0>.",
-        needs=Assumption.ZERO_INPUT,
+        needs={Assumption.ZERO_INPUT},
         trusted_for=NEVER,  # Mishandles open controls, and can drop a phase that matters.
         seconds_per_gate=2e-3,
     ),
@@ -226,7 +226,7 @@ PAPER_ENTRIES = (
         "OptimizeSwapBeforeMeasure",
         lambda c: [RecogniseFinalSwaps(), qp.OptimizeSwapBeforeMeasure()],
         "Drops a swap before measurements, and exchanges the measurements.",
-        needs=Assumption.MEASURED,
+        needs={Assumption.MEASURED_BITS_ONLY},
         trusted_for=NEVER,  # Deletes swaps in `if` bodies, and reorders writes to one bit.
     ),
     _paper(
@@ -234,13 +234,13 @@ PAPER_ENTRIES = (
         lambda c: qp.RemoveDiagonalGatesBeforeMeasure(),
         "Drops diagonal gates that come just before measurements.",
         EITHER,
-        needs=Assumption.MEASURED,
+        needs={Assumption.MEASURED},
     ),
     _paper(
         "RemoveFinalReset",
         lambda c: qp.RemoveFinalReset(),
         "Drops a reset that ends its wire.",
-        needs=Assumption.MEASURED,
+        needs={Assumption.MEASURED_BITS_ONLY},
     ),
     _paper(
         "RemoveIdentityEquivalent",
@@ -251,12 +251,13 @@ PAPER_ENTRIES = (
         "RemoveResetInZeroState",
         lambda c: qp.RemoveResetInZeroState(),
         "Drops a reset that begins its wire.",
-        needs=Assumption.ZERO_INPUT,
+        needs={Assumption.ZERO_INPUT, Assumption.MEASURED_BITS_ONLY},
     ),
     _paper(
         "ResetAfterMeasureSimplification",
         _reset_by_feedback,
         "Turns a reset after a measurement into a conditional X, on devices with `if_else`.",
+        needs={Assumption.MEASURED_BITS_ONLY},
     ),
     _paper("Split2QUnitaries", _split, "Splits two-qubit blocks that do not entangle.", EITHER),
     _paper(
@@ -293,7 +294,7 @@ NEWER_ENTRIES = (
         lambda c: qp.LightCone(),
         "Drops gates that cannot affect the measurements.",
         EITHER,
-        needs=Assumption.MEASURED,
+        needs={Assumption.MEASURED_BITS_ONLY},
         trusted_for=NEVER,  # Wrong when a gate follows a measurement.
     ),
     entry(

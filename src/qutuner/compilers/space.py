@@ -27,18 +27,17 @@ def entry(
     summary: str,
     stages: Iterable[Stage] = AFTER,
     *,
-    needs: Assumption | None = None,
+    needs: Iterable[Assumption] = (),
     trusted_for: Iterable[Kind] = Kind,
     paper: bool = False,
     seconds_per_gate: float = CatalogueEntry.seconds_per_gate,
 ) -> CatalogueEntry:
     """An entry for a pass that takes no seed."""
-    assumed = frozenset() if needs is None else frozenset({needs})
     return CatalogueEntry(
         name,
         build,
         frozenset(stages),
-        assumed,
+        frozenset(needs),
         frozenset(trusted_for),
         paper,
         summary,
@@ -57,7 +56,11 @@ def space_of(
     """The entries whose needs the problem meets, and the starts with every other name taken out."""
     if preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}. Choose one of: {', '.join(PRESETS)}.")
-    holds = {Assumption.ZERO_INPUT: problem.from_zero, Assumption.MEASURED: measures(problem.circuit)}
+    holds = {
+        Assumption.ZERO_INPUT: problem.from_zero,
+        Assumption.MEASURED: measures(problem.circuit),
+        Assumption.MEASURED_BITS_ONLY: problem.measured_bits_only,
+    }
     paper = preset == "paper"
     usable = [
         entry

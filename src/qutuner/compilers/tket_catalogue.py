@@ -86,11 +86,15 @@ ENTRIES = (
     _global("PauliSimp", "Synthesis of commuting sets of Pauli rotations."),
     _global("PauliSquash", "PauliSimp, then FullPeepholeOptimise."),
     _global("PeepholeOptimise2Q", "Two-qubit resynthesis with Clifford rules.", unitary_only=False),
-    _local("RemoveDiscarded", "Drops gates that no measurement depends on.", needs=Assumption.MEASURED),
+    _local(
+        "RemoveDiscarded",
+        "Drops gates that no measurement depends on.",
+        needs={Assumption.MEASURED_BITS_ONLY},
+    ),
     _local(
         "RemoveRedundancies", "Cancels inverse pairs, merges rotations, drops phases before measurements."
     ),
-    _local("SimplifyInitial", "Follows known basis states from |0...0>.", needs=Assumption.ZERO_INPUT),
+    _local("SimplifyInitial", "Follows known basis states from |0...0>.", needs={Assumption.ZERO_INPUT}),
     _local("SquashRzPhasedX", "Squashes one-qubit gates to PhasedX, pushing Rz gates back."),
     _local("SquashTK1", "Squashes each run of one-qubit gates to one."),
     _local("SynthesiseTK", "Commutes, cancels and squashes over TK2 gates."),

@@ -97,6 +97,7 @@ class Verify:
             problem.circuit,
             Placed.of(self.compiled.unpack()),
             from_zero=problem.from_zero,
+            measured_bits_only=problem.measured_bits_only,
             deadline=self.deadline,
             trace=partial(runner.trace, self.steps),
         )

@@ -41,12 +41,24 @@ def seconds(option: str, value: object) -> float:
     return float(value)
 
 
+def flag(option: str, value: object) -> bool:
+    if value not in (None, True, False):
+        raise InputError(f"{option} must be True, False or None, not {value!r}.")
+    return bool(value)
+
+
 def worker_count(workers: object) -> int:
     return usable_cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
 
 
 def problem_of(
-    source: Source, device: Device, objective: str, seed: object, from_zero: object, initial_layout: object
+    source: Source,
+    device: Device,
+    objective: str,
+    seed: object,
+    from_zero: object,
+    initial_layout: object,
+    measured_bits_only: object = False,
 ) -> Problem:
     circuit = source.circuit
     require_room(circuit, device)
@@ -55,16 +67,16 @@ def problem_of(
             f"{device.name} has no error rates, so there is no fidelity to improve. "
             "Add them to the device, or use the objective 'gates'."
         )
-    if from_zero not in (None, True, False):
-        raise InputError(f"qubits_initially_zero must be True, False or None, not {from_zero!r}.")
+    layout = source.layout if initial_layout is None else initial_layout
     return Problem(
         circuit,
         device,
-        measures(circuit) if from_zero is None else bool(from_zero),
+        flag("qubits_initially_zero", from_zero),
         whole_number("seed", seed, 0, MAX_SEED),
         objective,
-        None if initial_layout is None else _wires(initial_layout, circuit, device),
+        None if layout is None else _wires(layout, circuit, device),
         source.native,
+        flag("measured_bits_only", measured_bits_only) and measures(circuit),
     )
 
 

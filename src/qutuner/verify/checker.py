@@ -33,6 +33,7 @@ def check(
     compiled: Placed,
     *,
     from_zero: bool,
+    measured_bits_only: bool = False,
     deadline: float | None = None,
     trace: Callable[[], Sequence[Placed]] | None = None,
 ) -> Check:
