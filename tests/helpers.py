@@ -70,11 +70,13 @@ def random_circuit(kind, seed, width=4, gates=24, pool=None):
     return circuit
 
 
-def assert_same_meaning(source, compiled, *, from_zero=False, starts=None, ends=None, tolerance=1e-4):
-    """Equal outcomes if the source measures, and otherwise an equal state, on random entangled inputs.
+def assert_same_meaning(
+    source, compiled, *, from_zero=False, measured_bits_only=False, starts=None, ends=None, tolerance=1e-4
+):
+    """Equal bits with equal states, on random entangled inputs, and an equal phase if nothing collapses.
 
     Source qubit `i` enters on `starts[i]` and leaves on `ends[i]`, by default as `compiled.layout` says.
-    Without `from_zero`, a barrier acts as a gate, so that moving anything across one shows.
+    A barrier acts as a gate, so that moving a gate or knowledge of the state across one shows.
     """
     width = source.num_qubits
     layout = compiled.layout
@@ -89,14 +91,17 @@ def assert_same_meaning(source, compiled, *, from_zero=False, starts=None, ends=
         values = {p: 0.37 + 1.1 * trial + 0.71 * index for index, p in enumerate(source.parameters)}
         state = np.eye(1, 2**width)[0] if from_zero else random_statevector(2**width, seed=trial).data
         wanted, got = (
-            _simulate(circuit.assign_parameters(values, strict=False), state, *wires, barriers=not from_zero)
+            _simulate(circuit.assign_parameters(values, strict=False), state, *wires, barriers=True)
             for circuit, *wires in ((source, range(width), range(width)), (compiled, starts, ends))
         )
-        if _measures(source):
+        if measured_bits_only and _uses(source, "measure"):
             first, second = _distribution(wanted), _distribution(got)
             distance = sum(abs(first.get(bits, 0) - second.get(bits, 0)) for bits in {*first, *second})
+        elif _uses(source, "measure") or _uses(source, "reset"):
+            outcomes = {bits for bits, _ in (*wanted, *got)}
+            distance = sum(np.linalg.norm(_density(wanted, bits) - _density(got, bits)) for bits in outcomes)
         else:
-            distance = np.abs(_density(wanted) - _density(got)).max() * 2**width / 2
+            distance = np.linalg.norm(wanted[0][1][:, 0] - got[0][1][:, 0])
         assert distance < tolerance, f"the circuits differ by {distance:.3g}"
 
 
@@ -105,9 +110,9 @@ def outcomes(circuit):
     return _distribution(_simulate(circuit, np.ones(1), [], [], barriers=False))
 
 
-def _measures(circuit):
+def _uses(circuit, name):
     blocks = (block for step in circuit.data if step.is_control_flow() for block in step.operation.blocks)
-    return "measure" in circuit.count_ops() or any(map(_measures, blocks))
+    return name in circuit.count_ops() or any(_uses(block, name) for block in blocks)
 
 
 def _distribution(branches):
@@ -118,8 +123,8 @@ def _distribution(branches):
     return chances
 
 
-def _density(branches):
-    return sum(state @ state.conj().T for _, state in branches)
+def _density(branches, outcome):
+    return sum(state @ state.conj().T for bits, state in branches if bits == outcome)
 
 
 def _simulate(circuit, state, starts, ends, barriers):
@@ -141,6 +146,7 @@ def _simulate(circuit, state, starts, ends, barriers):
 
 
 def _run(circuit, branches, qubits, clbits, barriers):
+    branches = [(bits, state * np.exp(1j * float(circuit.global_phase))) for bits, state in branches]
     for step in circuit.data:
         operation, axes = step.operation, [qubits[qubit] for qubit in step.qubits]
         written = [clbits[clbit] for clbit in step.clbits]

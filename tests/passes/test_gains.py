@@ -11,6 +11,7 @@ from qiskit.synthesis import synth_clifford_depth_lnn
 from qiskit.transpiler import CouplingMap, InstructionProperties, PassManager, TranspilerError
 
 from qutuner import passes
+from qutuner.circuits.tolerance import SPENDABLE
 
 
 def hardware_on(coupling, **options):
@@ -22,9 +23,9 @@ def line(width):
     return hardware_on(CouplingMap.from_line(width))
 
 
-def run(source, *steps, from_zero=False):
+def run(source, *steps, **freedoms):
     compiled = PassManager(list(steps)).run(source)
-    assert_same_meaning(source, compiled, from_zero=from_zero)
+    assert_same_meaning(source, compiled, **freedoms)
     return compiled
 
 
@@ -182,7 +183,9 @@ def test_trimming_stops_at_a_barrier(barrier, left):
     if barrier:
         source.barrier()
     source.measure([0, 1], [0, 1])
-    assert run(source, passes.TrimUnobserved()).num_nonlocal_gates() == left
+    trimmed = run(source, passes.TrimUnobserved(measured_bits_only=True), measured_bits_only=True)
+    assert trimmed.num_nonlocal_gates() == left
+    assert run(source, passes.TrimUnobserved()).num_nonlocal_gates() == 3
 
 
 def test_tiny_rotations_are_dropped_only_up_to_a_total():
@@ -191,4 +194,4 @@ def test_tiny_rotations_are_dropped_only_up_to_a_total():
         source.rzz(5e-5, 0, 1)
         source.barrier()
     kept = PassManager([passes.MirrorPairs()]).run(source).count_ops()["rzz"]
-    assert 600 < kept < 1000
+    assert 1000 - kept == int(SPENDABLE / 2.5e-5)

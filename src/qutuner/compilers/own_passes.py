@@ -49,10 +49,18 @@ def _windows(qubits: int, effort: float) -> CatalogueEntry:
     return CatalogueEntry(f"Windows{qubits}", build, summary=summary, seconds_per_gate=qubits * 2e-5)
 
 
+def _trim(context: PassContext) -> passes.TrimUnobserved:
+    return passes.TrimUnobserved(
+        _hardware(context) if context.stage is Stage.AFTER else None,
+        measured_bits_only=context.measured_bits_only,
+        pins_rzz=_hardware(context).has_rzz,
+    )
+
+
 OWN_ENTRIES: tuple[CatalogueEntry, ...] = (
     CatalogueEntry(
         "PropagateKnownStates",
-        lambda context: passes.PropagateKnownStates(),
+        lambda context: passes.PropagateKnownStates(pins_rzz=_hardware(context).has_rzz),
         BEFORE,
         needs=frozenset({Assumption.ZERO_INPUT}),
         summary="Removes entanglers controlled by a qubit in a known state",
@@ -65,16 +73,16 @@ OWN_ENTRIES: tuple[CatalogueEntry, ...] = (
     ),
     CatalogueEntry(
         "MirrorPairs",
-        lambda context: passes.MirrorPairs(),
+        lambda context: passes.MirrorPairs(pins_rzz=_hardware(context).has_rzz),
         BEFORE,
         summary="Shortest two-qubit blocks, with a free exchange of their qubits",
     ),
     CatalogueEntry(
         "TrimUnobserved",
-        lambda context: passes.TrimUnobserved(_hardware(context) if context.stage is Stage.AFTER else None),
+        _trim,
         BEFORE | {Stage.AFTER},
         needs=frozenset({Assumption.MEASURED}),
-        summary="Removes gates that cannot change a measured bit",
+        summary="Removes gates that a measurement hides, or under measured_bits_only all that no bit shows",
         seeded=False,
     ),
     _router("Beam", passes.BeamRouting, 50, "Beam search over swaps, by the final gate count"),

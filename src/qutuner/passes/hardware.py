@@ -9,7 +9,7 @@ import numpy as np
 from qiskit.transpiler import Target
 
 from qutuner.passes import _native
-from qutuner.passes.program import Instructions
+from qutuner.passes.program import Listing
 
 ENTANGLERS = ("cz", "ecr", "cx")
 # Past this multiple of a good coupler's error, a router goes round a coupler if it can at all.
@@ -22,6 +22,7 @@ class Hardware:
     def __init__(self, target: Target, *, by_errors: bool = False) -> None:
         self.target = target
         self._by_errors = by_errors
+        self.has_rzz = "rzz" in target
 
     @cached_property
     def coupling(self) -> _native.Coupling:
@@ -33,9 +34,7 @@ class Hardware:
         ]
         return _native.Coupling(self.target.num_qubits, edges)
 
-    def instructions(
-        self, circuit: _native.Circuit, *, from_zero: bool, sweeps: int, seed: int
-    ) -> Instructions:
+    def instructions(self, circuit: _native.Circuit, *, from_zero: bool, sweeps: int, seed: int) -> Listing:
         """In the target's gates if they are of the `rz`, `sx`, `x` family, and else in gates to translate."""
         if self._basis is None:
             return _native.generic_instructions(circuit)

@@ -1,4 +1,4 @@
-"""Between Qiskit's DAG and the compiled kernels' circuit. Global phase is not carried."""
+"""Between Qiskit's DAG and the compiled kernels' circuit."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ from typing import Any, TypeAlias
 from qiskit.circuit import CircuitInstruction, Gate, ParameterExpression
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.dagcircuit import DAGCircuit, DAGOpNode
+from qiskit.passmanager import PropertySet
 
+from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET, SPENDABLE
 from qutuner.passes import _native
 
 X, Y, Z = range(3)
 NO_SYMBOL = -1
 Angle: TypeAlias = float | ParameterExpression
-Instructions = list[tuple[str, list[int], list[float], int]]
+Listing = tuple[list[tuple[str, list[int], list[float], int]], float, float]
 
 _STANDARD = get_standard_gate_name_mapping()
 _PLAIN_FENCES = {"measure", "reset", "barrier"}
@@ -29,14 +31,19 @@ class Program:
     circuit: _native.Circuit
     fences: list[DAGOpNode] = field(default_factory=list)
     symbols: list[ParameterExpression] = field(default_factory=list)
+    phase: float = 0.0  # By which the source's gates lead the rotations that stand for them.
+    free_phases: list[ParameterExpression] = field(default_factory=list)
+    pins_rzz: bool = False
 
     @classmethod
-    def of(cls, dag: DAGCircuit) -> Program:
+    def of(cls, dag: DAGCircuit, rounded: float = 0.0, pins_rzz: bool = False) -> Program:
+        """With `pins_rzz`, an `rzz` gate with a free angle comes through every kernel as it is."""
         qubit_index = {qubit: index for index, qubit in enumerate(dag.qubits)}
         clbit_index = {clbit: index for index, clbit in enumerate(dag.clbits)}
         # A condition or a variable is not among a node's bits, so such nodes wait for all, and one more.
         every_clbit = list(range(len(clbit_index) + 1))
-        program = cls(_native.Circuit(len(qubit_index), len(every_clbit)))
+        program = cls(_native.Circuit(len(qubit_index), len(every_clbit), SPENDABLE - rounded))
+        program.pins_rzz = pins_rzz
         for node in dag.topological_op_nodes():
             qubits = [qubit_index[qubit] for qubit in node.qargs]
             if node.is_standard_gate() or _is_unitary(node.op):
@@ -54,8 +61,17 @@ class Program:
         """Whether control flow, or something else opaque, needs several qubits side by side."""
         return any(node.num_qubits > 1 and node.name != "barrier" for node in self.fences)
 
-    def write(self, instructions: Instructions, dag: DAGCircuit) -> DAGCircuit:
-        """Append a kernel's output to an empty DAG."""
+    def write(self, listing: Listing, dag: DAGCircuit, properties: PropertySet) -> DAGCircuit | None:
+        """Append a kernel's output to an empty DAG. None if it has rounded more than the budget has left."""
+        instructions, phase, rounded = listing
+        rounded += properties[ROUNDED] or 0.0
+        if rounded > ROUNDING_BUDGET:
+            return None
+        properties[ROUNDED] = rounded
+        dag.global_phase += self.phase + phase
+        # Once a qubit is measured or reset nothing can show the phase, and a long sum of symbols is slow.
+        if self.free_phases and not any(node.name in ("measure", "reset") for node in self.fences):
+            dag.global_phase += _total(self.free_phases)
         wires, append = dag.qubits, dag.apply_operation_back
         for name, qubits, angles, reference in instructions:
             qargs = tuple(wires[qubit] for qubit in qubits)
@@ -65,15 +81,22 @@ class Program:
             elif not angles:
                 append(_STANDARD[name], qargs, check=False)
             else:
-                values = angles if reference == NO_SYMBOL else [self.symbols[reference] * angles[0]]
+                values = angles if reference == NO_SYMBOL else [_times(self.symbols[reference], angles[0])]
                 append(_STANDARD[name].base_class(*values), qargs, check=False)
         return dag
 
     def turn(self, qubit: int, axis: int, angle: Angle) -> None:
         self.circuit.turn(qubit, axis, *self._encode(angle))
 
-    def zz(self, a: int, b: int, angle: Angle) -> None:
-        self.circuit.zz(a, b, *self._encode(angle))
+    def zz(self, a: int, b: int, angle: Angle, pinned: bool = False) -> None:
+        value, symbol = self._encode(angle)
+        self.circuit.zz(a, b, value, symbol, pinned and symbol != NO_SYMBOL)
+
+    def shift(self, phase: Angle) -> None:
+        if isinstance(phase, ParameterExpression) and phase.parameters:
+            self.free_phases.append(phase)
+        else:
+            self.phase += float(phase)
 
     def _encode(self, angle: Angle) -> tuple[float, int]:
         if not isinstance(angle, ParameterExpression) or not angle.parameters:
@@ -86,11 +109,22 @@ class Program:
             rule(self, *qubits, *step.params)
         elif len(qubits) == 1 and not step.is_parameterized() and (matrix := step.matrix) is not None:
             self.circuit.unitary(qubits[0], matrix.ravel().tolist())
-        elif qubits:
+        else:
             body = (step.op if isinstance(step, DAGOpNode) else step.operation).definition
+            self.shift(body.global_phase)
             outer = dict(zip(body.qubits, qubits, strict=True))
             for inner in body.data:
                 self._add(inner, [outer[qubit] for qubit in inner.qubits])
+
+
+def _times(symbol: ParameterExpression, factor: float) -> ParameterExpression:
+    return symbol if factor == 1 else symbol * factor
+
+
+def _total(terms: list[ParameterExpression]) -> ParameterExpression:
+    """Summed in halves, since each addition copies its operands."""
+    half = len(terms) // 2
+    return _total(terms[:half]) + _total(terms[half:]) if half else terms[0]
 
 
 def _is_unitary(operation: Any) -> bool:
@@ -102,6 +136,13 @@ def _is_unitary(operation: Any) -> bool:
 def _euler(program: Program, qubit: int, theta: Angle, phi: Angle, lam: Angle) -> None:
     for axis, angle in ((Z, lam), (Y, theta), (Z, phi)):
         program.turn(qubit, axis, angle)
+    program.shift((phi + lam) / 2)
+
+
+def _phased_turn(program: Program, qubit: int, axis: int, angle: Angle) -> None:
+    """The rotation that leaves one of its two eigenstates as it is."""
+    program.turn(qubit, axis, angle)
+    program.shift(angle / 2)
 
 
 def _ising(first: int, second: int) -> Callable[..., None]:
@@ -128,7 +169,7 @@ def _controlled(axis: int) -> Callable[..., None]:
 
 
 def _controlled_phase(program: Program, a: int, b: int, angle: Angle) -> None:
-    program.turn(a, Z, angle / 2)
+    _phased_turn(program, a, Z, angle / 2)
     _controlled(Z)(program, a, b, angle)
 
 
@@ -147,11 +188,12 @@ def _fredkin(program: Program, control: int, a: int, b: int) -> None:
 # Each takes the program, the gate's qubits and its angles. Other gates go by their matrix or definition.
 _RULES: dict[str, Callable[..., None]] = {
     "h": lambda program, qubit: program.circuit.h(qubit),
-    "x": lambda program, qubit: program.circuit.turn(qubit, X, pi, NO_SYMBOL),
-    "sx": lambda program, qubit: program.circuit.turn(qubit, X, pi / 2, NO_SYMBOL),
+    "x": lambda program, qubit: _phased_turn(program, qubit, X, pi),
+    "sx": lambda program, qubit: _phased_turn(program, qubit, X, pi / 2),
     "rx": lambda program, qubit, angle: program.turn(qubit, X, angle),
     "ry": lambda program, qubit, angle: program.turn(qubit, Y, angle),
-    **dict.fromkeys(("rz", "p", "u1"), lambda program, qubit, angle: program.turn(qubit, Z, angle)),
+    "rz": lambda program, qubit, angle: program.turn(qubit, Z, angle),
+    **dict.fromkeys(("p", "u1"), lambda program, qubit, angle: _phased_turn(program, qubit, Z, angle)),
     **dict.fromkeys(("u", "u3"), _euler),
     "cx": lambda program, a, b: program.circuit.cx(a, b),
     "cz": lambda program, a, b: program.circuit.cz(a, b),
@@ -159,7 +201,7 @@ _RULES: dict[str, Callable[..., None]] = {
     "rxx": _ising(X, X),
     "ryy": _ising(Y, Y),
     "rzx": _ising(Z, X),
-    "rzz": Program.zz,
+    "rzz": lambda program, a, b, angle: program.zz(a, b, angle, program.pins_rzz),
     "crx": _controlled(X),
     "cry": _controlled(Y),
     "crz": _controlled(Z),

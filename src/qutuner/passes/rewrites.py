@@ -7,16 +7,21 @@ from abc import abstractmethod
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Layout, TransformationPass
 
+from qutuner.circuits.tolerance import ROUNDED
 from qutuner.passes import _native
 from qutuner.passes.hardware import Hardware
 from qutuner.passes.program import Program
 
 
 class _Rewrite(TransformationPass):
-    """With `hardware`, for a routed circuit, the result is in the device's gates where they allow it."""
+    """With `hardware`, for a routed circuit, the result is in the device's gates where they allow it.
 
-    def __init__(self, hardware: Hardware | None = None, *, seed: int = 0) -> None:
+    Before routing, `pins_rzz` says that the device has that gate, so that a free angle must stay on it.
+    """
+
+    def __init__(self, hardware: Hardware | None = None, *, seed: int = 0, pins_rzz: bool = False) -> None:
         super().__init__()
+        self._pins_rzz = pins_rzz if hardware is None else hardware.has_rzz
         self._hardware = hardware
         self._seed = seed
 
@@ -28,17 +33,20 @@ class _Rewrite(TransformationPass):
         return False, 1
 
     def run(self, dag: DAGCircuit) -> DAGCircuit:
-        program = Program.of(dag)
+        program = Program.of(dag, self.property_set[ROUNDED] or 0.0, self._pins_rzz)
         circuit = self._rewrite(program.circuit)
-        self._record_permutation(dag, circuit.ends)
         if self._hardware is None:
-            instructions = _native.generic_instructions(circuit)
+            listing = _native.generic_instructions(circuit)
         else:
             from_zero, sweeps = self._annealing(circuit)
-            instructions = self._hardware.instructions(
+            listing = self._hardware.instructions(
                 circuit, from_zero=from_zero, sweeps=sweeps, seed=self._seed
             )
-        return program.write(instructions, dag.copy_empty_like())
+        rewritten = program.write(listing, dag.copy_empty_like(), self.property_set)
+        if rewritten is None:
+            return dag
+        self._record_permutation(dag, circuit.ends)
+        return rewritten
 
     def _record_permutation(self, dag: DAGCircuit, ends: list[int]) -> None:
         """In the form that `ElidePermutations` leaves."""
@@ -75,7 +83,16 @@ class PropagateKnownStates(_Rewrite):
 
 
 class TrimUnobserved(_Rewrite):
-    """Removes gates that cannot change any measured bit. A circuit that never measures is left alone."""
+    """Removes the gates that a measurement or a reset hides. A circuit that never measures is left alone.
+
+    With `measured_bits_only` it removes all that cannot change a measured bit.
+    """
+
+    def __init__(
+        self, hardware: Hardware | None = None, *, measured_bits_only: bool = False, pins_rzz: bool = False
+    ) -> None:
+        super().__init__(hardware, pins_rzz=pins_rzz)
+        self._bits_only = measured_bits_only
 
     def run(self, dag: DAGCircuit) -> DAGCircuit:
         return super().run(dag) if "measure" in dag.count_ops() else dag
@@ -83,7 +100,7 @@ class TrimUnobserved(_Rewrite):
     def _rewrite(self, circuit: _native.Circuit) -> _native.Circuit:
         if self._hardware is None:
             circuit = _native.folded(_native.without_swaps(circuit))
-        return _native.simplified(_native.without_unobserved(circuit))
+        return _native.simplified(_native.without_unobserved(circuit, self._bits_only))
 
 
 class ResynthesiseWindows(_Rewrite):

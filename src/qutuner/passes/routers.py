@@ -9,6 +9,7 @@ from qiskit.circuit import QuantumRegister
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Layout, TransformationPass, TranspilerError
 
+from qutuner.circuits.tolerance import ROUNDED
 from qutuner.passes import _native
 from qutuner.passes.hardware import Hardware
 from qutuner.passes.program import Program
@@ -40,14 +41,16 @@ class _Router(TransformationPass):
         sites = self._hardware.coupling.sites
         if not 0 < dag.num_qubits() <= len(sites) or not set(self._starts) <= set(sites):
             raise TranspilerError("the circuit does not fit on one connected set of working couplers")
-        program = Program.of(dag)
+        program = Program.of(dag, self.property_set[ROUNDED] or 0.0, self._hardware.has_rzz)
         if program.has_wide_block:
             raise TranspilerError(f"{self.name()} cannot route control flow on several qubits")
         routed = self._route(program.circuit)
         circuit = routed.circuit
         physical = self._lay_out(dag, routed.starts, circuit.ends)
-        instructions = self._hardware.instructions(circuit, from_zero=False, sweeps=1, seed=self._seed)
-        return program.write(instructions, physical)
+        listing = self._hardware.instructions(circuit, from_zero=False, sweeps=1, seed=self._seed)
+        if program.write(listing, physical, self.property_set) is None:
+            raise TranspilerError(f"{self.name()} would round away more than the tolerance")
+        return physical
 
     def _lay_out(self, dag: DAGCircuit, starts: list[int], ends: list[int]) -> DAGCircuit:
         """Record both layouts as Qiskit's own routers do, and return an empty DAG on the device."""

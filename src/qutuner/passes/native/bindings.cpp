@@ -6,6 +6,7 @@
 
 #include "boundaries.hpp"
 #include "native_gates.hpp"
+#include "network.hpp"
 #include "router.hpp"
 #include "schedule.hpp"
 #include "simplify.hpp"
@@ -16,19 +17,27 @@ namespace py = pybind11;
 namespace {
 
 // `matrix` is a one-qubit unitary, row by row.
-Rotation rotation_of(const std::array<std::complex<double>, 4>& matrix) {
-    auto phase = std::sqrt(matrix[0] * matrix[3] - matrix[1] * matrix[2]);
-    double diagonal = std::arg(matrix[3] / phase), off_diagonal = std::arg(matrix[2] / phase);
-    double tilt = 2 * std::atan2(std::abs(matrix[2]), std::abs(matrix[3]));
-    return Rotation::about(Z, diagonal + off_diagonal) * Rotation::about(Y, tilt) *
-           Rotation::about(Z, diagonal - off_diagonal);
+void add_unitary(Circuit& circuit, int qubit, const std::array<std::complex<double>, 4>& matrix) {
+    const auto phase = std::sqrt(matrix[0] * matrix[3] - matrix[1] * matrix[2]);
+    const auto diagonal = matrix[3] / phase, off_diagonal = matrix[2] / phase;
+    circuit.local(qubit, {diagonal.real(), {-off_diagonal.imag(), off_diagonal.real(), diagonal.imag()}});
+    circuit.account.phase += std::arg(phase);
 }
 
-py::list as_tuples(const std::vector<Instruction>& instructions) {
+py::tuple as_tuples(const Listing& listing) {
     py::list out;
-    for (const auto& step : instructions)
+    for (const auto& step : listing.instructions)
         out.append(py::make_tuple(step.name, step.qubits, step.angles, step.reference));
-    return out;
+    return py::make_tuple(out, wrapped(listing.account.phase), listing.account.rounded);
+}
+
+std::optional<double> phase_of_identity(const Circuit& circuit) {
+    if (circuit.qubits > MAX_NETWORK_QUBITS) return std::nullopt;
+    Network network(circuit.qubits);
+    const std::vector<int> own = identity_permutation(circuit.qubits);
+    for (const Gate& gate : circuit.gates) network.add(gate, own);
+    network.account.phase += circuit.account.phase;
+    return network.terms.empty() ? network.phase_over(Network(circuit.qubits)) : std::nullopt;
 }
 
 void add_fence(Circuit& circuit, const std::string& name, std::vector<int> qubits, std::vector<int> clbits,
@@ -43,18 +52,22 @@ void add_fence(Circuit& circuit, const std::string& name, std::vector<int> qubit
 
 PYBIND11_MODULE(_native, module) {
     py::class_<Circuit>(module, "Circuit")
-        .def(py::init<int, int>())
+        .def(py::init([](int qubits, int clbits, double allowance) {
+            Circuit circuit(qubits, clbits);
+            circuit.account.allowance = allowance;
+            return circuit;
+        }))
         .def_readonly("ends", &Circuit::ends)
         .def("cost", &Circuit::cost)
         .def("turn", [](Circuit& c, int qubit, int axis, double angle,
                         int symbol) { c.turn(qubit, axis, {angle, symbol}); })
-        .def("unitary", [](Circuit& c, int qubit,
-                           std::array<std::complex<double>, 4> m) { c.local(qubit, rotation_of(m)); })
-        .def("h", [](Circuit& c, int qubit) { c.local(qubit, Rotation::hadamard()); })
+        .def("unitary", &add_unitary)
+        .def("h",
+             [](Circuit& c, int qubit) { c.local(qubit, Rotation::hadamard()), c.account.phase += QUARTER; })
         .def("cx", &Circuit::cx)
         .def("cz", &Circuit::cz)
-        .def("zz", [](Circuit& c, int a, int b, double angle,
-                      int symbol) { c.gates.push_back({Kind::ZZ, {a, b}, {angle, symbol}}); })
+        .def("zz", [](Circuit& c, int a, int b, double angle, int symbol,
+                      bool pinned) { c.gates.push_back({Kind::ZZ, {a, b}, {angle, symbol, pinned}}); })
         .def("ccz", [](Circuit& c, int a, int b, int t) { c.gates.push_back({Kind::CCZ, {a, b, t}}); })
         .def("swap", [](Circuit& c, int a, int b) { c.gates.push_back({Kind::SWAP, {a, b}}); })
         .def("fence", &add_fence);
@@ -66,6 +79,7 @@ PYBIND11_MODULE(_native, module) {
         .def_readonly("circuit", &Routed::circuit)
         .def_readonly("starts", &Routed::starts);
 
+    module.def("phase_of_identity", &phase_of_identity);
     module.def("simplified", &simplified);
     module.def("rescheduled", &rescheduled);
     module.def("folded", &folded);

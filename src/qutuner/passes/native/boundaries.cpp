@@ -18,16 +18,18 @@ Rotation preparing(const Vector& state) {
 class KnownStates {
     // Gates on a known qubit only move `wanted`; one rotation from `actual` is emitted when it is needed.
     struct Known {
-        Vector actual = ZERO, wanted = ZERO;
+        Rotation actual, wanted;  // Each makes its state from |0>.
     };
     std::vector<std::optional<Known>> known;
 
-    bool is_classical(int qubit) const { return known[qubit] && is_polar(known[qubit]->wanted); }
+    bool is_classical(int qubit) const { return known[qubit] && known[qubit]->wanted.keeps_z_axis(); }
 
     void add_diagonal(const Gate& gate) {
         auto control = std::ranges::find_if(gate.qubits, [&](int qubit) { return is_classical(qubit); });
-        if (control == gate.qubits.end()) return add_unknown(gate);
-        bool is_one = known[*control]->wanted[Z] < 0;
+        if (control == gate.qubits.end() || gate.kind == Kind::RZ || gate.angle.pinned)
+            return add_unknown(gate);
+        out.account.make_polar(known[*control]->wanted);
+        bool is_one = known[*control]->wanted.flips_z();
         std::vector<int> rest = gate.qubits;
         std::erase(rest, *control);
         if (gate.kind == Kind::ZZ && gate.angle.is_free())
@@ -35,14 +37,14 @@ class KnownStates {
         else if (gate.kind == Kind::ZZ)
             add({Kind::LOCAL, rest, {}, Rotation::about(Z, gate.angle.negated_if(is_one).value)});
         else if (gate.kind == Kind::CZ && is_one)
-            add({Kind::LOCAL, rest, {}, Rotation::half_turn(Z)});
+            add({Kind::LOCAL, rest, {}, Rotation::half_turn(Z)}), out.account.phase += QUARTER;
         else if (gate.kind == Kind::CCZ && is_one)
             add({Kind::CZ, rest});
     }
 
     void add_unknown(const Gate& gate) {
         for (int qubit : gate.qubits) {
-            bool stays = gate.kind == Kind::BARRIER || (gate.kind == Kind::MEASURE && is_classical(qubit));
+            bool stays = (gate.kind == Kind::RZ || gate.kind == Kind::MEASURE) && is_classical(qubit);
             prepare(qubit);
             if (!stays) known[qubit].reset();
         }
@@ -56,13 +58,17 @@ public:
 
     void prepare(int qubit) {
         if (!known[qubit]) return;
-        out.local(qubit, preparing(known[qubit]->wanted) * preparing(known[qubit]->actual).inverse());
-        known[qubit]->actual = known[qubit]->wanted;
+        auto& [actual, wanted] = *known[qubit];
+        if (wanted.keeps_z_axis()) out.account.make_polar(wanted);
+        const Rotation plain = preparing(wanted * ZERO), rest = plain.inverse() * wanted;
+        out.account.include({-std::atan2(rest.v[Z], rest.w), rest.off_diagonal()});
+        out.local(qubit, plain * actual.inverse());
+        actual = wanted = plain;
     }
 
     void add(const Gate& gate) {
         if (gate.kind == Kind::LOCAL && known[gate.qubits[0]]) {
-            Vector& state = known[gate.qubits[0]]->wanted;
+            Rotation& state = known[gate.qubits[0]]->wanted;
             state = gate.rotation * state;
         } else if (gate.kind == Kind::RESET) {
             out.gates.push_back(gate);
@@ -92,17 +98,25 @@ Circuit with_known_states_used(const Circuit& circuit) {
     return simplified(states.out);
 }
 
-Circuit without_unobserved(const Circuit& circuit) {
+Circuit without_unobserved(const Circuit& circuit, bool bits_only) {
     Circuit reversed = circuit.emptied();
-    std::vector<View> views(circuit.qubits);
+    std::vector<View> views(circuit.qubits, {bits_only ? View::NOTHING : View::EVERYTHING});
     for (auto gate = circuit.gates.rbegin(); gate != circuit.gates.rend(); ++gate) {
         std::vector<int> blind, seeing;
         for (int qubit : gate->qubits) (views[qubit].misses_phase() ? blind : seeing).push_back(qubit);
+        for (int qubit : blind) {
+            Vector& axis = views[qubit].axis;
+            reversed.account.rounded += length(axis[X], axis[Y]);
+            axis = ZERO;
+        }
 
         if (gate->kind == Kind::LOCAL) {
             View& view = views[gate->qubits[0]];
-            if (view.misses_phase() && (view.extent == View::NOTHING || gate->rotation.is_diagonal()))
+            if (view.extent == View::NOTHING) continue;
+            if (view.misses_phase() && gate->rotation.is_diagonal()) {
+                reversed.account.rounded += gate->rotation.off_diagonal();
                 continue;
+            }
             view.axis = gate->rotation.inverse() * view.axis;
         } else if (gate->kind == Kind::MEASURE) {
             views[gate->qubits[0]] = {View::AXIS};

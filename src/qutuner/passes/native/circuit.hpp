@@ -11,13 +11,17 @@
 // RZ is only for free parameters. From MEASURE on, an operation is a fence that no gate crosses.
 enum class Kind { LOCAL, RZ, CZ, ZZ, CCZ, SWAP, MEASURE, RESET, BARRIER, OPAQUE };
 
+// CCZ is this phase, and a rotation by plus or minus pi/4 about each parity of its qubits.
+constexpr double CCZ_PHASE = PI / 8;
+
 // `value`, times the caller's expression number `symbol` if there is one.
 struct Angle {
     double value = 0;
     int symbol = -1;
+    bool pinned = false;  // The device's own ZZ gate takes it, perhaps within bounds, so it stays as written.
 
     bool is_free() const { return symbol >= 0; }
-    Angle negated_if(bool negate) const { return {negate ? -value : value, symbol}; }
+    Angle negated_if(bool negate) const { return {negate ? -value : value, symbol, pinned}; }
 };
 
 struct Gate {
@@ -36,7 +40,7 @@ struct Gate {
             case Kind::CZ:
                 return 1;
             case Kind::ZZ:
-                return 2;
+                return angle.pinned ? 1 : 2;
             case Kind::SWAP:
                 return 3;
             case Kind::CCZ:
@@ -57,12 +61,13 @@ struct Circuit {
     int qubits = 0, clbits = 0;
     std::vector<Gate> gates;
     std::vector<int> ends;  // The wire on which the qubit that enters on each wire leaves.
+    Account account;
 
     Circuit(int qubits, int clbits) : qubits(qubits), clbits(clbits), ends(identity_permutation(qubits)) {}
 
     Circuit emptied() const {
         Circuit out(qubits, clbits);
-        out.ends = ends;
+        out.ends = ends, out.account = account;
         return out;
     }
     int cost() const {
@@ -88,7 +93,7 @@ struct Circuit {
     void cx(int control, int target) {
         local(target, Rotation::hadamard());
         cz(control, target);
-        local(target, Rotation::hadamard());
+        local(target, Rotation::hadamard().inverse());
     }
     // Appends `gate` with each qubit moved to `wire_of[qubit]`.
     void add_moved(Gate gate, const std::vector<int>& wire_of) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "pulses.hpp"
 #include "simplify.hpp"
@@ -13,15 +14,16 @@ Instruction fence_or_phase(const Gate& gate) {
     return {gate.kind == Kind::RZ ? "rz" : "rzz", gate.qubits, {gate.angle.value}, gate.angle.symbol};
 }
 
-// CZ is `before`, then the device's entangler, then `after`, on each of its two legs.
+// CZ is `before` on each of its two legs, then the device's entangler, then `after`, and a phase.
 struct Dressing {
-    Rotation before, after;
+    std::array<Rotation, 2> before, after;
+    double phase = 0;
 };
 
-std::array<Dressing, 2> dressing_for(const std::string& entangler) {
-    const Rotation h = Rotation::hadamard(), back = Rotation::about(Z, 0, -1);
-    if (entangler == "cx") return {{{}, {h, h}}};
-    if (entangler == "ecr") return {{{{}, back * Rotation::half_turn(X)}, {h, back * h}}};
+Dressing dressing_for(const std::string& entangler) {
+    const Rotation h = Rotation::hadamard(), back = Rotation::about(Z, -QUARTER);
+    if (entangler == "cx") return {{{{}, h}}, {{{}, h.inverse()}}};
+    if (entangler == "ecr") return {{{{}, h}}, {back * Rotation::half_turn(X), back * h.inverse()}, PI / 4};
     return {};
 }
 
@@ -30,12 +32,12 @@ std::array<Dressing, 2> dressing_for(const std::string& entangler) {
 class GaugeAnnealer {
     // The one-qubit gate between two operations on a wire.
     struct Slot {
-        Rotation rotation;
+        Bloch rotation;
         Slack slack;
-        Rotation lead{}, trail{};  // The dressings of the entanglers on either side.
+        Bloch lead{}, trail{};  // The dressings of the entanglers on either side.
         float weight = 1;
 
-        Rotation physical() const { return trail * rotation * lead; }
+        Bloch physical() const { return trail * rotation * lead; }
     };
     struct Step {
         const Gate* gate;
@@ -44,26 +46,28 @@ class GaugeAnnealer {
     };
 
     const Basis& basis;
-    const std::array<Dressing, 2> dressing;
+    const Dressing dressing;
+    const std::array<Bloch, 2> trails, leads;
     Random random;
     std::vector<Slot> slots;
+    std::vector<Rotation> given;  // Each slot's gate before annealing, with its sign.
     std::vector<Step> steps;
     std::vector<int> last_slot;
 
-    float price(const Rotation& physical, const Slot& slot) const {
+    float price(const Bloch& physical, const Slot& slot) const {
         auto [pulses, phases] = count_pulses(physical, slot.slack);
         return slot.weight * (pulses + basis.phase_price * phases);
     }
     void dress(Slot& before, Slot& after, int role) const {
-        before.trail = dressing[role].before, after.lead = dressing[role].after;
+        before.trail = trails[role], after.lead = leads[role];
     }
 
     // Moves the best Z rotation from one slot to the other, and returns their price.
     float regauge(Slot& before, Slot& after) {
-        const Rotation entering = before.rotation * before.lead, leaving = after.trail * after.rotation;
+        const Bloch entering = before.rotation * before.lead, leaving = after.trail * after.rotation;
         float best = 1e9;
         auto attempt = [&](double cosine, double sine) {
-            Rotation turn = Rotation::about(Z, cosine, sine);
+            Bloch turn = Bloch::about(Z, cosine, sine);
             float total = price(before.trail * (turn * entering), before) +
                           price(leaving * turn.inverse() * after.lead, after);
             return total;
@@ -87,7 +91,7 @@ class GaugeAnnealer {
         align(entering.m[X][column], entering.m[Y][column]);
         align(leaving.m[row][X], leaving.m[row][Y]);
         if (best == 1e9f) align(1, 0);
-        const Rotation turn = Rotation::about(Z, chosen.first, chosen.second);
+        const Bloch turn = Bloch::about(Z, chosen.first, chosen.second);
         before.rotation = turn * before.rotation, after.rotation = after.rotation * turn.inverse();
         return best;
     }
@@ -101,10 +105,10 @@ class GaugeAnnealer {
             before[leg] = slots[step.before[leg]], after[leg] = slots[step.after[leg]];
             change -= price(before[leg].physical(), before[leg]) + price(after[leg].physical(), after[leg]);
             if (flips[leg]) {
-                before[leg].rotation = Rotation::half_turn(X) * before[leg].rotation;
-                after[leg].rotation = after[leg].rotation * Rotation::half_turn(X);
+                before[leg].rotation = Bloch::half_turn(X) * before[leg].rotation;
+                after[leg].rotation = after[leg].rotation * Bloch::half_turn(X);
             }
-            if (flips[1 - leg]) after[leg].rotation = after[leg].rotation * Rotation::half_turn(Z);
+            if (flips[1 - leg]) after[leg].rotation = after[leg].rotation * Bloch::half_turn(Z);
             dress(before[leg], after[leg], leg ^ reversed);
             change += regauge(before[leg], after[leg]);
         }
@@ -153,12 +157,15 @@ public:
     GaugeAnnealer(const Circuit& circuit, const Basis& basis, bool from_zero, uint64_t seed)
         : basis(basis),
           dressing(dressing_for(basis.entangler)),
+          trails{Bloch::of(dressing.before[0]), Bloch::of(dressing.before[1])},
+          leads{Bloch::of(dressing.after[0]), Bloch::of(dressing.after[1])},
           random(seed),
           slots(circuit.qubits, Slot{{}, {from_zero}}),
+          given(circuit.qubits),
           last_slot(identity_permutation(circuit.qubits)) {
         for (const Gate& gate : circuit.gates) {
             if (gate.kind == Kind::LOCAL) {
-                Rotation& rotation = slots[last_slot[gate.qubits[0]]].rotation;
+                Rotation& rotation = given[last_slot[gate.qubits[0]]];
                 rotation = gate.rotation * rotation;
                 continue;
             }
@@ -168,6 +175,7 @@ public:
                 step.before.push_back(last_slot[qubit]);
                 step.after.push_back(last_slot[qubit] = slots.size());
                 slots.push_back({{}, {gate.kind == Kind::RESET}});
+                given.emplace_back();
             }
             if (gate.kind == Kind::CZ) {
                 int a = gate.qubits[0], b = gate.qubits[1];
@@ -181,6 +189,7 @@ public:
             }
             steps.push_back(std::move(step));
         }
+        for (size_t slot = 0; slot < slots.size(); ++slot) slots[slot].rotation = Bloch::of(given[slot]);
     }
 
     void anneal(int sweeps) {
@@ -197,33 +206,59 @@ public:
         }
     }
 
-    std::vector<Instruction> instructions() const {
-        std::vector<Instruction> out;
-        auto write_slot = [&](int qubit, int slot) {
-            append_pulses(out, qubit, slots[slot].physical(), slots[slot].slack);
+    // Annealing knows no signs. They come back by following, on each wire, the gate that takes the given
+    // circuit so far to the new one: it passes each entangler, and is a sign wherever nothing can pass.
+    Listing listing(const Account& account) const {
+        Listing out{{}, account};
+        std::vector<Rotation> gauge(last_slot.size()), lead(last_slot.size());
+        auto write_slot = [&](int qubit, int slot, const Rotation& trail, bool passes) {
+            const Rotation rotation = slots[slot].rotation.lifted();
+            append_pulses(out, qubit, trail * rotation * lead[qubit], slots[slot].slack);
+            gauge[qubit] = rotation * gauge[qubit] * given[slot].inverse(), lead[qubit] = {};
+            if (passes)
+                out.account.make_polar(gauge[qubit]);
+            else
+                out.account.substitute(std::exchange(gauge[qubit], {}), {});
         };
         for (const Step& step : steps) {
             const auto& qubits = step.gate->qubits;
-            for (size_t leg = 0; leg < qubits.size(); ++leg) write_slot(qubits[leg], step.before[leg]);
-            if (step.gate->kind == Kind::CZ)
-                out.push_back({basis.entangler, {qubits[step.reversed], qubits[!step.reversed]}});
-            else
-                out.push_back(fence_or_phase(*step.gate));
+            if (step.gate->kind != Kind::CZ) {
+                for (size_t leg = 0; leg < qubits.size(); ++leg)
+                    write_slot(qubits[leg], step.before[leg], {}, step.gate->kind == Kind::RZ);
+                out.instructions.push_back(fence_or_phase(*step.gate));
+                continue;
+            }
+            bool flips[2];
+            for (int leg = 0; leg < 2; ++leg) {
+                write_slot(qubits[leg], step.before[leg], dressing.before[leg ^ step.reversed], true);
+                lead[qubits[leg]] = dressing.after[leg ^ step.reversed];
+                flips[leg] = gauge[qubits[leg]].flips_z();
+            }
+            // An X that passes a CZ leaves a Z on the other leg, which is i times a half turn.
+            for (int leg = 0; leg < 2; ++leg)
+                if (flips[1 - leg]) gauge[qubits[leg]] = gauge[qubits[leg]] * Rotation::half_turn(Z);
+            out.account.phase += dressing.phase - QUARTER * (flips[0] != flips[1]);
+            out.instructions.push_back({basis.entangler, {qubits[step.reversed], qubits[!step.reversed]}});
         }
-        for (size_t qubit = 0; qubit < last_slot.size(); ++qubit) write_slot(qubit, last_slot[qubit]);
+        for (size_t qubit = 0; qubit < last_slot.size(); ++qubit)
+            write_slot(qubit, last_slot[qubit], {}, false);
         return out;
     }
 };
 
 }  // namespace
 
-std::vector<Instruction> generic_instructions(const Circuit& circuit) {
+Listing generic_instructions(const Circuit& circuit) {
     std::vector<Instruction> out;
+    Account account = circuit.account;
     for (const Gate& gate : circuit.gates) {
         if (gate.kind == Kind::LOCAL) {
-            Euler e(gate.rotation);
-            out.push_back(
-                {"u", gate.qubits, {e.tilt, wrapped(e.last - QUARTER), wrapped(e.first + QUARTER)}});
+            const Euler e(gate.rotation);
+            const double phi = wrapped(e.last - QUARTER), lambda = wrapped(e.first + QUARTER);
+            out.push_back({"u", gate.qubits, {e.tilt, phi, lambda}});
+            account.substitute(gate.rotation, Rotation::about(Z, phi) * Rotation::about(Y, e.tilt) *
+                                                  Rotation::about(Z, lambda));
+            account.phase -= (phi + lambda) / 2;
         } else if (gate.kind == Kind::CZ || gate.kind == Kind::CCZ || gate.kind == Kind::SWAP) {
             out.push_back({gate.kind == Kind::CZ    ? "cz"
                            : gate.kind == Kind::CCZ ? "ccz"
@@ -233,13 +268,13 @@ std::vector<Instruction> generic_instructions(const Circuit& circuit) {
             out.push_back(fence_or_phase(gate));
         }
     }
-    return out;
+    return {std::move(out), account};
 }
 
-std::vector<Instruction> native_instructions(const Circuit& circuit, const Basis& basis, bool from_zero,
-                                             int sweeps, uint64_t seed) {
+Listing native_instructions(const Circuit& circuit, const Basis& basis, bool from_zero, int sweeps,
+                            uint64_t seed) {
     const Circuit plain = lowered(circuit);
     GaugeAnnealer annealer(plain, basis, from_zero, seed);
     annealer.anneal(sweeps);
-    return annealer.instructions();
+    return annealer.listing(plain.account);
 }

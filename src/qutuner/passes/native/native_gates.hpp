@@ -13,6 +13,11 @@ struct Instruction {
     int reference = -1;  // The fence's number, or the symbol that the one angle multiplies.
 };
 
+struct Listing {
+    std::vector<Instruction> instructions;
+    Account account;
+};
+
 struct Basis {
     std::string entangler;                     // "cz", "cx" or "ecr".
     std::set<std::pair<int, int>> directions;  // The ordered pairs that it may act on.
@@ -20,8 +25,8 @@ struct Basis {
 };
 
 // In `u`, `rz`, `cz`, `rzz`, `ccz` and `swap`, for any later translation.
-std::vector<Instruction> generic_instructions(const Circuit& circuit);
+Listing generic_instructions(const Circuit& circuit);
 
 // In `rz`, `sx`, `x` and the basis's entangler, after `sweeps` of annealing.
-std::vector<Instruction> native_instructions(const Circuit& circuit, const Basis& basis, bool from_zero,
-                                             int sweeps, uint64_t seed);
+Listing native_instructions(const Circuit& circuit, const Basis& basis, bool from_zero, int sweeps,
+                            uint64_t seed);

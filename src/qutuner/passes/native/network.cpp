@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "bloch.hpp"
+#include "stabiliser_state.hpp"
+
 Pauli Pauli::times(const Pauli& right, int quarters) const {
     Pauli out{x ^ right.x, z ^ right.z};
     // Each Y is i times XZ, and each Z that passes an X changes the sign.
@@ -49,26 +52,42 @@ void Network::rotate(Pauli axis, Angle angle) {
             terms.erase(std::next(term).base());
             return rotate(axis, angle);
         }
-        if (!(from_zero && term == terms.rend() && !axis.x)) terms.push_back({axis, angle});
-    } else if (int quarters = std::lround(wrapped(angle.value) / QUARTER)) {
+        if (from_zero && term == terms.rend() && !axis.x && !angle.is_free())
+            account.phase -= angle.value / 2;
+        else
+            terms.push_back({axis, angle});
+    } else if (int quarters = std::lround(std::remainder(account.squared_off(angle.value) / QUARTER, 8))) {
+        turns.push_back({axis, quarters});
         for (auto* rows : {&xs, &zs})
             for (Pauli& row : *rows) row.turn(axis, -quarters);
     }
 }
 
+void Network::note(std::initializer_list<Turn> factors, double phase) {
+    turns.insert(turns.end(), factors);
+    account.phase += phase;
+}
+
 void Network::add(const Gate& gate, const std::vector<int>& index_of) {
     auto at = [&](int leg) { return index_of[gate.qubits[leg]]; };
     int legs = gate.qubits.size();
+    if (gate.angle.pinned) throw std::invalid_argument("a free angle must stay on the device's own gate");
     if (gate.kind == Kind::LOCAL) {
-        Euler euler(gate.rotation);
+        Rotation rotation = gate.rotation;
+        if (rotation.keeps_z_axis()) account.make_polar(rotation);
+        const Euler euler(rotation);
         rotate(zs[at(0)], {euler.first}), rotate(xs[at(0)], {euler.tilt}), rotate(zs[at(0)], {euler.last});
     } else if (gate.kind == Kind::SWAP) {
+        const Pauli xx = xs[at(0)].times(xs[at(1)]), zz = zs[at(0)].times(zs[at(1)]);
+        note({{xx, 1}, {zz, 1}, {xx.times(zz), -1}}, PI / 4);
         std::swap(xs[at(0)], xs[at(1)]), std::swap(zs[at(0)], zs[at(1)]);
     } else if (gate.kind == Kind::CZ) {
+        note({{zs[at(0)], 1}, {zs[at(1)], 1}, {zs[at(0)].times(zs[at(1)]), -1}}, PI / 4);
         xs[at(0)] = xs[at(0)].times(zs[at(1)]), xs[at(1)] = xs[at(1)].times(zs[at(0)]);
     } else {
         // CCZ is a rotation about every parity of its qubits; RZ and ZZ only about the whole one.
         int whole = (1 << legs) - 1;
+        if (gate.kind == Kind::CCZ) account.phase += CCZ_PHASE;
         for (int subset = gate.kind == Kind::CCZ ? 1 : whole; subset <= whole; ++subset) {
             Pauli parity;
             for (int leg = 0; leg < legs; ++leg)
@@ -79,9 +98,11 @@ void Network::add(const Gate& gate, const std::vector<int>& index_of) {
     }
 }
 
-std::vector<int> Network::write(const std::vector<Link>& links, const std::vector<int>& sites,
-                                Circuit& out) const {
+std::vector<int> Network::write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out,
+                                Network& echo) const {
     Network rest = *this;
+    const std::vector<int> own = identity_permutation(qubits());
+    Circuit cliffords(qubits(), 0);
     auto write_single_qubit_terms = [&] {
         std::vector<Term> waiting;
         for (const Term& term : rest.terms) {
@@ -98,7 +119,7 @@ std::vector<int> Network::write(const std::vector<Link>& links, const std::vecto
     };
     write_single_qubit_terms();
     for (const Link& link : links) {
-        link.append_to(out, sites);
+        link.append_to(out, sites), link.append_to(cliffords, own);
         for (Term& term : rest.terms) link.conjugate(term.axis);
         for (auto* rows : {&rest.xs, &rest.zs})
             for (Pauli& row : *rows) link.conjugate(row);
@@ -111,11 +132,27 @@ std::vector<int> Network::write(const std::vector<Link>& links, const std::vecto
         if (!rest.terms.empty() || !std::has_single_bit(x.support() | z.support()))
             throw std::logic_error("the links do not complete the network");
         int qubit = std::countr_zero(x.support());
-        Rotation clifford{{}};
+        Bloch clifford{{}};
         for (auto [axis, row] : {std::pair{X, x}, {Y, x.times(z, 1)}, {Z, z}})
             clifford.m[axis][axis_of(row.letter(qubit))] = row.negative ? -1 : 1;
-        out.local(sites[qubit], clifford);
+        out.local(sites[qubit], clifford.lifted()), cliffords.local(qubit, clifford.lifted());
         ends.push_back(qubit);
     }
+
+    for (const Gate& gate : cliffords.gates) echo.add(gate, own);
+    std::vector<int> places = ends;
+    for (int output = 0; output < qubits(); ++output) {
+        if (places[output] == output) continue;
+        echo.add({Kind::SWAP, {output, places[output]}}, own);
+        *std::find(places.begin() + output, places.end(), output) = places[output];
+    }
     return ends;
+}
+
+std::optional<double> Network::phase_over(const Network& other) const {
+    StabiliserState state(qubits());
+    for (auto turn = turns.rbegin(); turn != turns.rend(); ++turn) state.turn(*turn);
+    for (const Turn& turn : other.turns) state.turn({turn.axis, -turn.quarters});
+    const auto phase = state.phase_at_zero();
+    return phase ? std::optional(*phase + account.phase - other.account.phase) : std::nullopt;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 
 #include "circuit.hpp"
 
@@ -42,9 +43,18 @@ public:
         Angle angle;
     };
 
+    // A rotation by whole right angles. Eight of them make the identity, sign included.
+    struct Turn {
+        Pauli axis;
+        int quarters;
+    };
+
     std::vector<Term> terms;
     // The Paulis that the final Clifford takes to X and to Z on each output.
     std::vector<Pauli> xs, zs;
+    // The same Clifford with its phase: the product of these, of which the last acts first.
+    std::vector<Turn> turns;
+    Account account;
 
     // With `from_zero`, rotations that only add a phase to |0...0> are left out.
     explicit Network(int qubits, bool from_zero = false);
@@ -54,9 +64,14 @@ public:
     void add(const Gate& gate, const std::vector<int>& index_of);
     // Writes the links, each rotation once they have brought it to one qubit, and the one-qubit Cliffords
     // that are left. Returns where each output ends. Qubit `i` here is `sites[i]` in `out`.
-    std::vector<int> write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out) const;
+    // `echo`, which starts empty, is given the same Clifford gates, for `phase_over`.
+    std::vector<int> write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out,
+                           Network& echo) const;
+    // The phase by which this network's Clifford leads another's on |0...0>, if they make the same state.
+    std::optional<double> phase_over(const Network& other) const;
 
 private:
     bool from_zero;
     void rotate(Pauli axis, Angle angle);
+    void note(std::initializer_list<Turn> factors, double phase);
 };

@@ -6,8 +6,8 @@ namespace {
 
 // Qiskit's two-qubit synthesis drops a rotation below this angle: an infidelity of 1e-9.
 constexpr double TINY_ANGLE = 6e-5;
-// Dropped angles can add up coherently. This total bounds the infidelity by 1.6e-5.
-constexpr double TINY_ANGLE_TOTAL = 8e-3;
+// CZ is this phase, a right angle about Z on each qubit, and minus a right angle about ZZ.
+constexpr double CZ_PHASE = PI / 4;
 
 class Simplifier {
     Circuit out;
@@ -16,9 +16,17 @@ class Simplifier {
     std::vector<std::vector<int>> run;  // On each wire, the mergeable entanglers that commute to its end.
 
     void flush(int qubit) {
-        if (!pending[qubit].is_identity()) out.local(qubit, pending[qubit]);
+        if (pending[qubit].is_identity())
+            out.account.substitute(pending[qubit], {});
+        else
+            out.local(qubit, pending[qubit]);
         pending[qubit] = {};
         run[qubit].clear();
+    }
+    // Leaves a pending gate that diagonal gates can pass.
+    void make_way(int qubit) {
+        if (!pending[qubit].keeps_z_axis()) flush(qubit);
+        out.account.make_polar(pending[qubit]);
     }
     void phase(int qubit, double angle) { pending[qubit] = pending[qubit] * Rotation::about(Z, angle); }
 
@@ -44,18 +52,18 @@ class Simplifier {
     void merge_zz(int a, int b, double angle) {
         if (int index = open_gate(a, b); index >= 0) {
             const Gate& earlier = out.gates[index];
-            if (earlier.kind == Kind::CZ) phase(a, QUARTER), phase(b, QUARTER);
+            if (earlier.kind == Kind::CZ) phase(a, QUARTER), phase(b, QUARTER), out.account.phase += CZ_PHASE;
             angle += earlier.kind == Kind::CZ ? -QUARTER : earlier.angle.value;
             erase(index);
         }
-        double rest = std::remainder(angle, PI);
-        if (is_multiple(angle, QUARTER)) {
-            if (!negligible(rest)) emit({Kind::CZ, {a, b}});
-            phase(a, angle), phase(b, angle);
-        } else {
+        const double rest = std::remainder(angle, PI);
+        const bool is_clifford = is_multiple(angle, QUARTER);
+        if (!is_clifford)
             emit({Kind::ZZ, {a, b}, {rest}});
-            phase(a, angle - rest), phase(b, angle - rest);
-        }
+        else if (!negligible(rest))
+            emit({Kind::CZ, {a, b}});
+        const double local = is_clifford ? out.account.squared_off(angle) : angle - rest;
+        phase(a, local), phase(b, local), out.account.phase += local / 2;
     }
 
     // CZ, a tilt of `b`, and CZ again make a ZX rotation.
@@ -64,10 +72,12 @@ class Simplifier {
         int index = open_gate(a, b);
         if (index < 0 || out.gates[index].kind != Kind::CZ) return false;
         erase(index);
+        make_way(a);
         Euler between(pending[b]);
-        pending[b] = Rotation::hadamard() * Rotation::about(Z, between.first);
+        pending[b] = Rotation::hadamard().inverse() * Rotation::about(Z, between.first);
         flush(b);
         pending[b] = Rotation::about(Z, between.last + PI * pending[a].flips_z()) * Rotation::hadamard();
+        out.account.phase += QUARTER * pending[a].flips_z();
         merge_zz(a, b, between.tilt);
         return true;
     }
@@ -76,20 +86,22 @@ class Simplifier {
         int a = gate.qubits[0], b = gate.qubits[1];
         bool is_cz = gate.kind == Kind::CZ;
         if (is_cz && (fold_around(a, b) || fold_around(b, a))) return;
-        for (int qubit : gate.qubits)
-            if (!pending[qubit].keeps_z_axis()) flush(qubit);
+        make_way(a), make_way(b);
+        if (gate.angle.pinned && pending[a].flips_z() != pending[b].flips_z())
+            flush(pending[a].flips_z() ? a : b);
         bool flipped = pending[a].flips_z() != pending[b].flips_z();
         if (gate.angle.is_free())
             return out.gates.push_back({Kind::ZZ, {a, b}, gate.angle.negated_if(flipped)});
-        if (is_cz)
-            for (int qubit : gate.qubits) pending[qubit] = Rotation::about(Z, 0, 1) * pending[qubit];
+        if (is_cz) {
+            for (int qubit : gate.qubits) pending[qubit] = Rotation::about(Z, QUARTER) * pending[qubit];
+            out.account.phase += CZ_PHASE;
+        }
         double angle = is_cz ? -QUARTER : gate.angle.value;
         merge_zz(a, b, flipped ? -angle : angle);
     }
 
     void add_ccz(const Gate& gate) {
-        for (int qubit : gate.qubits)
-            if (!pending[qubit].is_diagonal()) flush(qubit);
+        for (int qubit : gate.qubits) pending[qubit].is_diagonal() ? make_way(qubit) : flush(qubit);
         auto is_open = [&](int index) {
             return std::ranges::all_of(gate.qubits,
                                        [&](int qubit) { return std::ranges::count(run[qubit], index); });
@@ -115,7 +127,7 @@ public:
                 return add_ccz(gate);
             case Kind::RZ: {
                 int qubit = gate.qubits[0];
-                if (!pending[qubit].keeps_z_axis()) flush(qubit);
+                make_way(qubit);
                 return out.gates.push_back(
                     {Kind::RZ, {qubit}, gate.angle.negated_if(pending[qubit].flips_z())});
             }
@@ -128,6 +140,7 @@ public:
     Circuit finish() {
         for (int qubit = 0; qubit < out.qubits; ++qubit) flush(qubit);
         std::erase_if(out.gates, [](const Gate& gate) { return gate.qubits.empty() && !gate.is_fence(); });
+        out.account.phase = wrapped(out.account.phase);
         return std::move(out);
     }
 };
@@ -151,15 +164,18 @@ Circuit simplified(const Circuit& circuit) { return to_fixed_point(circuit, fals
 
 Circuit folded(const Circuit& circuit) {
     Circuit out = to_fixed_point(circuit, true);
-    double allowance = TINY_ANGLE_TOTAL;
-    size_t dropped = std::erase_if(out.gates, [&](const Gate& gate) {
-        double size = std::abs(gate.angle.value);
-        if (gate.kind != Kind::ZZ || gate.angle.is_free() || size > std::min(TINY_ANGLE, allowance))
-            return false;
-        allowance -= size;
-        return true;
-    });
-    return dropped ? simplified(out) : out;
+    auto size = [](const Gate* gate) { return std::abs(gate->angle.value); };
+    std::vector<Gate*> tiny;
+    for (Gate& gate : out.gates)
+        if (gate.kind == Kind::ZZ && !gate.angle.is_free() && size(&gate) <= TINY_ANGLE)
+            tiny.push_back(&gate);
+    std::ranges::stable_sort(tiny, {}, size);
+    for (Gate* gate : tiny) {
+        if (out.account.rounded + size(gate) / 2 > out.account.allowance) break;
+        out.account.rounded += size(gate) / 2;
+        *gate = {Kind::LOCAL, {gate->qubits[0]}};
+    }
+    return tiny.empty() ? out : simplified(out);
 }
 
 Circuit without_swaps(const Circuit& circuit) {
@@ -180,13 +196,14 @@ Circuit lowered(const Circuit& circuit) {
     auto zz = [&](int a, int b, Angle angle) { out.cx(a, b), out.turn(b, Z, angle), out.cx(a, b); };
     for (const Gate& gate : circuit.gates) {
         const auto& q = gate.qubits;
-        if (gate.kind == Kind::ZZ) {
+        if (gate.kind == Kind::ZZ && !gate.angle.pinned) {
             zz(q[0], q[1], gate.angle);
         } else if (gate.kind == Kind::SWAP) {
             out.cx(q[0], q[1]), out.cx(q[1], q[0]), out.cx(q[0], q[1]);
         } else if (gate.kind == Kind::CCZ) {
             add_doubly_controlled_phase(out, q[0], q[1], q[2]);
             out.turn(q[0], Z, {PI / 4}), out.turn(q[1], Z, {PI / 4}), zz(q[0], q[1], {-PI / 4});
+            out.account.phase += CCZ_PHASE;
         } else {
             out.gates.push_back(gate);
         }

@@ -7,13 +7,13 @@
 // have nothing between them. Merges or cancels commuting entanglers on one pair.
 Circuit simplified(const Circuit& circuit);
 
-// Also recognises ZZ rotations written with two CZ gates, and drops the tiny ones that level 3 drops.
+// Also recognises ZZ rotations written with two CZ gates, and drops the tiniest, within the allowance.
 Circuit folded(const Circuit& circuit);
 
 // Turns swaps into a relabelling of the wires, recorded in `ends`.
 Circuit without_swaps(const Circuit& circuit);
 
-// Leaves CZ as the only entangler.
+// Leaves CZ as the only entangler, beside pinned ZZ gates.
 Circuit lowered(const Circuit& circuit);
 
 // CCZ up to a phase that depends on `a` and `b` alone, in four CZ gates.

@@ -101,6 +101,8 @@ Routed written(const Circuit& circuit, const Schedule& schedule, const Coupling&
         starts = completed(starts, coupling);
     }
     RouteWriter writer = replay(starts);
+    writer.out.account.allowance = circuit.account.allowance;
+    writer.out.account.include(circuit.account);
     for (const Gate& gate : schedule.tail) writer.write(gate);
     std::vector<int> reached = writer.out.ends;
     for (int qubit = 0; qubit < circuit.qubits; ++qubit)

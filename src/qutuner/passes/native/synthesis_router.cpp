@@ -135,14 +135,23 @@ std::vector<Link> synthesise(const Network& network, const Tree& tree, int width
     return synthesise_within(network, tree, std::ssize(links) - 1, true, width, random).value_or(links);
 }
 
-Routed realise(const Circuit& circuit, const std::vector<Stretch>& stretches, const Coupling& coupling,
-               const Plan& plan, bool from_zero, int width) {
+// Finding a stretch's phase takes time, so its network and echo wait until the plan has won.
+struct Realised {
+    Routed routed;
+    std::vector<std::pair<Network, Network>> unphased;
+};
+
+Realised realise(const Circuit& circuit, const std::vector<Stretch>& stretches, const Coupling& coupling,
+                 const Plan& plan, bool from_zero, int width) {
     Random random(plan.seed);
     Circuit out(coupling.size, circuit.clbits);
+    out.account = circuit.account;
+    std::vector<std::pair<Network, Network>> unphased;
+    const std::vector<int> own = identity_permutation(circuit.qubits);
     std::vector<int> index_of = plan.starts, site_of(circuit.qubits), starts;
     for (int index : plan.starts) starts.push_back(plan.region[index]);
     for (const Stretch& stretch : stretches) {
-        Network network(circuit.qubits, from_zero);
+        Network network(circuit.qubits, from_zero), echo(circuit.qubits);
         for (const Gate& gate : stretch.gates) {
             network.add(gate, index_of);
             if (network.terms.size() > MAX_NETWORK_ROWS)
@@ -150,19 +159,23 @@ Routed realise(const Circuit& circuit, const std::vector<Stretch>& stretches, co
         }
         if (from_zero && network.terms.empty()) {
             std::vector<Link> links;
-            prepare_product(preparation(network, plan.tree, width, random, links).zs, plan.region, out);
-            for (auto link = links.rbegin(); link != links.rend(); ++link) link->append_to(out, plan.region);
+            Circuit state(circuit.qubits, 0);
+            prepare_product(preparation(network, plan.tree, width, random, links).zs, own, state);
+            for (auto link = links.rbegin(); link != links.rend(); ++link) link->append_to(state, own);
+            for (const Gate& gate : state.gates) out.add_moved(gate, plan.region), echo.add(gate, own);
         } else {
-            auto ends = network.write(synthesise(network, plan.tree, width, random), plan.region, out);
+            auto ends = network.write(synthesise(network, plan.tree, width, random), plan.region, out, echo);
             for (int& index : index_of) index = ends[index];
         }
+        out.account.rounded += network.account.rounded;
+        unphased.emplace_back(std::move(network), std::move(echo));
         for (int qubit = 0; qubit < circuit.qubits; ++qubit) site_of[qubit] = plan.region[index_of[qubit]];
         for (const Gate& fence : stretch.fences) out.add_moved(fence, site_of);
         from_zero = false;
     }
     for (int qubit = 0; qubit < circuit.qubits; ++qubit)
         out.ends[starts[qubit]] = site_of[circuit.ends[qubit]];
-    return {simplified(out), starts};
+    return {{simplified(out), starts}, std::move(unphased)};
 }
 
 }  // namespace
@@ -175,14 +188,14 @@ Routed route_by_synthesis(const Circuit& source, const Coupling& coupling, const
     const auto stretches = stretches_of(circuit);
     Random random(seed);
 
-    std::optional<std::pair<Routed, Plan>> best;
+    std::optional<std::pair<Realised, Plan>> best;
     double unit_work = 0, allowance = 1000 * effort;
     auto attempt = [&](const Plan& plan, int width) {
-        Routed routed = realise(circuit, stretches, coupling, plan, from_zero, width);
-        if (!best || routed.circuit.cost() < best->first.circuit.cost()) best.emplace(routed, plan);
+        Realised realised = realise(circuit, stretches, coupling, plan, from_zero, width);
+        const int cost = realised.routed.circuit.cost();
+        if (!best || cost < best->first.routed.circuit.cost()) best.emplace(std::move(realised), plan);
         // In nominal microseconds for each unit of width.
-        unit_work = (routed.circuit.cost() + circuit.qubits) * (0.4 + 0.12 * circuit.qubits) *
-                    (1 + circuit.cost() / 400.0);
+        unit_work = (cost + circuit.qubits) * (0.4 + 0.12 * circuit.qubits) * (1 + circuit.cost() / 400.0);
         return width * unit_work + circuit.gates.size() + circuit.qubits * circuit.qubits;
     };
     double work = 0;
@@ -190,5 +203,8 @@ Routed route_by_synthesis(const Circuit& source, const Coupling& coupling, const
         work += attempt(draw_plan(circuit, coupling, starts, random), NARROW);
     if (int width = std::min<double>((allowance - work) / unit_work, MAX_WIDTH); width > NARROW)
         attempt(Plan(best->second), width);
-    return best->first;
+    auto& [routed, unphased] = best->first;
+    for (const auto& [network, echo] : unphased)
+        routed.circuit.account.phase += network.phase_over(echo).value();
+    return routed;
 }

@@ -54,6 +54,7 @@ const std::vector<ToffoliForm>& toffoli_forms(bool triangle) {
 
 void ToffoliForm::append_to(Circuit& out, const std::array<int, 3>& sites) const {
     Walk walk;
+    out.account.phase += CCZ_PHASE;
     for (int site : sites) out.turn(site, Z, {PI / 4});
     for (auto [control, target] : cxs) {
         out.cx(sites[control], sites[target]);

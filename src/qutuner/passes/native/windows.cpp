@@ -32,6 +32,7 @@ class WindowRewriter {
     std::list<Gate> gates;
     std::vector<Status> status;
     std::vector<int> index_of;
+    Account account;
     // Circuits repeat themselves, and a window's links do not depend on its angles or signs.
     std::unordered_map<uint64_t, std::optional<std::vector<Link>>> known;
 
@@ -49,7 +50,7 @@ class WindowRewriter {
             if (!counts[OPEN] && !counts[CLOSED]) continue;
 
             bool fits = !counts[CLOSED] && !gate->is_fence() && gate->kind != Kind::CCZ &&
-                        window.cost + gate->cost() <= settings.max_cost;
+                        !gate->angle.pinned && window.cost + gate->cost() <= settings.max_cost;
             if (fits && counts[OUTSIDE]) {
                 fits = std::ssize(window.sites) < settings.qubits && (gate == start || random.below(5));
                 if (fits) {
@@ -102,8 +103,10 @@ class WindowRewriter {
         if (!links) return std::next(start);
 
         Circuit replacement = circuit.emptied();
-        if (network.write(*links, window.sites, replacement)[0] != 0)
+        Network echo(network.qubits());
+        if (network.write(*links, window.sites, replacement, echo)[0] != 0)
             replacement.gates.push_back({Kind::SWAP, window.sites});
+        account.include({network.phase_over(echo).value(), network.account.rounded});
         const Position after = std::next(window.gates.back());
         const Position first = gates.insert(after, replacement.gates.begin(), replacement.gates.end());
         for (Position gate : window.overtaken) gates.splice(after, gates, gate);
@@ -123,6 +126,7 @@ public:
         : circuit(circuit), random(seed), status(circuit.qubits + circuit.clbits), index_of(circuit.qubits) {}
 
     Circuit sweep(const Circuit& current, const Settings& settings, double allowance) {
+        account = current.account;
         gates.assign(current.gates.begin(), current.gates.end());
         gates.push_front({Kind::LOCAL, {0}});
         for (Position gate = gates.begin(); gate != gates.end() && work < allowance;) {
@@ -130,6 +134,7 @@ public:
             gate = starts ? rewrite(gate, settings) : std::next(gate);
         }
         Circuit out = current.emptied();
+        out.account = account;
         for (Gate& gate : gates) {
             if (gate.is_entangler()) gate.fence = -1;
             out.gates.push_back(std::move(gate));
