@@ -23,8 +23,8 @@ def qasm(body, bits=2):
     return qasm2.loads(header + body, custom_instructions=qasm2.LEGACY_CUSTOM_INSTRUCTIONS)
 
 
-def same(source, other, from_zero):
-    return check(source, Placed.of(other), from_zero=from_zero).same
+def same(source, other, from_zero, **freedoms):
+    return check(source, Placed.of(other), from_zero=from_zero, **freedoms).same
 
 
 def random_circuit(family, width, length, seed, measured=False):
@@ -74,17 +74,15 @@ def mutant(placed, seed):
     return Placed(circuit, placed.starts, placed.ends)
 
 
-def truly_same(source, placed, from_zero):
+def truly_same(source, placed, from_zero, bits_only=False):
     """For circuits that measure only at the end. None if the two are too close to call."""
-    first, second = _behaviour(Placed.of(source), from_zero), _behaviour(placed, from_zero)
-    if "measure" not in source.count_ops():
-        second = second * np.exp(-1j * np.angle(np.vdot(first, second)))
+    first, second = (_behaviour(each, from_zero, bits_only) for each in (Placed.of(source), placed))
     distance = np.abs(first - second).max()
     return True if distance < 1e-6 else False if distance > 0.02 else None
 
 
-def _behaviour(placed, from_zero):
-    """The operator on the source's qubits, or for a measured circuit the operator of each outcome."""
+def _behaviour(placed, from_zero, bits_only):
+    """The operator on the source's qubits, or for a measured circuit what each outcome does to them."""
     circuit = placed.circuit
     unitary = circuit.copy_empty_like()
     wire_of_bit = {}
@@ -103,5 +101,7 @@ def _behaviour(placed, from_zero):
     if not wire_of_bit:
         return columns[spread(placed.ends)]
     outcomes = sum((np.arange(len(columns)) >> wire & 1) << bit for bit, wire in wire_of_bit.items())
-    parts = (columns[outcomes == outcome] for outcome in range(2**circuit.num_clbits))
-    return np.array([part.conj().T @ part for part in parts])
+    parts = (columns * (outcomes == outcome)[:, None] for outcome in range(2**circuit.num_clbits))
+    if bits_only:
+        return np.array([part.conj().T @ part for part in parts])
+    return np.array([np.outer(kept := part[spread(placed.ends)], kept.conj()) for part in parts])

@@ -38,30 +38,33 @@ def test_a_layout_must_give_each_qubit_its_own_wire(wires):
         ("cx q[0],q[1];", "", True, False),
         ("h q[0]; t q[0];", "h q[0];", False, False),
         ("h q[0]; t q[0]; measure q -> c;", "h q[0]; measure q -> c;", True, True),
-        ("h q[0]; h q[1]; measure q[0] -> c[0];", "h q[0]; measure q[0] -> c[0];", True, True),
-        ("x q[0]; measure q[0] -> c[0];", "x q[1]; measure q[1] -> c[0];", True, False),
         ("x q[0]; measure q -> c;", "x q[1]; measure q -> c;", False, False),
         ("h q; measure q -> c;", "h q[0]; cx q[0],q[1]; measure q -> c;", False, False),
         ("measure q -> c;", "measure q[0] -> c[0];", False, False),
-        ("h q[0]; measure q[0] -> c[0]; h q[0];", "h q[0]; measure q[0] -> c[0];", True, True),
         (
             "h q[0]; measure q[0] -> c[0]; h q[0]; measure q[0] -> c[0];",
             "measure q[0] -> c[0];",
             False,
             False,
         ),
-        ("h q[0]; measure q[0] -> c[0]; measure q[1] -> c[0];", "measure q[1] -> c[0];", True, True),
-        ("reset q[0]; h q[0];", "h q[0];", True, False),
+        ("h q[0]; measure q[0] -> c[0]; z q[0];", "h q[0]; measure q[0] -> c[0];", True, True),
+        ("measure q[0] -> c[0]; swap q[0],q[1];", "swap q[0],q[1]; measure q[1] -> c[0];", True, True),
+        ("x q[0]; z q[0]; x q[0]; z q[0];", "", False, False),
+        ("rz(1) q[0];", "u1(1) q[0];", False, False),
+        ("rz(1) q[0]; reset q[1];", "u1(1) q[0]; reset q[1];", True, True),
+        ("reset q[0]; h q[0];", "h q[0];", False, False),
         ("h q[0]; reset q[0];", "reset q[0];", True, True),
         ("h q[0]; cx q[0],q[1]; reset q[0];", "h q[1]; reset q[0];", False, False),
         ("h q[0]; cx q[0],q[1]; reset q[0];", "h q[1]; cx q[1],q[0]; reset q[0];", True, False),
-        ("h q[0]; barrier q; h q[0];", "barrier q;", True, False),
-        ("t q[0]; barrier q;", "barrier q; t q[0];", True, False),
-        ("cz q[0],q[1]; barrier q;", "barrier q; cz q[0],q[1];", True, False),
+        ("h q[0]; barrier q; h q[0];", "barrier q;", False, False),
+        ("barrier q; cx q[0],q[1];", "barrier q;", False, False),
+        ("t q[0]; barrier q;", "barrier q; t q[0];", False, False),
+        ("cz q[0],q[1]; barrier q;", "barrier q; cz q[0],q[1];", False, False),
         ("t q[1]; barrier q[0];", "barrier q[0]; t q[1];", True, True),
         ("h q[0]; barrier q[0],q[1];", "h q[0]; barrier q[1],q[0];", True, True),
         ("barrier q;", "", False, False),
-        ("h q[0]; barrier q; measure q -> c;", "barrier q; h q[0]; measure q -> c;", True, False),
+        ("h q[0]; barrier q; measure q -> c;", "barrier q; h q[0]; measure q -> c;", False, False),
+        ("t q[0]; barrier q; h q; measure q -> c;", "barrier q; t q[0]; h q; measure q -> c;", False, False),
         ("h q[0]; t q[0]; barrier q; measure q -> c;", "h q[0]; barrier q; measure q -> c;", True, True),
         ("h q[0]; rz(0.0001) q[0];", "h q[0];", True, True),
         ("h q[0]; rz(0.02) q[0];", "h q[0];", False, False),
@@ -70,6 +73,69 @@ def test_a_layout_must_give_each_qubit_its_own_wire(wires):
 def test_what_counts_as_the_same(source, other, from_zero, on_any_input):
     assert same(qasm(source), qasm(other), from_zero=True) is from_zero
     assert same(qasm(source), qasm(other), from_zero=False) is on_any_input
+
+
+@pytest.mark.parametrize(
+    ("source", "other"),
+    [
+        ("h q[0]; h q[1]; measure q[0] -> c[0];", "h q[0]; measure q[0] -> c[0];"),
+        ("h q[0]; cx q[0],q[1]; measure q[0] -> c[0];", "h q[0]; measure q[0] -> c[0];"),
+        ("h q; t q[1]; measure q[0] -> c[0];", "h q; measure q[0] -> c[0];"),
+        ("x q[0]; measure q[0] -> c[0];", "x q[1]; measure q[1] -> c[0];"),
+        ("h q[0]; measure q[0] -> c[0]; h q[0];", "h q[0]; measure q[0] -> c[0];"),
+        ("h q[0]; measure q[0] -> c[0]; measure q[1] -> c[0];", "h q[0]; measure q[1] -> c[0];"),
+        ("reset q; h q[0]; measure q -> c;", "h q[0]; measure q -> c;"),
+        ("h q[0]; measure q[0] -> c[0]; if (c==1) x q[1];", "h q[0]; measure q[0] -> c[0];"),
+        ("h q; measure q[0] -> c[0]; if (c==1) s q[1];", "h q; measure q[0] -> c[0]; if (c==1) t q[1];"),
+    ],
+)
+def test_what_no_bit_shows_counts_unless_only_bits_are_asked_for(source, other):
+    assert same(qasm(source), qasm(other), from_zero=True) is False
+    assert same(qasm(source), qasm(other), from_zero=True, measured_bits_only=True)
+
+
+@pytest.mark.parametrize("from_zero", [False, True])
+@pytest.mark.parametrize(
+    ("family", "width"), [("rotations", 4), ("toffoli", 12), ("clifford", 70), ("rotations", 70)]
+)
+def test_the_global_phase_counts_at_any_width(family, width, from_zero):
+    source = random_circuit(family, width, 3 * width, seed=width)
+    placed = compiled(source)
+    assert check(source, placed, from_zero=from_zero).same
+
+    placed.circuit.global_phase += 0.02
+    assert "global phase differs by 0.020" in check(source, placed, from_zero=from_zero).detail
+    assert check(source, placed, from_zero=from_zero, up_to_phase=True).same
+
+
+def test_a_delay_and_each_parameters_gate_must_survive():
+    source, other = QuantumCircuit(1, 1), QuantumCircuit(1, 1, global_phase=(angle := Parameter("angle")))
+    source.rz(angle, 0)
+    for circuit in (source, other):
+        circuit.measure(0, 0)
+    assert "angle is no longer on a gate" in check(source, Placed.of(other), from_zero=False).detail
+    waiting = source.copy()
+    waiting.delay(16, 0)
+    assert "delay is missing" in check(waiting, Placed.of(source), from_zero=False).detail
+
+
+@pytest.mark.parametrize("width", [3, 40])
+def test_small_angles_that_both_circuits_keep_cost_nothing(width):
+    source = QuantumCircuit(width)
+    for _ in range(300):
+        source.rzz(4e-5, 0, 1)
+        source.rx(0.3, range(3))
+    assert check(source, Placed.of(source.decompose()), from_zero=False).level is Verification.PROVED
+
+
+def test_small_errors_on_many_qubits_add_up():
+    source, other = QuantumCircuit(60), QuantumCircuit(60)
+    for circuit in (source, other):
+        circuit.h(0)
+        circuit.cx(range(59), range(1, 60))
+    source.rzz(1e-4, list(range(59)) * 3, list(range(1, 60)) * 3)
+    assert same(source, other, from_zero=True) is False
+    assert check(source, Placed.of(other), from_zero=False).level is not Verification.PROVED
 
 
 @pytest.mark.parametrize("width", [2, 40])

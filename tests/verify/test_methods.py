@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -14,8 +15,9 @@ from qutuner.circuits.placed import Placed
 from qutuner.verify._native import Budget, Fused
 from qutuner.verify.blocks import cancel_blocks, cancel_blocks_from_zero
 from qutuner.verify.chains import compare_chains
+from qutuner.verify.claim import Claim
 from qutuner.verify.dense import compare_states, compare_unitaries
-from qutuner.verify.network import network_of
+from qutuner.verify.network import network_of, with_final_states
 from qutuner.verify.program import program_of
 from qutuner.verify.rotations import cancel_rotations, cancel_rotations_from_zero
 
@@ -24,24 +26,29 @@ def plenty():
     return Budget(1e9, None)
 
 
-def network(placed):
-    program = program_of(placed, {}, plenty())
-    return network_of(program, program.measures, plenty())
+def program(placed):
+    return program_of(placed, {}, plenty())
+
+
+def networks(source, other, bits_only):
+    pair = [network_of(each, plenty()) for each in (source, other)]
+    return pair if bits_only and source.measures else with_final_states(*pair)
 
 
 @cache
 def pairs():
-    """Compiled circuits and their mutants, with the truth for any input and from zero."""
+    """Compiled circuits and their mutants, with the truth under each pair of freedoms."""
     found = []
     for seed in range(60):
         source = random_circuit(list(GATE_SETS)[seed % 3], 3 + seed % 2, 6 + seed % 11, seed, seed // 6 % 2)
         right = compiled(source, spare=seed % 5 % 2, seed=seed, entangler=("cx", "cz", "ecr")[seed % 7 % 3])
         for placed in (right, *(mutant(right, 3 * seed + extra) for extra in range(3))):
-            truths = {flag: truly_same(source, placed, flag) for flag in (False, True)}
-            found.append((network(Placed.of(source)), network(placed), truths))
+            truths = {flags: truly_same(source, placed, *flags) for flags in product((False, True), repeat=2)}
+            found.append((program(Placed.of(source)), program(placed), truths))
     return found
 
 
+@pytest.mark.parametrize("bits_only", [False, True])
 @pytest.mark.parametrize(
     ("method", "from_zero", "proves", "refutes"),
     [
@@ -58,13 +65,15 @@ def pairs():
         (cancel_rotations_from_zero, True, 0.4, 0),
     ],
 )
-def test_a_method_is_never_wrong_and_often_decides(method, from_zero, proves, refutes):
+def test_a_method_is_never_wrong_and_often_decides(method, from_zero, proves, refutes, bits_only):
     cases, decided = Counter(), Counter()
     for source, other, truths in pairs():
-        if (truth := truths[from_zero]) is None:
+        if (truth := truths[from_zero, bits_only]) is None:
             continue
-        answer = method(source, other, from_zero, plenty())
-        assert answer is None or answer.same == truth
+        claim = Claim(from_zero, bits_only, phased=not source.measures)
+        if answer := method(*networks(source, other, bits_only), claim, plenty()):
+            in_phase = abs(np.exp(1j * (answer.gap.phase + other.phase - source.phase)) - 1) < 1e-3
+            assert (answer.same and (in_phase or source.measures)) == truth
         cases[truth] += 1
         decided[truth] += answer is not None
     assert min(cases[True], cases[False]) > 50
@@ -82,9 +91,10 @@ def test_every_standard_gate_is_read_as_its_matrix(name):
     circuit.append(gate, circuit.qubits[::-1])
     state = random_statevector(2**gate.num_qubits, seed=1).data
 
-    evolved = Fused(network(Placed.of(circuit)).rows, gate.num_qubits, plenty()).evolve(state, plenty())
+    read = program(Placed.of(circuit))
+    evolved = Fused(network_of(read, plenty()).rows, gate.num_qubits, plenty()).evolve(state, plenty())
 
-    assert abs(np.vdot(Operator(circuit).data @ state, evolved)) == pytest.approx(1, abs=1e-12)
+    assert Operator(circuit).data @ state == pytest.approx(np.exp(1j * read.phase) * evolved, abs=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -97,8 +107,10 @@ def test_matrix_product_states_give_the_infidelity_of_state_vectors(seed, measur
         for circuit in (source, changed):
             circuit.add_register(QuantumCircuit(0, 2).cregs[0])
             circuit.measure([2, 5], [0, 1])
-    networks = network(Placed.of(source)), network(Placed.of(changed))
+    pair = networks(program(Placed.of(source)), program(Placed.of(changed)), bits_only=True)
 
-    chains, dense = (method(*networks, True, plenty()) for method in (compare_chains, compare_states))
+    chains, dense = (
+        method(*pair, Claim(True, True, False), plenty()) for method in (compare_chains, compare_states)
+    )
 
     assert float(chains.detail.split()[1]) == pytest.approx(float(dense.detail.split()[1]), abs=1e-9)

@@ -9,6 +9,7 @@ from qiskit.synthesis import synth_circuit_from_stabilizers, synth_clifford_ag, 
 from verify.samples import compiled, mutant, random_circuit, same
 
 from qutuner.circuits.placed import Placed
+from qutuner.passes import phase_between
 from qutuner.verify import Verification, check
 
 
@@ -45,6 +46,7 @@ def test_level_3_is_proved_and_its_mutants_are_not(source):
 def test_a_resynthesised_clifford_is_decided_by_its_tableau():
     source = random_circuit("clifford", 35, 400, seed=3)
     rebuilt = Placed.of(synth_clifford_ag(Clifford(source)))
+    rebuilt.circuit.global_phase = phase_between(source, rebuilt.circuit)
     assert check(source, rebuilt, from_zero=False).method == "tableau"
     assert proved(source, rebuilt)
     rebuilt.circuit.z(11)
@@ -54,7 +56,7 @@ def test_a_resynthesised_clifford_is_decided_by_its_tableau():
 def test_from_zero_only_the_stabiliser_state_counts():
     source = random_circuit("clifford", 30, 400, seed=4)
     rebuilt = synth_circuit_from_stabilizers(StabilizerState(source).clifford.to_labels(mode="S"))
-    assert proved(source, Placed.of(rebuilt), from_zero=True)
+    assert proved(source, Placed.of(rebuilt), from_zero=True, up_to_phase=True)
     assert same(source, rebuilt, from_zero=False) is False
 
 

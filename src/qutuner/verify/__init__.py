@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qutuner.verify.verdict import TOLERANCE, Check, Verification
+from qutuner.circuits.tolerance import TOLERANCE
+from qutuner.verify.verdict import Check, Verification
 
 if TYPE_CHECKING:
     from qutuner.verify.checker import check, expected_seconds

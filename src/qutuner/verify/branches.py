@@ -3,65 +3,86 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
 from qutuner.verify._native import Budget, Fused
+from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Memory, assigned, evaluate
 from qutuner.verify.dense import State, by_bits, overlap
 from qutuner.verify.gates import Rows
 from qutuner.verify.inputs import preparation, worst_over_inputs
 from qutuner.verify.program import Assign, Clear, Fence, Jump, Program, Read, Run
-from qutuner.verify.verdict import Check, by_infidelity
+from qutuner.verify.verdict import Check, Gap, by_gap
 
 MAX_WIRES = 18
 _NEGLIGIBLE = 1e-11  # A branch less likely than this is not followed.
 _STEP_WORK = 10_000
 
 
-def compare_branches(source: Program, compiled: Program, from_zero: bool, budget: Budget) -> Check | None:
+def compare_branches(source: Program, compiled: Program, claim: Claim, budget: Budget) -> Check | None:
     if max(source.width, compiled.width) > MAX_WIRES:
         return None
+    # A qubit that ends as it was measured needs only its value compared.
+    last_wires = _last_reads(source, source.ends)[1].values()
+    collapsed = [qubit for qubit, wire in enumerate(source.ends) if wire in last_wires]
 
-    def infidelity_on(seed: int | None) -> float:
-        first, second = (_outcomes(program, seed, source.measures, budget) for program in (source, compiled))
-        both = [(first[bits], second[bits]) for bits in first if bits in second]
-        if source.measures:
-            return float(1 - sum(np.sqrt(sum(a) * sum(b)) for a, b in both) ** 2)
-        return 1 - sum(overlap(np.dstack(a), np.dstack(b), budget) for a, b in both) ** 2
+    def gap_on(seed: int | None) -> Gap:
+        first, second = (
+            _outcomes(program, seed, None if claim.bits_only else collapsed, budget)
+            for program in (source, compiled)
+        )
+        both = [(np.dstack(first[key]), np.dstack(second[key])) for key in first if key in second]
+        budget.spend(_STEP_WORK * len(both))
+        return Gap(1 - sum(overlap(a, b, budget) for a, b in both) ** 2)
 
-    infidelity, inputs = worst_over_inputs(infidelity_on, from_zero, budget)
-    return by_infidelity("branches", infidelity, inputs, exact=from_zero)
+    gap, inputs = worst_over_inputs(gap_on, claim.from_zero, budget)
+    return by_gap("branches", gap, inputs, exact=claim.from_zero)
 
 
-def _outcomes(program: Program, seed: int | None, measured: bool, budget: Budget) -> dict[int, list]:
-    """For each final value of the bits, the chances of its branches, or unless `measured` their states."""
+def _last_reads(program: Program, wires: Container[int]) -> tuple[int, dict[int, int]]:
+    """Where the closing measurements of these wires begin, and the wire that each bit then holds."""
     tail = len(program.steps)
-    while tail and isinstance(program.steps[tail - 1], Read | Fence):
+    for step in reversed(program.steps):
+        if not (isinstance(step, Fence) or (isinstance(step, Read) and step.wire in wires)):
+            break
         tail -= 1
     tail = max([tail, *(step.to for step in program.steps if isinstance(step, Jump))])
-    last_reads = {step.bit: step.wire for step in program.steps[tail:] if isinstance(step, Read)}
-    wires = sorted(set(last_reads.values()))
-    masks = [sum(1 << bit for bit, read in last_reads.items() if read == wire) for wire in reversed(wires)]
-    spare = [wire for wire in range(program.width) if wire not in program.ends]
+    return tail, {step.bit: step.wire for step in program.steps[tail:] if isinstance(step, Read)}
 
-    found: dict[int, list] = defaultdict(list)
+
+def _outcomes(
+    program: Program, seed: int | None, collapsed: list[int] | None, budget: Budget
+) -> dict[tuple[int, int], list[State]]:
+    """For each final value of the bits and of the `collapsed` qubits, the other qubits' state in each branch.
+
+    With None, all qubits are thrown away, so that a state is only the root of its chance.
+    """
+    if collapsed is None:
+        tail, last_reads = _last_reads(program, range(program.width))
+        wires, kept, spare = sorted(set(last_reads.values())), [], []
+    else:
+        wires = [program.ends[qubit] for qubit in collapsed]
+        tail, last_reads = _last_reads(program, wires)
+        kept = [wire for wire in program.ends if wire not in wires]
+        spare = [wire for wire in range(program.width) if wire not in program.ends]
+    masks = [sum(1 << bit for bit, read in last_reads.items() if read == wire) for wire in reversed(wires)]
+
+    found: dict[tuple[int, int], list[State]] = defaultdict(list)
     for state, memory in _leaves(program, tail, preparation(program.starts, seed), budget):
         budget.spend(_STEP_WORK + 20 * state.size)
         bits = sum(
             value << bit for bit, value in memory.items() if isinstance(bit, int) and bit not in last_reads
         )
-        if not measured:
-            kept = by_bits(state, [*spare, *program.ends]).reshape(2 ** len(spare), 1, -1, 1)
-            found[bits].append(kept[0])
-            continue
-        chances = (np.abs(by_bits(state, wires)) ** 2).reshape(2 ** len(wires), -1).sum(axis=1)
-        likely = np.flatnonzero(chances > _NEGLIGIBLE / chances.size).tolist()
+        parts = by_bits(state, [*spare, *wires, *kept]).reshape(2 ** len(spare), 2 ** len(wires), -1)[0]
+        roots = np.linalg.norm(parts, axis=1)
+        likely = np.flatnonzero(roots**2 > _NEGLIGIBLE / roots.size).tolist()
         budget.spend(2000 * len(likely))
         for outcome in likely:
             ones = sum(mask for place, mask in enumerate(masks) if outcome >> place & 1)
-            found[bits | ones].append(chances[outcome])
+            key, part = (0, roots[outcome]) if collapsed is None else (outcome, parts[outcome])
+            found[bits | ones, key].append(part.reshape(1, -1, 1))
     return found
 
 

@@ -3,38 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, Chains, Fused, OutOfBudget
+from qutuner.verify.claim import Claim
 from qutuner.verify.inputs import preparation, worst_over_inputs
 from qutuner.verify.network import Network, aligned
-from qutuner.verify.verdict import TOLERANCE, Check, by_infidelity
+from qutuner.verify.verdict import Check, Gap, by_gap
 
 METHOD = "matrix product state"
 SAMPLES = 32  # Outcomes drawn from each circuit.
 _MAX_LOST = TOLERANCE / 100
+_BASIS_SEED = 1000
 
 
-def compare_chains(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
-    if source.kept and not (source.pure and compiled.pure):
-        return None
-    exact = from_zero
+def compare_chains(source: Network, compiled: Network, claim: Claim, budget: Budget) -> Check | None:
+    exact = claim.from_zero
 
-    def infidelity_on(seed: int | None) -> float:
+    def gap_on(seed: int | None) -> Gap:
         nonlocal exact
-        if source.kept:
-            return _state_infidelity(source, compiled, seed, budget)
+        if source.pure and compiled.pure:
+            return _state_gap(source, compiled, seed, budget)
         infidelity, complete = _outcome_infidelity(source, compiled, seed, budget)
-        exact &= complete
-        return infidelity
+        exact &= complete and not source.kept
+        return Gap(infidelity)
 
-    infidelity, inputs = worst_over_inputs(infidelity_on, from_zero, budget)
-    if not exact and TOLERANCE < infidelity < 10 * TOLERANCE:
+    gap, inputs = worst_over_inputs(gap_on, claim.from_zero, budget)
+    if not exact and TOLERANCE < gap.infidelity < 10 * TOLERANCE:
         return None  # An estimate this near the limit could be on either side of it.
-    return by_infidelity(METHOD, infidelity, inputs, exact=exact)
+    return by_gap(METHOD, gap, inputs, exact=exact)
 
 
 def _simulated(circuit: Fused, budget: Budget) -> Chains:
@@ -44,7 +46,7 @@ def _simulated(circuit: Fused, budget: Budget) -> Chains:
     return state
 
 
-def _state_infidelity(source: Network, compiled: Network, seed: int | None, budget: Budget) -> float:
+def _state_gap(source: Network, compiled: Network, seed: int | None, budget: Budget) -> Gap:
     """Run one circuit and undo the other, which must bring back |0...0>."""
     first, second = (
         np.concatenate([preparation(n.inputs, seed), n.rows]) for n in aligned(source, compiled, at_end=True)
@@ -52,7 +54,13 @@ def _state_infidelity(source: Network, compiled: Network, seed: int | None, budg
     width = max(source.width, compiled.width)
     fused = Fused(np.concatenate([first, gates.inverted(second)]), width, budget)
     state = _simulated(fused.fold_known([True] * width, budget), budget)
-    return 1 - state.chance(list(range(width)), [0] * width, budget)
+    return Gap(1 - state.chance(list(range(width)), [0] * width, budget), -state.phase_of_zero(budget))
+
+
+def _in_random_bases(network: Network, seed: int | None) -> Network:
+    """With each kept qubit turned, so that reading it shows its state and not only its value."""
+    turns = gates.inverted(preparation(network.kept, _BASIS_SEED + (seed or 0)))
+    return replace(network, rows=np.concatenate([network.rows, turns]))
 
 
 def _outcome_infidelity(
@@ -60,9 +68,14 @@ def _outcome_infidelity(
 ) -> tuple[float, bool]:
     """The infidelity of the two distributions, and whether the drawn outcomes were all that there are."""
     sides = [
-        (_simulated(n.from_zero(preparation(n.inputs, seed), budget), budget), n.outputs)
+        (
+            _simulated(_in_random_bases(n, seed).from_zero(preparation(n.inputs, seed), budget), budget),
+            n.outputs,
+        )
         for n in (source, compiled)
     ]
+    if (dirt := max(sides[1][0].chances_of_one(list(compiled.spare)), default=0.0)) > TOLERANCE:
+        return dirt, True
     drawn: list[Sequence[int]]
     if 2 ** len(source.outputs) <= 2 * SAMPLES:
         drawn = list(product((0, 1), repeat=len(source.outputs)))

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
-from math import pi
+from math import pi, remainder
 
 import numpy as np
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.placed import Placed
+from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.verify._native import OutOfBudget
+from qutuner.verify.barriers import Angles, kick_for, kicked
+from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Unsupported
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.form import content_fault, form_fault
 from qutuner.verify.methods import QUICK, SLOW, compare
 from qutuner.verify.program import OutOfDomain, Program, program_of
-from qutuner.verify.verdict import Check, combined, differed, undecided
+from qutuner.verify.verdict import Check, chained, combined, differed, undecided
 
 PARAMETER_DRAWS = 3
 _PARAMETER_RANGES = ((-2 * pi, 2 * pi), (0, 1), (1, 2 * pi))  # The later ones suit arcsin(x) and log(x).
-
-# Arbitrary angles, which no gate of a real circuit commutes with by accident.
-_KICK = (0.7346, 1.1923, 2.0581)
-_PHASE_KICK = (0.0, 0.0, 1.1923)
 
 
 def check(
@@ -34,22 +34,25 @@ def check(
     *,
     from_zero: bool,
     measured_bits_only: bool = False,
+    up_to_phase: bool = False,
     deadline: float | None = None,
     trace: Callable[[], Sequence[Placed]] | None = None,
 ) -> Check:
     """Whether `compiled` does what `source` does, from |0...0> or on every input.
 
+    That is the same to every qubit, or with `measured_bits_only` to the classical bits if any is measured.
+    If nothing is measured or reset, the global phase must agree too, unless `up_to_phase`.
     `deadline` is on `time.monotonic()`; without one, fixed limits on work apply and no clock is read.
     `trace` gives the source and the circuit after each step. It is called only if the whole is too hard.
     """
     if fault := form_fault(source, compiled):
         return differed("form", fault)
-    effort = Effort(deadline)
+    effort, claim = Effort(deadline), Claim(from_zero, measured_bits_only, not up_to_phase)
     trace = cache(trace) if trace else None
     checks: list[Check] = []
     try:
         for draw in range(PARAMETER_DRAWS if source.num_parameters else 1):
-            answer = _check_drawn(source, compiled, draw, from_zero, effort, trace)
+            answer = _check_drawn(source, compiled, draw, claim, effort, trace)
             if answer.same is None and checks:
                 break
             if not answer.same or not source.num_parameters:
@@ -78,7 +81,7 @@ def _check_drawn(
     source: QuantumCircuit,
     compiled: Placed,
     draw: int,
-    from_zero: bool,
+    claim: Claim,
     effort: Effort,
     trace: Callable[[], Sequence[Placed]] | None,
 ) -> Check:
@@ -86,7 +89,7 @@ def _check_drawn(
         angles = np.random.default_rng(draw).uniform(low, high, source.num_parameters)
         values = {p.name: float(angle) for p, angle in zip(source.parameters, angles, strict=True)}
         with suppress(OutOfDomain):
-            return _check_bound(source, compiled, values, from_zero, effort, trace)
+            return _check_bound(source, compiled, values, claim, effort, trace)
     return undecided("found no values of the parameters for which every angle is a real number")
 
 
@@ -94,7 +97,7 @@ def _check_bound(
     source: QuantumCircuit,
     compiled: Placed,
     values: dict[str, float],
-    from_zero: bool,
+    claim: Claim,
     effort: Effort,
     trace: Callable[[], Sequence[Placed]] | None,
 ) -> Check:
@@ -103,49 +106,58 @@ def _check_bound(
 
     wires = tuple(range(source.num_qubits))
     first, last = read(Placed(source, wires, wires)), read(compiled)
-    if fault := content_fault(first, last):
+    bits_only = claim.bits_only and first.measures
+    claim = replace(claim, bits_only=bits_only, phased=claim.phased and first.is_unitary and last.is_unitary)
+    if fault := content_fault(first, last, bits_only):
         return differed("form", fault)
 
-    whole = _with_kicks(first, last, from_zero)
-    answer = compare(*whole, from_zero, effort, QUICK)
+    def between() -> list[Program]:
+        return (
+            [read(placed) for placed in trace()[1:] if placed.circuit is not compiled.circuit]
+            if trace
+            else []
+        )
+
+    answer = _whole_or_by_steps(first, last, between, claim, effort)
+    shift = remainder(answer.gap.phase, 2 * pi)
+    if answer.same and claim.phased and abs(shift) > ROUNDING_BUDGET:
+        return differed(answer.method, f"the global phase differs by {shift:.3f}")
+    return answer
+
+
+def _whole_or_by_steps(
+    first: Program, last: Program, between: Callable[[], list[Program]], claim: Claim, effort: Effort
+) -> Check:
+    kick = kick_for(first, claim.from_zero)
+    whole = kicked(first, last, kick)
+    answer = compare(*whole, claim, effort, QUICK)
     if answer.same is not None:
         return answer
-    by_steps = None
-    if trace is not None and not effort.expired:
-        between = [read(placed) for placed in trace()[1:] if placed.circuit is not compiled.circuit]
-        by_steps = _step_by_step([first, *between, last], from_zero, effort)
+    by_steps = None if effort.expired else _step_by_step([first, *between(), last], kick, claim, effort)
     if by_steps is not None and by_steps.same:
         return by_steps
     # A later step may undo a difference, but only a check of the whole can show that it did.
-    answer = compare(*whole, from_zero, effort, SLOW)
+    answer = compare(*whole, claim, effort, SLOW)
     return by_steps if by_steps is not None and answer.same is None else answer
 
 
-def _step_by_step(chain: list[Program], from_zero: bool, effort: Effort) -> Check | None:
+def _step_by_step(chain: list[Program], kick: Angles, claim: Claim, effort: Effort) -> Check | None:
     """That all steps agree, or that one differs. None if a step is undecided first."""
-    if len(chain) < 3 or any(program.measures != chain[0].measures for program in chain):
+    if (
+        len(chain) < 3
+        or len({(program.measures, claim.phased and program.is_unitary) for program in chain}) > 1
+    ):
         return None
     checks: list[Check] = []
     may_dwell = True  # One step may take the slow methods, which bounds the cost of getting nowhere.
     for before, after in pairwise(chain):
-        pair = _with_kicks(before, after, from_zero)
-        answer = compare(*pair, from_zero, effort, QUICK)
+        pair = kicked(before, after, kick)
+        answer = compare(*pair, claim, effort, QUICK)
         if answer.same is None and may_dwell:
-            answer, may_dwell = compare(*pair, from_zero, effort, SLOW), False
+            answer, may_dwell = compare(*pair, claim, effort, SLOW), False
         if answer.same is None:
             return None
         if not answer.same:
             return differed(answer.method, f"step {len(checks) + 1} differs: {answer.detail}")
         checks.append(answer)
-    return combined(checks, f"each of {len(checks)} steps agrees with the one before")
-
-
-def _with_kicks(first: Program, second: Program, from_zero: bool) -> tuple[Program, Program]:
-    """From |0...0>, passes may use what they know of the state across a barrier, so there is no kick."""
-    if from_zero:
-        return first, second
-    counts = second.barrier_widths
-    widths = [width for width, count in first.barrier_widths.items() if counts[width] == count]
-    # A phase that no measurement sees may be dropped even in front of a barrier.
-    kick = _PHASE_KICK if first.measures else _KICK
-    return first.kicked(widths, kick), second.kicked(widths, kick)
+    return chained(checks, f"each of {len(checks)} steps agrees with the one before")

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, Fused, OutOfBudget
+from qutuner.verify.claim import Claim
 from qutuner.verify.gates import Rows
 from qutuner.verify.inputs import preparation, worst_over_inputs
 from qutuner.verify.network import Network
-from qutuner.verify.verdict import Check, by_infidelity
+from qutuner.verify.verdict import Check, Gap, by_gap
 
 MAX_BITS = 23  # 128 MB for each state.
 MAX_UNITARY_QUBITS = 8
@@ -21,34 +22,34 @@ _ARRANGE_WORK = 20  # For each amplitude.
 State = NDArray[np.complex128]
 
 
-def compare_unitaries(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
+def compare_unitaries(source: Network, compiled: Network, claim: Claim, budget: Budget) -> Check | None:
     """Every input at once: each qubit starts entangled with a partner that nothing acts on."""
     count = len(source.inputs)
-    if from_zero or count > MAX_UNITARY_QUBITS:
+    if claim.from_zero or count > MAX_UNITARY_QUBITS:
         return None
 
     def prepare(network: Network) -> Rows:
         return gates.bell_pairs(network.inputs, range(network.width, network.width + count))
 
-    infidelity = _infidelity(source, compiled, prepare, budget, partners=count)
-    return by_infidelity("unitary", infidelity, "average over all inputs", exact=True)
+    gap = _gap(source, compiled, prepare, budget, partners=count)
+    return by_gap("unitary", gap, "average over all inputs", exact=True)
 
 
-def compare_from_zero(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
-    return compare_states(source, compiled, from_zero, budget) if from_zero else None
+def compare_from_zero(source: Network, compiled: Network, claim: Claim, budget: Budget) -> Check | None:
+    return compare_states(source, compiled, claim, budget) if claim.from_zero else None
 
 
-def compare_states(source: Network, compiled: Network, from_zero: bool, budget: Budget) -> Check | None:
-    def infidelity_on(seed: int | None) -> float:
-        return _infidelity(source, compiled, lambda network: preparation(network.inputs, seed), budget)
+def compare_states(source: Network, compiled: Network, claim: Claim, budget: Budget) -> Check | None:
+    def gap_on(seed: int | None) -> Gap:
+        return _gap(source, compiled, lambda network: preparation(network.inputs, seed), budget)
 
-    infidelity, inputs = worst_over_inputs(infidelity_on, from_zero, budget)
-    return by_infidelity("state vector", infidelity, inputs, exact=from_zero)
+    gap, inputs = worst_over_inputs(gap_on, claim.from_zero, budget)
+    return by_gap("state vector", gap, inputs, exact=claim.from_zero)
 
 
-def _infidelity(
+def _gap(
     source: Network, compiled: Network, prepare: Callable[[Network], Rows], budget: Budget, partners: int = 0
-) -> float:
+) -> Gap:
     plans = []
     work = 0.0
     for network in (source, compiled):
@@ -62,19 +63,20 @@ def _infidelity(
     if work > budget.work:
         raise OutOfBudget
     first, second = (_final_state(*plan, budget) for plan in plans)
-    return 1 - overlap(first, second, budget) ** 2
+    phase = float(np.angle(np.vdot(first, second))) if source.pure and compiled.pure else 0.0
+    return Gap(1 - overlap(first, second, budget) ** 2, phase)
 
 
 def _final_state(network: Network, fused: Fused, wanted: list[int], budget: Budget) -> State:
     """Amplitudes by outcome, kept wires and discarded wires, for the part where spare wires are |0>."""
-    amplitudes, bit_of, zero_chance = fused.simulate(wanted, budget)
+    amplitudes, bit_of, at_zero = fused.simulate(wanted, budget)
     budget.spend(_ARRANGE_WORK * amplitudes.size)
     spare = [wire for wire in network.spare if bit_of[wire] >= 0]
-    weight = np.prod([zero_chance[wire] for wire in network.spare if bit_of[wire] < 0])
+    weight = np.prod([at_zero[wire] for wire in network.spare if bit_of[wire] < 0])
     arranged = by_bits(amplitudes, [bit_of[wire] for wire in (*spare, *wanted)])
     outcomes = 2 ** len(network.observed)
     shape = (2 ** len(spare), outcomes, 2 ** len(wanted) // outcomes, -1)
-    return arranged.reshape(shape)[0] * np.sqrt(weight)
+    return arranged.reshape(shape)[0] * weight
 
 
 def by_bits(amplitudes: State, leading: list[int]) -> State:
@@ -88,6 +90,8 @@ def overlap(first: State, second: State, budget: Budget) -> float:
     """The root of the fidelity of two states whose axes are: measured, kept, discarded."""
     if first.shape[1] == 1:
         return float(np.sum(np.linalg.norm(first, axis=2) * np.linalg.norm(second, axis=2)))
+    if first.shape[2] == second.shape[2] == 1:
+        return float(np.abs(np.vecdot(first[..., 0], second[..., 0])).sum())
     first, second = _fewest_columns(first, budget), _fewest_columns(second, budget)
     budget.spend(first.size * second.shape[2] * (1 if second.shape[2] == 1 else 4))
     # Uhlmann's theorem: the best match over whatever was done to the discarded wires.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from qiskit import QuantumCircuit
 
+from qutuner.circuits.parameters import parameters_on_gates
 from qutuner.circuits.placed import Placed
 from qutuner.verify.program import Program
 
@@ -19,19 +20,30 @@ def form_fault(source: QuantumCircuit, compiled: Placed) -> str | None:
     changed = {p.name for p in source.parameters} ^ {p.name for p in circuit.parameters}
     if changed:
         return f"the free parameters changed: {', '.join(sorted(changed))}"
+    if unplaced := _placed_names(source) - _placed_names(circuit):
+        return f"the free parameter {min(unplaced)} is no longer on a gate"
     return None
 
 
-def content_fault(source: Program, compiled: Program) -> str | None:
-    """Which barrier or measurement went missing, if any."""
+def content_fault(source: Program, compiled: Program, measured_bits_only: bool) -> str | None:
+    """Which barrier, delay, reset or measurement went missing, if any."""
     if lost := source.barrier_widths - compiled.barrier_widths:
         return f"a barrier on {min(lost)} qubits is missing"
     if source.measures != compiled.measures:
         return "only one of the circuits measures"
-    # A measurement under a condition that never holds may go.
+    # What lies under a condition that never holds may go.
     if not source.branches and (unread := source.measured_bits - compiled.measured_bits):
         return f"bit {min(unread)} is no longer measured"
+    if not measured_bits_only and compiled.resets < source.resets:
+        return "a reset is missing"
+    # A scheduling stage merges delays with the time for which a qubit idles anyway.
+    if not measured_bits_only and compiled.delays < source.delays and not compiled.is_scheduled:
+        return "a delay is missing"
     return None
+
+
+def _placed_names(circuit: QuantumCircuit) -> set[str]:
+    return {parameter.name for parameter in parameters_on_gates(circuit)}
 
 
 def _registers(circuit: QuantumCircuit) -> list[tuple[str, list[int]]]:

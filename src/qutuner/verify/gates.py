@@ -16,11 +16,11 @@ SIZES = np.array([1, 2, 2, 2, 3, 3])
 
 CODES = {"cx": CX, "cz": CZ, "swap": SWAP, "ccx": CCX, "cswap": CSWAP}
 
-# Theta, phi and lambda of U, which is Rz(phi) Ry(theta) Rz(lambda).
+# Theta, phi and lambda of U, which is Rz(phi) Ry(theta) Rz(lambda) with a real first entry.
 FIXED_ANGLES = {
     "id": (0.0, 0.0, 0.0),
     "x": (pi, 0.0, pi),
-    "y": (pi, 0.0, 0.0),
+    "y": (pi, pi / 2, pi / 2),
     "z": (0.0, 0.0, pi),
     "h": (pi / 2, 0.0, pi),
     "s": (0.0, 0.0, pi / 2),
@@ -71,6 +71,10 @@ EXPANSIONS: dict[str, Callable[..., list[Row]]] = {
     "cry": lambda a, b, angle: [u(b, angle / 2, 0.0, 0.0), cx(a, b), u(b, -angle / 2, 0.0, 0.0), cx(a, b)],
     "ecr": lambda a, b: [rz(a, pi / 2), u(b, *FIXED_ANGLES["sx"]), cx(a, b), u(a, *FIXED_ANGLES["x"])],
 }
+
+# The phase by which a gate leads its rows: a constant, or a multiple of its angle.
+FIXED_PHASES = {"sx": pi / 4, "sxdg": -pi / 4}
+PHASE_PER_ANGLE = {"rz": -0.5, "rzz": -0.5}
 
 
 def as_rows(rows: Sequence[Row]) -> Rows:

@@ -7,10 +7,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, OutOfBudget
 from qutuner.verify.gates import Rows
-from qutuner.verify.verdict import TOLERANCE
+from qutuner.verify.verdict import Gap
 
 SEEDS = (0, None, *range(1, 11))
 FEW_INPUTS = 3
@@ -27,16 +28,17 @@ def preparation(wires: Sequence[int], seed: int | None) -> Rows:
 
 
 def worst_over_inputs(
-    infidelity_on: Callable[[int | None], float], from_zero: bool, budget: Budget
-) -> tuple[float, str]:
+    gap_on: Callable[[int | None], Gap], from_zero: bool, budget: Budget
+) -> tuple[Gap, str]:
     """Try one input, two more if the budget lasts, and the rest if they are cheap. Says which were tried."""
     if from_zero:
-        return infidelity_on(None), "|0...0>"
+        return gap_on(None), "|0...0>"
     start = budget.work
-    found = [infidelity_on(SEEDS[0])]
+    found = [gap_on(SEEDS[0])]
     with suppress(OutOfBudget):
         for seed in SEEDS[1:]:
-            if max(found) > TOLERANCE or (len(found) >= FEW_INPUTS and start - budget.work > CHEAP_WORK):
+            is_enough = len(found) >= FEW_INPUTS and start - budget.work > CHEAP_WORK
+            if is_enough or max(found).infidelity > TOLERANCE:
                 break
-            found.append(infidelity_on(seed))
+            found.append(gap_on(seed))
     return max(found), f"{len(found)} product state{'s' * (len(found) > 1)}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
 
@@ -12,15 +12,16 @@ from qutuner.verify._native import Budget, OutOfBudget
 from qutuner.verify.blocks import cancel_blocks, cancel_blocks_from_zero
 from qutuner.verify.branches import compare_branches
 from qutuner.verify.chains import compare_chains
+from qutuner.verify.claim import Claim
 from qutuner.verify.dense import compare_from_zero, compare_states, compare_unitaries
 from qutuner.verify.effort import READING_WORK, Effort
-from qutuner.verify.network import Network, network_of
+from qutuner.verify.network import Network, network_of, with_final_states
 from qutuner.verify.program import Program
 from qutuner.verify.rotations import cancel_rotations, cancel_rotations_from_zero
 from qutuner.verify.verdict import Check, combined, undecided
 
 # A method answers None, or raises OutOfBudget, where it cannot tell.
-Method = Callable[[Network, Network, bool, Budget], Check | None]
+Method = Callable[[Network, Network, Claim, Budget], Check | None]
 
 
 @dataclass(frozen=True)
@@ -61,26 +62,28 @@ PATHS = 8
 _LONG = 15_000  # Past this many gates in the two programs, the limits grow in proportion.
 
 
-def compare(source: Program, compiled: Program, from_zero: bool, effort: Effort, plan: Plan) -> Check:
+def compare(source: Program, compiled: Program, claim: Claim, effort: Effort, plan: Plan) -> Check:
     scale = max(1, (source.gate_count + compiled.gate_count) / _LONG)
 
     def by_networks(first: Network, second: Network) -> Check | None:
         if first.observed.keys() != second.observed.keys():
             return None
+        if not claim.bits_only:
+            first, second = with_final_states(first, second)
         for method, work in plan.methods:
             with suppress(OutOfBudget):
                 if not effort.expired and (
-                    answer := method(first, second, from_zero, effort.budget(work * scale))
+                    answer := method(first, second, claim, effort.budget(work * scale))
                 ):
                     return answer
         return None
 
     def by_branches() -> Check | None:
         with suppress(OutOfBudget):
-            return compare_branches(source, compiled, from_zero, effort.budget(plan.branch_work))
+            return compare_branches(source, compiled, claim, effort.budget(plan.branch_work))
         return None
 
-    straighten = partial(network_of, measured=source.measures, budget=effort.budget(READING_WORK))
+    straighten = partial(network_of, budget=effort.budget(READING_WORK))
 
     def by_paths() -> Check | None:
         """Agreement on every path is enough. A difference proves nothing: the path may never be taken."""
@@ -103,6 +106,10 @@ def compare(source: Program, compiled: Program, from_zero: bool, effort: Effort,
             first.added or second.added or first.observed.keys() != second.observed.keys()
         ):
             answer = by_branches()
+    if answer and answer.same and claim.phased:
+        return replace(
+            answer, gap=answer.gap._replace(phase=answer.gap.phase + compiled.phase - source.phase)
+        )
     return answer or undecided("no method could decide within its limits")
 
 

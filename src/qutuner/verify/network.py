@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ LOOP_ROUNDS = 3
 # A bit with the number of the write that a condition read, or with FINAL for its last value.
 Record = tuple[int, int]
 FINAL = -1
+QUBIT = -2  # In place of a write: the last value of the source's qubit of that number.
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Network:
     """Gates on wires that start as |0>, except `inputs`.
 
     At the end, `observed` wires are measured, `kept` wires are the source's qubits, `spare` wires must be
-    |0> and the rest are thrown away. A circuit that measures has no kept or spare wires.
+    |0> and the rest are thrown away.
     """
 
     rows: Rows
@@ -37,6 +38,9 @@ class Network:
     spare: tuple[int, ...]
     ends: tuple[int, ...]  # Where the source's qubits are at the end, measured or not.
     added: tuple[int, ...]  # The wires that stand in for resets and early measurements.
+    loose: dict[int, Record]  # The wires that end as they were measured, and so are their own records.
+    live: tuple[int, ...]  # The wires that the program's own stand on at the end.
+    keeps_state: bool = False
 
     @property
     def outputs(self) -> list[int]:
@@ -45,7 +49,7 @@ class Network:
     @property
     def pure(self) -> bool:
         """Whether the final state of every wire matters."""
-        return self.width == len(self.kept) + len(self.spare)
+        return not self.observed and self.width == len(self.kept) + len(self.spare)
 
     def from_zero(self, preparation: Rows, budget: Budget, partners: int = 0) -> Fused:
         """The blocks that matter when `preparation` and then this network act on |0...0>."""
@@ -55,10 +59,11 @@ class Network:
         return folded.light_cone([*self.outputs, *self.spare, *range(self.width, width)])
 
 
-def network_of(
-    program: Program, measured: bool, budget: Budget, holds: Callable[[Hashable], bool] = bool
-) -> Network:
-    """Follow the path that `holds` picks. It is asked about a condition and the writes that it reads."""
+def network_of(program: Program, budget: Budget, holds: Callable[[Hashable], bool] = bool) -> Network:
+    """Follow the path that `holds` picks. It is asked about a condition and the writes that it reads.
+
+    Only the classical bits are outputs.
+    """
     wire_now = list(range(program.width))
     width = program.width
     pieces = [gates.as_rows([])]
@@ -108,18 +113,69 @@ def network_of(
             position = step.to
 
     last = {(bit, count) for bit, count in writes.items() if count}
-    named = {(record[0], FINAL) if record in last else record: copies[record] for record in last | read}
-    ends = tuple(wire_now[wire] for wire in program.ends)
+
+    def name(record: Record) -> Record:
+        return (record[0], FINAL) if record in last else record
+
+    # Records are copied in an order that depends on how the gates were listed, so they are sorted.
+    copied = [wire for record, wire in sorted(copies.items()) if uncopied.get(wire) != record]
     return Network(
         rows=np.concatenate(pieces),
         width=width,
         inputs=program.starts,
-        observed=dict(sorted(named.items())),
-        kept=() if measured else ends,
-        spare=() if measured else tuple(sorted(set(wire_now) - set(ends))),
-        ends=ends,
-        added=tuple(range(program.width, width)),
+        observed=dict(sorted((name(record), copies[record]) for record in last | read)),
+        kept=(),
+        spare=(),
+        ends=tuple(wire_now[wire] for wire in program.ends),
+        added=tuple(dict.fromkeys([*copied, *range(program.width, width)])),
+        loose={wire: name(record) for wire, record in uncopied.items() if wire in wire_now},
+        live=tuple(wire_now),
     )
+
+
+def with_final_states(source: Network, compiled: Network) -> tuple[Network, Network]:
+    """Both networks with the source's qubits as outputs too, and every other wire back at |0>.
+
+    A qubit that ends as it was measured equals its bit in one circuit. If its value agrees in the other,
+    it equals its bit there too, so reading it is enough. That spares a wire, and lets a phase go before it.
+    """
+    first, second = (
+        {q: n.loose[wire] for q, wire in enumerate(n.ends) if n.loose.get(wire) in n.observed}
+        for n in (source, compiled)
+    )
+    alike = {qubit for qubit, record in first.items() if second.get(qubit) == record}
+
+    def completed(network: Network) -> Network:
+        own_records = {network.ends[qubit] for qubit in alike}
+        others = sorted((record, wire) for wire, record in network.loose.items() if wire not in own_records)
+        copies = {record: network.width + place for place, (record, _) in enumerate(others)}
+        copying = gates.as_rows([gates.cx(wire, copies[record]) for record, wire in others])
+        observed = {record: copies.get(record, wire) for record, wire in network.observed.items()}
+        observed |= {(qubit, QUBIT): network.ends[qubit] for qubit in sorted({*first, *second} - alike)}
+        return replace(
+            network,
+            rows=np.concatenate([network.rows, copying]),
+            width=network.width + len(copies),
+            observed=observed,
+            kept=tuple(wire for q, wire in enumerate(network.ends) if q not in first and q not in second),
+            spare=tuple(sorted(set(network.live) - set(network.ends))),
+            added=(*network.added, *copies.values()),
+            loose={},
+            keeps_state=True,
+        )
+
+    return completed(source), completed(compiled)
+
+
+def ending_like(source: Network, compiled: Network) -> Network:
+    """`compiled`, which is aligned and pure, with swaps that leave each qubit where the source does."""
+    places, swaps = list(compiled.ends), []
+    for qubit, wanted in enumerate(source.ends):
+        if (here := places[qubit]) != wanted:
+            swaps.append((gates.SWAP, here, wanted, 0, 0.0, 0.0, 0.0))
+            places = [{here: wanted, wanted: here}.get(wire, wire) for wire in places]
+    rows = np.concatenate([compiled.rows, gates.as_rows(swaps)])
+    return replace(compiled, rows=rows, kept=source.kept, spare=source.spare, ends=source.ends)
 
 
 def aligned(source: Network, compiled: Network, *, at_end: bool = False) -> tuple[Network, Network]:
@@ -139,13 +195,14 @@ def aligned(source: Network, compiled: Network, *, at_end: bool = False) -> tupl
         def moved(wires: Iterable[int]) -> tuple[int, ...]:
             return tuple(names[wire] for wire in wires)
 
-        return Network(
+        return replace(
+            network,
             rows=gates.renamed(network.rows, names),
             width=width,
             inputs=moved(network.inputs),
             observed={record: names[wire] for record, wire in network.observed.items()},
             kept=moved(network.kept),
-            spare=moved([*network.spare, *unused]) if network.kept else (),
+            spare=moved([*network.spare, *unused]) if network.keeps_state else (),
             ends=moved(network.ends),
             added=moved([*network.added, *padding]),
         )

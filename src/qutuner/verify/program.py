@@ -81,6 +81,18 @@ class Program:
     width: int
     starts: tuple[int, ...]
     ends: tuple[int, ...]
+    phase: float  # By which the circuit leads its gates here, if it has no choices to make.
+    delays: int
+    is_scheduled: bool
+    borrows: bool  # Whether it has an operation for which a compiler may take idle qubits as ancillas.
+
+    @property
+    def resets(self) -> int:
+        return sum(isinstance(step, Clear) for step in self.steps)
+
+    @property
+    def is_unitary(self) -> bool:
+        return all(isinstance(step, Run | Fence) for step in self.steps)
 
     @property
     def measured_bits(self) -> set[int]:
@@ -101,17 +113,6 @@ class Program:
     @property
     def barrier_widths(self) -> Counter[int]:
         return Counter(len(step.wires) for step in self.steps if isinstance(step, Fence))
-
-    def kicked(self, widths: Iterable[int], angles: tuple[float, float, float]) -> Program:
-        """With a one-qubit gate on each wire of each barrier of these widths, so that crossing one shows."""
-        chosen = set(widths)
-        steps = (
-            Run(gates.as_rows([gates.u(wire, *angles) for wire in step.wires]))
-            if isinstance(step, Fence) and len(step.wires) in chosen
-            else step
-            for step in self.steps
-        )
-        return replace(self, steps=tuple(steps))
 
 
 class OutOfDomain(Exception):
@@ -151,6 +152,10 @@ def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> P
         len(used),
         tuple(names[wire] for wire in placed.starts),
         tuple(names[wire] for wire in placed.ends),
+        writer.phase,
+        writer.delays,
+        getattr(circuit, "_op_start_times", None) is not None,
+        writer.borrows,
     )
 
 
@@ -171,6 +176,9 @@ class _Writer:
     rows: list[Row] = field(default_factory=list)
     breaks: list[Jump] = field(default_factory=list)
     continues: list[Jump] = field(default_factory=list)
+    phase: float = 0.0
+    delays: int = 0
+    borrows: bool = False
 
     def here(self) -> int:
         """Close the current run of gates, and give the number of the next instruction."""
@@ -191,6 +199,7 @@ class _Writer:
         wire_of = dict(zip(circuit.qubits, wires, strict=True))
         bit_of = dict(zip(circuit.clbits, bits, strict=True))
         rows = self.rows
+        self.phase += float(circuit.global_phase)
         for index, step in enumerate(circuit.data):
             if not index % 32:
                 self.budget.spend(32 * READ_WORK)
@@ -199,8 +208,12 @@ class _Writer:
             name = step.name if step.is_standard_gate() else ""
             if name in gates.FIXED_ANGLES:
                 rows.append(gates.u(on[0], *gates.FIXED_ANGLES[name]))
+                self.phase += gates.FIXED_PHASES.get(name, 0.0)
             elif name in gates.EXPANSIONS:
-                rows += gates.EXPANSIONS[name](*on, *map(float, step.params))
+                angles = list(map(float, step.params))
+                rows += gates.EXPANSIONS[name](*on, *angles)
+                factor = gates.PHASE_PER_ANGLE.get(name)
+                self.phase += factor * angles[0] if factor else gates.FIXED_PHASES.get(name, 0.0)
             elif name in gates.CODES:
                 rows.append((gates.CODES[name], *on, 0, 0, 0, 0)[:7])
             else:
@@ -224,7 +237,10 @@ class _Writer:
             self.continues.append(self.jump())
         elif step.is_control_flow():
             self._write_control_flow(operation, on, bits, bit_of)
-        elif not isinstance(operation, Delay) and (on or bits):
+        elif isinstance(operation, Delay):
+            self.delays += 1
+        else:
+            self.borrows |= len(on) > 3
             self.write(_definition_of(operation), on, bits)
 
     def _write_control_flow(

@@ -1,12 +1,13 @@
-"""What a check answers, and the tolerance that it answers to."""
+"""What a check answers."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from math import sqrt
+from typing import NamedTuple
 
-# The largest infidelity that counts as the same. Level 3 itself loses up to 1e-9 for each gate.
-TOLERANCE = 1e-5
+from qutuner.circuits.tolerance import ROUNDING_BUDGET, TOLERANCE
 
 
 class Verification(StrEnum):
@@ -17,18 +18,26 @@ class Verification(StrEnum):
     TRUSTED = "trusted"
 
 
+class Gap(NamedTuple):
+    """How far apart two circuits are, and the phase by which the second leads, where there is one."""
+
+    infidelity: float
+    phase: float = 0.0
+
+
 @dataclass(frozen=True)
 class Check:
-    """`same` is None where no method could tell. `level` is set only where `same` is True."""
+    """`same` is None where no method could tell. `level` and `gap` are set only where `same` is True."""
 
     same: bool | None
     level: Verification | None
     method: str
     detail: str
+    gap: Gap = Gap(0.0)  # noqa: RUF009
 
 
-def agreed(method: str, detail: str, *, exact: bool) -> Check:
-    return Check(True, Verification.PROVED if exact else Verification.SAMPLED, method, detail)
+def agreed(method: str, detail: str, gap: Gap, *, exact: bool) -> Check:
+    return Check(True, Verification.PROVED if exact else Verification.SAMPLED, method, detail, gap)
 
 
 def differed(method: str, detail: str) -> Check:
@@ -39,13 +48,25 @@ def undecided(detail: str) -> Check:
     return Check(None, None, "none", detail)
 
 
-def by_infidelity(method: str, infidelity: float, inputs: str, *, exact: bool) -> Check:
-    detail = f"infidelity {max(infidelity, 0):.1e} on {inputs}"
-    return agreed(method, detail, exact=exact) if infidelity <= TOLERANCE else differed(method, detail)
+def by_gap(method: str, gap: Gap, inputs: str, *, exact: bool) -> Check:
+    detail = f"infidelity {max(gap.infidelity, 0):.1e} on {inputs}"
+    return (
+        agreed(method, detail, gap, exact=exact) if gap.infidelity <= TOLERANCE else differed(method, detail)
+    )
 
 
 def combined(checks: list[Check], detail: str, *, exact: bool = True) -> Check:
-    """One answer for checks that all agreed: the weakest level counts."""
+    """One answer for checks of the same pair that all agreed: the weakest level counts."""
     methods = dict.fromkeys(method for check in checks for method in check.method.split(", "))
     proved = all(check.level is Verification.PROVED for check in checks)
-    return agreed(", ".join(methods), detail, exact=exact and proved)
+    return agreed(", ".join(methods), detail, max(check.gap for check in checks), exact=exact and proved)
+
+
+def chained(checks: list[Check], detail: str) -> Check | None:
+    """One answer for steps that each agreed with the one before. None if their errors may add up too far."""
+    distance = sum(sqrt(max(check.gap.infidelity, 0)) for check in checks)
+    if distance > ROUNDING_BUDGET:
+        return None
+    whole = combined(checks, detail)
+    gap = Gap(distance**2, sum(check.gap.phase for check in checks))
+    return agreed(whole.method, detail, gap, exact=whole.level is Verification.PROVED)

@@ -121,14 +121,16 @@ void Chains::move_centre(Chain& chain, size_t to, Budget& budget) {
     for (; chain.centre < to; ++chain.centre) {
         Site &site = chain.sites[chain.centre], &next = chain.sites[chain.centre + 1];
         Factors factors = orthonormal_columns({2 * site.left, site.right, std::move(site.entries)}, budget);
-        next.entries = product(factors.right, {next.left, 2 * next.right, std::move(next.entries)}, budget).entries;
+        next.entries =
+            product(factors.right, {next.left, 2 * next.right, std::move(next.entries)}, budget).entries;
         site.right = next.left = factors.left.columns, site.entries = std::move(factors.left.entries);
         lost += factors.lost;
     }
     for (; chain.centre > to; --chain.centre) {
         Site &site = chain.sites[chain.centre], &next = chain.sites[chain.centre - 1];
         Factors factors = orthonormal_rows({site.left, 2 * site.right, std::move(site.entries)}, budget);
-        next.entries = product({2 * next.left, next.right, std::move(next.entries)}, factors.left, budget).entries;
+        next.entries =
+            product({2 * next.left, next.right, std::move(next.entries)}, factors.left, budget).entries;
         site.left = next.right = factors.right.rows, site.entries = std::move(factors.right.entries);
         lost += factors.lost;
     }
@@ -234,7 +236,8 @@ void Chains::split_at_product_bonds(int index) {
     for (size_t place = chains[index].sites.size() - 1; place > 0; --place) {
         Chain& chain = chains[index];
         if (chain.sites[place].left > 1) continue;
-        Chain piece{{std::make_move_iterator(chain.sites.begin() + place), std::make_move_iterator(chain.sites.end())},
+        Chain piece{{std::make_move_iterator(chain.sites.begin() + place),
+                     std::make_move_iterator(chain.sites.end())},
                     std::max(chain.centre, place) - place};
         chain.sites.resize(place, Site{0});
         chain.centre = std::min(chain.centre, place - 1);
@@ -262,6 +265,14 @@ double Chains::chance(const Wires& wires, const std::vector<int>& values, Budget
         }
     }
     return total;
+}
+
+double Chains::phase_of_zero(Budget& budget) const {
+    Table amplitude;
+    for (const Chain& chain : chains)
+        for (const Site& site : chain.sites)
+            amplitude = product(amplitude, slice(site.entries, site.left, site.right, 0), budget);
+    return std::atan2(amplitude.entries[0].im, amplitude.entries[0].re);
 }
 
 std::vector<int> Chains::sample(const Wires& wires, uint64_t seed, Budget& budget) const {

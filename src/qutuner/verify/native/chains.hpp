@@ -15,7 +15,7 @@ struct Table {
 };
 
 class Chains {
-  public:
+public:
     double lost = 0;  // The weight cut from bonds.
     size_t widest = 1;
 
@@ -24,10 +24,11 @@ class Chains {
 
     // The chance that measuring the wires gives these values.
     double chance(const Wires& wires, const std::vector<int>& values, Budget& budget) const;
+    double phase_of_zero(Budget& budget) const;  // That of the amplitude of |0...0>.
     std::vector<int> sample(const Wires& wires, uint64_t seed, Budget& budget) const;
     std::vector<double> chances_of_one(const Wires& wires) const;
 
-  private:
+private:
     // Indexed by left bond, qubit, right bond.
     struct Site {
         int line;

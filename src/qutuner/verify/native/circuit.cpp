@@ -14,10 +14,14 @@ Matrix permutation(int wires, size_t a, size_t b) {
 
 Matrix matrix_of(const Gate& gate) {
     switch (gate.kind()) {
-        case CX: return permutation(2, 0b01, 0b11);
-        case SWAP: return permutation(2, 0b01, 0b10);
-        case CCX: return permutation(3, 0b011, 0b111);
-        case CSWAP: return permutation(3, 0b011, 0b101);
+        case CX:
+            return permutation(2, 0b01, 0b11);
+        case SWAP:
+            return permutation(2, 0b01, 0b10);
+        case CCX:
+            return permutation(3, 0b011, 0b111);
+        case CSWAP:
+            return permutation(3, 0b011, 0b101);
         case CZ: {
             Matrix result = identity(2);
             result(3, 3).re = -1;
@@ -43,7 +47,7 @@ class Fuser {
         }
     }
 
-  public:
+public:
     explicit Fuser(int width) : waiting(width, identity(1)), last(width, -1) {}
 
     void add(Block block) {
@@ -53,7 +57,8 @@ class Fuser {
         if (previous >= 0 && blocks[previous].wires.size() == block.wires.size() &&
             std::ranges::all_of(block.wires, [&](int line) { return last[line] == previous; })) {
             Block& host = blocks[previous];
-            for (int& line : block.wires) line = int(std::ranges::find(host.wires, line) - host.wires.begin());
+            for (int& line : block.wires)
+                line = int(std::ranges::find(host.wires, line) - host.wires.begin());
             return apply_after(host.matrix, block.matrix, block.wires);
         }
         for (int line : block.wires) last[line] = int(blocks.size());
@@ -67,7 +72,8 @@ class Fuser {
                 continue;
             }
             Block& host = blocks[last[line]];
-            apply_after(host.matrix, waiting[line], {int(std::ranges::find(host.wires, line) - host.wires.begin())});
+            apply_after(host.matrix, waiting[line],
+                        {int(std::ranges::find(host.wires, line) - host.wires.begin())});
         }
         return std::move(blocks);
     }
@@ -175,7 +181,10 @@ Fused fold_known(const Fused& circuit, std::vector<bool> known, Budget& budget) 
             line[old[j]] = pure[j] ? *next_spare++ : *next_unknown++;
             if (pure[j]) prepare[line[old[j]]] = *pure[j];
         }
-        if (!unknown.empty()) fuser.add({unknown, {int(unknown.size()), isometry}});
+        if (!unknown.empty())
+            fuser.add({unknown, {int(unknown.size()), isometry}});
+        else
+            prepare[spare[0]] = tensor(prepare[spare[0]], {0, isometry});  // Only a phase is left.
     }
     for (int here = 0; here < width; ++here)
         if (known[here]) fuser.add({{here}, prepare[here]});

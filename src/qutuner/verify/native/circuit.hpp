@@ -28,7 +28,7 @@ class Budget {
     double next_look = 0;
     std::optional<Clock::time_point> deadline;
 
-  public:
+public:
     double work;
 
     Budget(double work, std::optional<double> seconds) : work(work) {

@@ -25,12 +25,12 @@ DenseCost dense_cost(const Fused& circuit, const Wires& wanted) {
 DenseState simulate_dense(const Fused& circuit, const Wires& wanted, Budget& budget) {
     const std::vector<bool> needed = lines_at(circuit, wanted);
     Wires bit(needed.size(), -1);
-    std::vector<double> zero_chance(needed.size(), 1);
+    Amplitudes at_zero(needed.size(), {1, 0});
     DenseState state;
     int bits = 0;
     for (const Block& block : circuit.blocks) {
         if (block.wires.size() == 1 && !needed[block.wires[0]]) {
-            zero_chance[block.wires[0]] = norm(block.matrix(0, 0));
+            at_zero[block.wires[0]] = block.matrix(0, 0);
             continue;
         }
         Wires positions;
@@ -44,7 +44,7 @@ DenseState simulate_dense(const Fused& circuit, const Wires& wanted, Budget& bud
     }
     for (int line : circuit.line_at_end) {
         state.bit_of_wire.push_back(bit[line]);
-        state.zero_chance.push_back(zero_chance[line]);
+        state.at_zero.push_back(at_zero[line]);
     }
     return state;
 }

@@ -5,8 +5,8 @@
 
 struct DenseState {
     Amplitudes amplitudes{{1, 0}};
-    Wires bit_of_wire;                // -1 for a wire that was left out.
-    std::vector<double> zero_chance;  // For a wire that was left out.
+    Wires bit_of_wire;   // -1 for a wire that was left out.
+    Amplitudes at_zero;  // The amplitude of |0>, for a wire that was left out.
 };
 
 struct DenseCost {

@@ -69,7 +69,8 @@ Matrix identity(int wires) {
 Matrix adjoint(const Matrix& matrix) {
     Matrix result = matrix;
     for (size_t row = 0; row < matrix.side(); ++row)
-        for (size_t column = 0; column < matrix.side(); ++column) result(row, column) = conj(matrix(column, row));
+        for (size_t column = 0; column < matrix.side(); ++column)
+            result(row, column) = conj(matrix(column, row));
     return result;
 }
 
@@ -78,16 +79,21 @@ Matrix tensor(const Matrix& high, const Matrix& low) {
     const size_t mask = low.side() - 1;
     for (size_t row = 0; row < result.side(); ++row)
         for (size_t column = 0; column < result.side(); ++column)
-            result(row, column) = high(row >> low.wires, column >> low.wires) * low(row & mask, column & mask);
+            result(row, column) =
+                high(row >> low.wires, column >> low.wires) * low(row & mask, column & mask);
     return result;
 }
 
 void apply(Amplitudes& values, const Matrix& gate, const Wires& bits) {
     switch (gate.wires) {
-        case 1: return apply_small<1>(values, gate, bits);
-        case 2: return apply_small<2>(values, gate, bits);
-        case 3: return apply_small<3>(values, gate, bits);
-        default: return apply_large(values, gate, bits);
+        case 1:
+            return apply_small<1>(values, gate, bits);
+        case 2:
+            return apply_small<2>(values, gate, bits);
+        case 3:
+            return apply_small<3>(values, gate, bits);
+        default:
+            return apply_large(values, gate, bits);
     }
 }
 
@@ -107,10 +113,12 @@ bool peel(const Matrix& matrix, int input, int output, double limit, Peeled& res
     const size_t half = matrix.side() / 2, row_bit = size_t{1} << output, column_bit = size_t{1} << input;
     auto corner = [&](size_t row, size_t column) {
         row = insert_bit(row, output, 0), column = insert_bit(column, input, 0);
-        return std::array{matrix(row, column), matrix(row, column | column_bit), matrix(row | row_bit, column),
-                          matrix(row | row_bit, column | column_bit)};
+        return std::array{matrix(row, column), matrix(row, column | column_bit),
+                          matrix(row | row_bit, column), matrix(row | row_bit, column | column_bit)};
     };
-    auto weight = [](const std::array<Complex, 4>& z) { return norm(z[0]) + norm(z[1]) + norm(z[2]) + norm(z[3]); };
+    auto weight = [](const std::array<Complex, 4>& z) {
+        return norm(z[0]) + norm(z[1]) + norm(z[2]) + norm(z[3]);
+    };
 
     // In a product every 2 x 2 corner is a multiple of the one-qubit gate. The first row has a large one.
     std::array<Complex, 4> guess{};

@@ -16,11 +16,15 @@ struct Complex {
 };
 inline Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
 inline Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
-inline Complex operator*(Complex a, Complex b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+inline Complex operator*(Complex a, Complex b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
 inline Complex operator*(Complex a, double x) { return {a.re * x, a.im * x}; }
 inline Complex conj(Complex z) { return {z.re, -z.im}; }
 inline double norm(Complex z) { return z.re * z.re + z.im * z.im; }
-inline Complex polar(double radius, double angle) { return {radius * std::cos(angle), radius * std::sin(angle)}; }
+inline Complex polar(double radius, double angle) {
+    return {radius * std::cos(angle), radius * std::sin(angle)};
+}
 
 using Amplitudes = std::vector<Complex>;
 using Wires = std::vector<int>;

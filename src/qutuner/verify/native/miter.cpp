@@ -2,7 +2,6 @@
 
 namespace {
 
-constexpr double NEAR = 2e-8;  // The infidelity that one factorisation may lose.
 constexpr double FOREVER = 1e15;
 constexpr int MAX_PASSING = 6;
 
@@ -10,9 +9,9 @@ double entries_of(int wires) { return std::ldexp(1, 2 * wires); }
 
 }  // namespace
 
-Miter::Miter(const Fused& undone, const Fused& done, Budget& budget)
+Miter::Miter(const Fused& undone, const Fused& done, double near, Budget& budget)
     : width(int(done.line_at_end.size())),
-      drift_of_line(width),
+      near(near),
       entry_line(undone.line_at_end),
       exit_line(done.line_at_end) {
     for (int line = 0; line < width; ++line) nodes.push_back({identity(1), {}, {{}}, -FOREVER, END});
@@ -37,12 +36,13 @@ Miter::Miter(const Fused& undone, const Fused& done, Budget& budget)
         for (int line : block.wires) before.push_back({line});
         for (int line : block.wires) time = std::min(time, nodes[nodes[line].out[0].node].time);
         awake.push_back(insert(adjoint(block.matrix), before, --time, UNDONE));
-        nodes.back().line = std::ranges::min(block.wires);
         settle_all(budget);
     }
 }
 
-void Miter::link(Port from, Port to) { nodes[from.node].out[from.port] = to, nodes[to.node].in[to.port] = from; }
+void Miter::link(Port from, Port to) {
+    nodes[from.node].out[from.port] = to, nodes[to.node].in[to.port] = from;
+}
 
 int Miter::insert(const Matrix& matrix, std::vector<Port> before, double time, int origin) {
     const int index = int(nodes.size());
@@ -108,11 +108,6 @@ void Miter::hand_on(const Matrix& single, Port from, Port to) {
     link(from, to);
 }
 
-void Miter::account(Node& node, double infidelity) {
-    lost += infidelity;
-    drift = std::max(drift, drift_of_line[node.line] += std::sqrt(infidelity));
-}
-
 void Miter::wake_before(int index) {
     for (Port port : nodes[index].in)
         if (nodes[port.node].origin & UNDONE) awake.push_back(port.node);
@@ -125,9 +120,9 @@ bool Miter::factor(int index, Budget& budget) {
     for (int input = 0; node.size() > 1 && input < node.size(); ++input) {
         budget.spend(node.size() * (30 + 4.0 * node.matrix.side()));
         for (int output = 0; output < node.size(); ++output) {
-            if (!peel(node.matrix, input, output, NEAR, parts)) continue;
+            if (!peel(node.matrix, input, output, near, parts)) continue;
             budget.spend(300 + entries_of(node.size()) * (4 + node.matrix.side() / 4.0));
-            account(node, parts.infidelity);
+            lost += std::sqrt(parts.infidelity);
             wake_before(index);
             hand_on(parts.single, node.in[input], node.out[output]);
             node.matrix = std::move(parts.rest);
@@ -191,8 +186,10 @@ bool Miter::pass(int first, int second, Budget& budget) {
     for (int j = 0; j < b.size(); ++j) {
         const bool common = b.in[j].node == first;
         wires.push_back(common ? b.in[j].port : int(in.size()));
-        if (common) entering[j] = a.in[b.in[j].port];
-        else in.emplace_back(), out.emplace_back();
+        if (common)
+            entering[j] = a.in[b.in[j].port];
+        else
+            in.emplace_back(), out.emplace_back();
         in[wires[j]] = {second, j}, out[wires[j]] = b.out[j];
     }
     Matrix carried = tensor(identity(size - a.size()), a.matrix);
@@ -201,17 +198,17 @@ bool Miter::pass(int first, int second, Budget& budget) {
 
     std::vector<std::tuple<Matrix, Port, Port>> singles;
     Peeled parts;
-    double infidelity = 0;
+    double distance = 0;
     for (int wire = size - 1; wire >= 0 && carried.wires > a.size(); --wire) {
-        if (in[wire].node != second || !peel(carried, wire, wire, NEAR, parts)) continue;
+        if (in[wire].node != second || !peel(carried, wire, wire, near, parts)) continue;
         singles.emplace_back(parts.single, in[wire], out[wire]);
         in.erase(in.begin() + wire), out.erase(out.begin() + wire);
-        carried = std::move(parts.rest), infidelity += parts.infidelity;
+        carried = std::move(parts.rest), distance += std::sqrt(parts.infidelity);
     }
     if (carried.wires > a.size() || !make_adjacent(first, second, budget)) return false;
 
     if (b.origin == DONE) wake_before(first);
-    account(a, infidelity);
+    lost += distance;
     for (int j = 0; j < b.size(); ++j) link(entering[j], {second, j});
     for (const auto& [single, from, to] : singles) hand_on(single, from, to);
     a.matrix = std::move(carried);
@@ -260,8 +257,9 @@ void Miter::grow(int size, Budget& budget) {
             }
         }
         std::ranges::sort(choices);
-        auto chosen = std::ranges::find_if(
-            choices, [&](const auto& choice) { return make_adjacent(get<3>(choice), get<4>(choice), budget); });
+        auto chosen = std::ranges::find_if(choices, [&](const auto& choice) {
+            return make_adjacent(get<3>(choice), get<4>(choice), budget);
+        });
         if (chosen == choices.end()) return;
         merge(get<3>(*chosen), get<4>(*chosen), budget);
         awake.push_back(get<3>(*chosen));
@@ -323,7 +321,8 @@ Arrival follow(const Fused& circuit, int wire, bool with_x, Budget& budget) {
             amplitude += std::sqrt(std::max(0.0, 1 - most)) / 2;
             if (1 - most < 1e-4) continue;
             auto touches = [&](const Block& later) {
-                return later.wires.size() > 1 && std::ranges::find_first_of(later.wires, block->wires) != later.wires.end();
+                return later.wires.size() > 1 &&
+                       std::ranges::find_first_of(later.wires, block->wires) != later.wires.end();
             };
             return {-1, (1 - most) / 4, std::none_of(block + 1, circuit.blocks.end(), touches)};
         }

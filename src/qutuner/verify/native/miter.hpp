@@ -8,13 +8,12 @@
 #include "circuit.hpp"
 
 class Miter {
-  public:
-    double lost = 0;   // The sum of the infidelities of all approximate factorisations.
-    double drift = 0;  // The largest sum of their amplitudes on one line, where they could add coherently.
+public:
+    double lost = 0;  // The sum of the distances of all approximate factorisations.
 
     // Both circuits have the same lines. The result's wires enter as `undone` numbers its last wires,
-    // and leave as `done` numbers them.
-    Miter(const Fused& undone, const Fused& done, Budget& budget);
+    // and leave as `done` numbers them. One factorisation may lose an infidelity of `near`.
+    Miter(const Fused& undone, const Fused& done, double near, Budget& budget);
 
     // Merges stuck blocks with their neighbours into clusters of up to `size` wires.
     void grow(int size, Budget& budget);
@@ -22,7 +21,7 @@ class Miter {
     size_t blocks_left() const;
     Fused remainder() const;
 
-  private:
+private:
     struct Port {
         int node = -1, port = 0;
     };
@@ -32,15 +31,14 @@ class Miter {
         std::vector<Port> in, out;
         double time;  // Increases along every edge.
         int origin;
-        int line = 0;  // The lowest line of the undone block that it came from.
         bool alive = true;
 
         int size() const { return matrix.wires; }
     };
 
     int width;
+    double near;
     std::vector<Node> nodes;  // First the entry of each line, then its exit.
-    std::vector<double> drift_of_line;
     Wires entry_line, exit_line, awake;
 
     void link(Port from, Port to);
@@ -50,7 +48,6 @@ class Miter {
     int shared(int first, int second) const;
     bool make_adjacent(int first, int second, Budget& budget);
     void hand_on(const Matrix& single, Port from, Port to);
-    void account(Node& node, double infidelity);
     void wake_before(int index);
     bool factor(int index, Budget& budget);
     void merge(int first, int second, Budget& budget);

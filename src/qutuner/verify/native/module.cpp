@@ -69,7 +69,7 @@ PYBIND11_MODULE(_native, module) {
         .def("simulate",
              [](const Fused& circuit, const Wires& wanted, Budget& budget) {
                  DenseState state = simulate_dense(circuit, wanted, budget);
-                 return std::tuple{to_array(state.amplitudes), state.bit_of_wire, state.zero_chance};
+                 return std::tuple{to_array(state.amplitudes), state.bit_of_wire, to_array(state.at_zero)};
              })
         .def("evolve", [](const Fused& circuit, const State& state, Budget& budget) {
             auto first = reinterpret_cast<const Complex*>(state.data());
@@ -79,9 +79,8 @@ PYBIND11_MODULE(_native, module) {
         });
 
     py::class_<Miter>(module, "Miter", py::module_local())
-        .def(py::init<const Fused&, const Fused&, Budget&>())
+        .def(py::init<const Fused&, const Fused&, double, Budget&>())
         .def_readonly("lost", &Miter::lost)
-        .def_readonly("drift", &Miter::drift)
         .def("grow", &Miter::grow)
         .def("blocks_left", &Miter::blocks_left)
         .def("remainder", &Miter::remainder);
@@ -91,15 +90,17 @@ PYBIND11_MODULE(_native, module) {
         .def_readonly("lost", &Chains::lost)
         .def_readonly("widest", &Chains::widest)
         .def("chance", &Chains::chance)
+        .def("phase_of_zero", &Chains::phase_of_zero)
         .def("sample", &Chains::sample)
         .def("chances_of_one", &Chains::chances_of_one);
 
-    module.def("compare_rotations", [](const Array<double>& first, const Array<double>& second,
-                                       const std::vector<bool>& zero,
-                                       const std::vector<std::tuple<bool, int, int>>& pairs, Budget& budget) {
-        std::vector<Observable> observables;
-        for (auto [is_x, a, b] : pairs) observables.push_back({is_x, a, b});
-        Proof proof = compare_rotations(gates_of(first), gates_of(second), zero, observables, budget);
-        return std::tuple{proof.same, proof.lost, proof.clifford};
-    });
+    module.def("compare_rotations",
+               [](const Array<double>& first, const Array<double>& second, const std::vector<bool>& zero,
+                  const std::vector<std::tuple<bool, int, int>>& pairs, bool phased, Budget& budget) {
+                   std::vector<Observable> observables;
+                   for (auto [is_x, a, b] : pairs) observables.push_back({is_x, a, b});
+                   Proof proof = compare_rotations(gates_of(first), gates_of(second), zero, observables,
+                                                   phased, budget);
+                   return std::tuple{proof.same, proof.lost, proof.clifford, proof.phase};
+               });
 }

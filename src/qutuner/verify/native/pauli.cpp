@@ -1,6 +1,8 @@
 #include "pauli.hpp"
 
-#include "rotations.hpp"
+#include <numbers>
+
+#include "stabilisers.hpp"
 
 namespace {
 
@@ -31,7 +33,8 @@ bool means_carry_over(std::vector<Pair> pairs, int side, const Mask& clean, int 
     }
     return std::ranges::all_of(pairs, [&](Pair& pair) {
         drop_z(pair[0], clean), drop_z(pair[1], clean);
-        return !flips(pair[1 - side], clean) && pair[0].words == pair[1].words && pair[0].phase == pair[1].phase;
+        return !flips(pair[1 - side], clean) && pair[0].words == pair[1].words &&
+               pair[0].phase == pair[1].phase;
     });
 }
 
@@ -47,7 +50,8 @@ std::vector<Pair> observable_pairs(const RotationForm& a, const RotationForm& b,
 
 // Whether phase gates at the start could turn one axis into the other.
 bool alike(const Pauli& a, const Pauli& b) {
-    return std::ranges::equal(a.words, b.words, [](auto p, auto q) { return p.x == q.x && !((p.z ^ q.z) & ~p.x); });
+    return std::ranges::equal(a.words, b.words,
+                              [](auto p, auto q) { return p.x == q.x && !((p.z ^ q.z) & ~p.x); });
 }
 
 // Axes that look like counterparts, signed so that their angles agree. The observables come last.
@@ -83,9 +87,11 @@ void match_phases(const RotationForm& a, RotationForm& b, const std::vector<bool
         budget.spend(4.0 * (b.rotations.size() + pairs.size() + 2 * width));
         Pauli axis(width);
         axis.words[wire / 64].z = uint64_t{1} << wire % 64;
+        b.note(axis, turns), b.phase += turns * std::numbers::pi / 4;
         for (Rotation& rotation : b.rotations) conjugate(rotation.axis, axis, turns);
         for (Pair& pair : pairs) conjugate(pair[1], axis, turns);
-        for (int row = 0; row < width; ++row) conjugate(b.x[row], axis, turns), conjugate(b.z[row], axis, turns);
+        for (int row = 0; row < width; ++row)
+            conjugate(b.x[row], axis, turns), conjugate(b.z[row], axis, turns);
     };
     for (int wire = 0; wire < width; ++wire) {
         int votes = 0;
@@ -105,10 +111,28 @@ void match_phases(const RotationForm& a, RotationForm& b, const std::vector<bool
         if (!zero[wire] || pivot == pairs.size()) continue;
         used[pivot] = true, pivots.emplace_back(wire, pivot);
         for (size_t i = 0; i < pairs.size(); ++i)
-            if (i != pivot && pairs[i][0].has_x(wire)) pairs[i][0] *= pairs[pivot][0], pairs[i][1] *= pairs[pivot][1];
+            if (i != pivot && pairs[i][0].has_x(wire))
+                pairs[i][0] *= pairs[pivot][0], pairs[i][1] *= pairs[pivot][1];
     }
     for (auto [wire, pivot] : pivots)
         if (pairs[pivot][0].phase != pairs[pivot][1].phase) start_with(wire, 2);
+}
+
+// The Cliffords and what is left of the miter agree on every state that is allowed, and so on |0...0>.
+std::optional<double> phase_between(const RotationForm& a, const RotationForm& b, const RotationForm& miter,
+                                    Budget& budget) {
+    double phase = b.phase + miter.phase - a.phase;
+    for (const auto& [axis, angle] : miter.rotations) {
+        if (std::ranges::any_of(axis.words, &Pauli::Word::x)) return std::nullopt;
+        phase += (axis.phase - 1) * angle / 2;
+    }
+    PhasedState state(int(a.x.size()), budget);
+    for (const RotationForm* form : {&miter, &b})
+        for (auto turn = form->clifford.rbegin(); turn != form->clifford.rend(); ++turn)
+            state.rotate(turn->axis, turn->quarters);
+    for (const Turn& turn : a.clifford) state.rotate(turn.axis, 8 - turn.quarters);
+    const auto of_cliffords = state.phase_if_zero();
+    return of_cliffords ? std::optional(phase + *of_cliffords) : std::nullopt;
 }
 
 // The miter undoes the first circuit's rotations and then does the second's, so it takes the state before
@@ -116,16 +140,17 @@ void match_phases(const RotationForm& a, RotationForm& b, const std::vector<bool
 Proof cancel(const RotationForm& a, const RotationForm& b, const Mask& clean,
              const std::vector<Observable>& observables, Budget& budget) {
     const int width = int(a.x.size());
-    RotationForm miter(width, budget);
+    RotationForm miter(width, a.phased, budget);
     auto append = [&](Rotation rotation, int sign) {
         drop_z(rotation.axis, clean);
         rotation.angle *= sign;
         miter.append(rotation);
     };
     for (size_t i = a.rotations.size(); i-- > 0;) append(a.rotations[i], -1);
+    miter.yield_small_angles();
     for (const Rotation& rotation : b.rotations) append(rotation, 1);
-    const double amplitude = a.lost_amplitude() + b.lost_amplitude() + miter.lost_amplitude();
-    Proof proof{std::nullopt, amplitude * amplitude, a.rotations.empty() && b.rotations.empty()};
+    miter.drop_small_angles();
+    Proof proof{std::nullopt, a.lost + b.lost + miter.lost, a.rotations.empty() && b.rotations.empty()};
 
     std::vector<Pair> pairs = observable_pairs(a, b, observables);
     for (Pair& pair : pairs) {
@@ -134,20 +159,22 @@ Proof cancel(const RotationForm& a, const RotationForm& b, const Mask& clean,
         for (const Rotation& left : miter.rotations)
             if (!left.axis.commutes(pair[1])) return proof;
     }
-    proof.same = means_carry_over(pairs, 0, clean, width, budget) && means_carry_over(pairs, 1, clean, width, budget);
+    proof.same =
+        means_carry_over(pairs, 0, clean, width, budget) && means_carry_over(pairs, 1, clean, width, budget);
+    if (*proof.same && a.phased) proof.phase = phase_between(a, b, miter, budget);
     return proof;
 }
 
 }  // namespace
 
 Proof compare_rotations(Gates first, Gates second, const std::vector<bool>& zero,
-                        const std::vector<Observable>& observables, Budget& budget) {
+                        const std::vector<Observable>& observables, bool phased, Budget& budget) {
     const int width = int(zero.size());
     Mask zero_wires((width + 63) / 64);
     for (int wire = 0; wire < width; ++wire) zero_wires[wire / 64] |= uint64_t(zero[wire]) << wire % 64;
 
     auto form_of = [&](Gates gates, const Mask& zero_from_the_start) {
-        RotationForm form(width, budget);
+        RotationForm form(width, phased, budget);
         form.assume_zero(zero_from_the_start);
         for (const Gate& gate : gates) form.append(gate);
         return form;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <unordered_map>
 
 #include "circuit.hpp"
 
@@ -57,31 +56,47 @@ struct Rotation {
     double angle;
 };
 
+// The same by whole quarter turns.
+struct Turn {
+    Pauli axis;
+    int quarters;
+};
+
 // The rotations act first, in order, and then the Clifford C. Each wire keeps C^-1 X C and C^-1 Z C.
 class RotationForm {
-  public:
+public:
     std::vector<Rotation> rotations;
     std::vector<Pauli> x, z;
+    std::vector<Turn> clifford;  // With `phased`: C as a product, of which the last acts first.
+    double phase = 0;            // By which the circuit leads these factors.
+    double lost = 0;             // The sum of the distances of all that was rounded away.
+    const bool phased;
 
-    RotationForm(int width, Budget& budget);
+    RotationForm(int width, bool phased, Budget& budget);
     void append(const Gate& gate);
     void append(const Rotation& rotation);
     void assume_zero(Mask wires);  // From now on the form need only hold where these wires start as |0>.
 
     // An operator at the end of the circuit, as it is before the Clifford.
     Pauli before_clifford(const Pauli& pauli) const;
-    double lost_amplitude() const;
+    void note(const Pauli& axis, int quarters);
 
-  private:
+    // Compilers drop small rotations. From now on one is dropped too if it stands in the way of a larger one.
+    void yield_small_angles();
+    void drop_small_angles();
+
+private:
     Mask zero;
     Budget& budget;
-    std::unordered_map<uint64_t, double> dropped;  // Summed for each axis, since these can add coherently.
-    double rounded = 0;
+    double small;  // The largest angle that gives way.
 
     void turn(int wire, bool about_y, double angle);
     void toffoli(int first, int second, int target);
     void push(Pauli axis, double angle);
-    bool is_idle(size_t index) const;
+    void note_entangler(const Pauli& first, const Pauli& second);
+    bool is_small(const Rotation& rotation) const { return std::abs(rotation.angle) <= small; }
+    void drop(size_t index);
+    bool drop_if_idle(size_t index);
     void settle(size_t index);
     void settle_small(size_t index);
     bool shed_clifford(size_t index);
