@@ -3,25 +3,54 @@
 from __future__ import annotations
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
 from qiskit import QuantumCircuit
+from qiskit.passmanager import PropertySet
+from qiskit.transpiler import PassManager
 
+from qutuner.circuits.read import Source, read_circuit
+from qutuner.compilers.interface import PassContext
+from qutuner.compilers.presets import preset
 from qutuner.devices import load_device
 from qutuner.errors import InputError
+from qutuner.recipe import in_callers_form
 from qutuner.result import Result
 from qutuner.tuner import tune
 
 _OPTIONS = tuple(inspect.signature(tune).parameters)[2:]
+_BEFORE = ("pre_init", "init", "post_init", "pre_layout")
+_AFTER = ("post_optimization", "pre_scheduling", "scheduling", "post_scheduling")
 
 
 class TuningPassManager:
-    """Tunes each circuit that it runs. `results` holds those of the latest run."""
+    """Tunes each circuit that it runs. `results` holds those of the latest run.
+
+    The stages before and after the search can be assigned or added to, as on a `StagedPassManager`.
+    """
 
     def __init__(self, backend: Any, options: dict[str, Any]) -> None:
-        self._device = load_device(backend)
+        device = load_device(backend)
+        stages = {name: PassManager() for name in (*_BEFORE, *_AFTER)}
+        if device.scheduling_method:  # The backend's own stage runs here, where it can be replaced.
+            stages["scheduling"] = preset(PassContext(device, False, 0)).scheduling
+            device = replace(device, scheduling_method=None, fingerprint=f"{device.fingerprint} unscheduled")
+        vars(self).update(stages)
+        self._device = device
         self._options = options
         self.results: list[Result] = []
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in (*_BEFORE, *_AFTER):
+            if not isinstance(value, PassManager | None):
+                raise InputError(f"the stage {name!r} must be a PassManager, not {type(value).__name__}.")
+        elif name not in ("_device", "_options", "results"):
+            raise InputError(
+                f"{name!r} cannot be assigned: the search does all from layout to optimisation. "
+                f"The stages around it are: {', '.join((*_BEFORE, *_AFTER))}."
+            )
+        super().__setattr__(name, value)
 
     def run(
         self,
@@ -33,15 +62,35 @@ class TuningPassManager:
         """One circuit for one, a list for a list. Each has the whole budget and all the workers."""
         several = isinstance(circuits, list | tuple)
         options = {"workers": num_processes, **self._options}
-        results = []
+        results, finished = [], []
         for circuit in circuits if several else [circuits]:
-            results.append(result := tune(circuit, self._device, **options))
+            source = read_circuit(circuit)
+            results.append(result := tune(self._prepared(source), self._device, **options))
             if result.interrupted:
                 raise KeyboardInterrupt
+            finished.append(in_callers_form(self._finished(result.compiled), source))
             if output_name is not None:
-                result.circuit.name = output_name
+                finished[-1].name = output_name
         self.results = results
-        return [result.circuit for result in results] if several else results[0].circuit
+        return finished if several else finished[0]
+
+    def _joined(self, names: tuple[str, ...]) -> PassManager | None:
+        flows = [stage.to_flow_controller() for name in names if (stage := getattr(self, name))]
+        return PassManager(flows) if flows else None
+
+    def _prepared(self, source: Source) -> Source:
+        if (stages := self._joined(_BEFORE)) is None:
+            return source
+        circuit = stages.run(source.circuit)
+        if circuit.layout is not None:
+            raise InputError("a stage before the search has moved qubits. Leave that to the search.")
+        return replace(source, circuit=read_circuit(circuit).circuit, native=None)
+
+    def _finished(self, compiled: QuantumCircuit) -> QuantumCircuit:
+        if (stages := self._joined(_AFTER)) is None:
+            return compiled
+        compiled.layout.write_into_property_set(properties := PropertySet())
+        return stages.run(compiled, property_set=properties)
 
 
 def pass_manager(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,17 @@ from qiskit import QuantumCircuit
 
 from qutuner import verify
 from qutuner.circuits.kinds import kinds_of, measures
-from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import Source, read_circuit
 from qutuner.circuits.write import write_atomically
 from qutuner.compilers import COMPILER_NAMES, get_compiler
-from qutuner.compilers.interface import PRESETS, PassContext, Problem, Stage
+from qutuner.compilers.interface import PRESETS, Assumption, PassContext, Problem, Stage
 from qutuner.compilers.space import entry_for
 from qutuner.devices import load_device
-from qutuner.errors import InputError
+from qutuner.errors import InputError, warn
 from qutuner.objectives import OBJECTIVES
+from qutuner.search.jobs import check_result
 from qutuner.search.options import MAX_SEED, one_of, problem_of, whole_number
-from qutuner.search.referee import TRUSTED_METHOD
+from qutuner.search.referee import TRUSTED_METHOD, unchecked_warning
 from qutuner.steps import Steps
 
 FORMAT_VERSION = 1
@@ -159,18 +159,20 @@ class Recipe:
     ) -> Replay:
         """`apply`, together with how sure the result is."""
         source, device = source_of(circuit), load_device(backend)
-        flag = self._saved_flag(source) if qubits_initially_zero is None else qubits_initially_zero
+        from_zero = self._saved_flag(source) if qubits_initially_zero is None else qubits_initially_zero
         bits_only = self.measured_bits_only if measured_bits_only is None else measured_bits_only
-        problem = problem_of(source, device, self.objective, self.seed, flag, self.initial_layout, bits_only)
-        self._require_usable(problem, source.name)
+        layout = self.initial_layout if source.layout is None else None
+        problem = problem_of(source, device, self.objective, self.seed, from_zero, layout, bits_only)
+        recipe = replace(self, steps=self._steps_under(problem.measured_bits_only))
+        recipe._require_usable(problem, source.name)
         runner = get_compiler(self.compiler).runner(problem)
         try:
-            compiled = runner.compile(self.steps)
+            compiled = runner.compile(recipe.steps)
         except Exception as error:
             raise InputError(f"{source.name}: the recipe fails on this circuit: {error}") from error
-        trace = partial(runner.trace, self.steps)
-        check = verify.check(problem.circuit, Placed.of(compiled), from_zero=problem.from_zero, trace=trace)
-        level, method = self._assurance(check, problem, source.name)
+        check = check_result(problem, compiled, partial(runner.trace, recipe.steps))
+        level, method = recipe._assurance(check, problem, source.name)
+        warn(warnings := (*source.warnings, *([] if check.same else [unchecked_warning(check.detail)])))
         return Replay(
             circuit=in_callers_form(compiled, source),
             compiled=compiled,
@@ -178,15 +180,28 @@ class Recipe:
             verification_method=method,
             qubits_initially_zero=problem.from_zero,
             measured_bits_only=problem.measured_bits_only,
-            warnings=source.warnings,
+            warnings=warnings,
         )
 
     def export(self, backend: Any) -> Any:
         """The recipe as a Qiskit `PassManager` or a pytket `SequencePass`, which checks nothing."""
-        context = PassContext(
-            load_device(backend), self.qubits_initially_zero, self.seed, self.objective, self.initial_layout
+        settings = self.qubits_initially_zero, self.seed, self.objective, self.initial_layout
+        context = PassContext(load_device(backend), *settings, measured_bits_only=self.measured_bits_only)
+        return get_compiler(self.compiler).export(self._steps_under(self.measured_bits_only), context)
+
+    def _steps_under(self, measured_bits_only: bool) -> Steps:
+        """A pass that changes what no bit shows has nothing to do unless that is allowed."""
+        catalogue = get_compiler(self.compiler).catalogue
+
+        def allowed(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(name for name in names if Assumption.MEASURED_BITS_ONLY not in catalogue[name].needs)
+
+        steps = self.steps
+        return (
+            steps
+            if measured_bits_only
+            else replace(steps, before=allowed(steps.before), after=allowed(steps.after))
         )
-        return get_compiler(self.compiler).export(self.steps, context)
 
     def _saved_flag(self, source: Source) -> bool:
         if self.qubits_initially_zero and not (self.unmeasured_from_zero or measures(source.circuit)):

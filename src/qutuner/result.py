@@ -51,6 +51,7 @@ class Result:
     score: float
     cost: Cost
     baseline_cost: Cost
+    baseline_stand_in: str | None = field(repr=False)
     recipe: Recipe
     verification: Verification
     verification_method: str
@@ -78,6 +79,7 @@ class Result:
             "device": self.device,
             "cost": asdict(self.cost),
             "baseline_cost": asdict(self.baseline_cost),
+            "baseline_stand_in": self.baseline_stand_in,
             "recipe": self.recipe.to_dict(),
             "verification": str(self.verification),
             "verification_method": self.verification_method,
@@ -105,8 +107,8 @@ def result_of(
     bundle: Manifest,
     started: float,
 ) -> Result:
-    verdict, baseline = outcome.verdict, outcome.ledger.baseline
-    assert baseline is not None
+    verdict, reference = outcome.verdict, outcome.ledger.reference
+    assert reference is not None
     compiled = verdict.compiled.unpack()
     recipe = Recipe(
         compiler=compiler.name,
@@ -125,7 +127,8 @@ def result_of(
         compiled=compiled,
         score=verdict.trial.score,
         cost=verdict.trial.cost,
-        baseline_cost=baseline.cost,
+        baseline_cost=reference,
+        baseline_stand_in=verdict.stand_in,
         recipe=recipe,
         verification=verdict.level,
         verification_method=verdict.method,

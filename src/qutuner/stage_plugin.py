@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 
 from qiskit.converters import circuit_to_dag, dag_to_circuit
@@ -10,7 +9,7 @@ from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Layout, PassManager, PassManagerConfig, Target, TransformationPass
 from qiskit.transpiler.preset_passmanagers.plugin import PassManagerStagePlugin, PassManagerStagePluginManager
 
-from qutuner.errors import InputError
+from qutuner.errors import InputError, warn
 
 EVALUATIONS = 60
 LONGEST_CANDIDATE_S = 10.0
@@ -22,8 +21,11 @@ class OptimizationPlugin(PassManagerStagePlugin):
     def pass_manager(
         self, pass_manager_config: PassManagerConfig, optimization_level: int | None = None
     ) -> PassManager:
+        from qutuner.compilers.rounding import guarded
+
         config = pass_manager_config
-        stage = PassManagerStagePluginManager().get_passmanager_stage("optimization", "default", config, 3)
+        level3 = PassManagerStagePluginManager().get_passmanager_stage("optimization", "default", config, 3)
+        stage = PassManager([guarded(level3.to_flow_controller())])
         if config.target is None or not config.target.operation_names:
             return stage  # With no gate set, there are no costs to compare.
         seed = 42 if config.seed_transpiler is None else config.seed_transpiler
@@ -42,16 +44,18 @@ class TuneAfterRouting(TransformationPass):
         try:
             return self._tuned(dag)
         except InputError as error:  # Level 3 has compiled it, so the call need not fail.
-            warnings.warn(f"QuTuner kept level 3's result: {error}", stacklevel=2)
+            warn([f"QuTuner kept level 3's result: {error}"])
             return dag
 
     def _tuned(self, dag: DAGCircuit) -> DAGCircuit:
         from qutuner.circuits.cost import cost_of
         from qutuner.circuits.placed import Placed
         from qutuner.circuits.read import read_circuit
+        from qutuner.circuits.tolerance import ROUNDED
         from qutuner.compilers import get_compiler
         from qutuner.devices import load_device
         from qutuner.objectives import OBJECTIVES
+        from qutuner.search.ledger import NOISE_ALLOWED
         from qutuner.search.options import problem_of
         from qutuner.search.pace import Limits
         from qutuner.search.plans import PLANS
@@ -64,6 +68,7 @@ class TuneAfterRouting(TransformationPass):
         # `transpile` says |0...0> unless told otherwise, so that is no sign of the caller's consent.
         source = read_circuit(dag_to_circuit(dag))
         problem = problem_of(source, device, "gates", self._seed, False, range(dag.num_qubits()))
+        problem = replace(problem, rounded=self.property_set[ROUNDED] or 0.0)
         space = compiler.space(problem, "default")
         baseline = space.baseline
         starts = tuple(replace(baseline, after=steps.after) for steps in space.starts)
@@ -73,8 +78,10 @@ class TuneAfterRouting(TransformationPass):
         if outcome.interrupted:
             raise KeyboardInterrupt
 
-        tuned = outcome.verdict.compiled
-        if OBJECTIVES["gates"].score(tuned.cost, cost_of(dag, device.target)) <= 0:
+        tuned, given = outcome.verdict.compiled, cost_of(dag, device.target)
+        is_quiet = tuned.cost.log_fidelity >= NOISE_ALLOWED * given.log_fidelity
+        gains = is_quiet and OBJECTIVES["gates"].score(tuned.cost, given) > 0
+        if not gains and given.uses_dead_coupler <= tuned.cost.uses_dead_coupler:
             return dag
         placed = Placed.of(tuned.unpack())
         body = circuit_to_dag(placed.circuit)
@@ -92,4 +99,5 @@ class TuneAfterRouting(TransformationPass):
             self.property_set["final_layout"] = (
                 moved if earlier is None else earlier.compose(moved, dag.qubits)
             )
+        warn(outcome.verdict.warnings)
         return result

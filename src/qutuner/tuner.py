@@ -11,6 +11,7 @@ from typing import Any
 from qutuner.circuits.features import features_of
 from qutuner.compilers import get_compiler
 from qutuner.devices import load_device
+from qutuner.errors import warn
 from qutuner.recipe import source_of
 from qutuner.result import Progress, Result, result_of, ticker
 from qutuner.search.options import one_of, problem_of, worker_count
@@ -68,4 +69,6 @@ def tune(
     limits = replace(limits, started=time.monotonic() - reading_s)
     space = engine.space(problem, preset)
     outcome = search(pool, workers, engine, problem, space, plan, limits, suggest, tick)
-    return result_of(outcome, source, problem, engine, preset, models.manifest, limits.started)
+    result = result_of(outcome, source, problem, engine, preset, models.manifest, limits.started)
+    warn(result.warnings)
+    return result

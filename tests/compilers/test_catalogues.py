@@ -124,33 +124,38 @@ def alone(compiler, name, stage, seed):
 @pytest.mark.parametrize(("compiler", "name", "stage"), USES)
 def test_a_pass_keeps_the_meaning_of_the_kinds_it_is_trusted_for(compiler, name, stage, line):
     entry = get_compiler(compiler).catalogue[name]
-    from_zero = Assumption.ZERO_INPUT in entry.needs
+    from_zero, bits_only = (
+        need in entry.needs for need in (Assumption.ZERO_INPUT, Assumption.MEASURED_BITS_ONLY)
+    )
+    measures = bits_only or Assumption.MEASURED in entry.needs
     circuits = [
         random_sample(kind, seed, 8 if name in SLOW else 14)
         for index, kind in enumerate(KINDS)
         for seed in (range((index + 2) % 4, SEEDS, 4) if name in SLOW else range(SEEDS))
     ]
-    usable = [c for c in (*circuits, *HAZARDS) if c.num_clbits or Assumption.MEASURED not in entry.needs]
+    usable = [c for c in (*circuits, *HAZARDS) if c.num_clbits or not measures]
     shown, refusals = set(), []
     for circuit in usable:
         if not kinds_of(circuit) <= entry.trusted_for:
             continue
-        key = (compiler, id(circuit), from_zero)
+        key = (compiler, id(circuit), from_zero, bits_only)
         if key not in RUNNERS:
-            RUNNERS[key] = get_compiler(compiler).runner(Problem(circuit, line, from_zero, 0))
+            RUNNERS[key] = get_compiler(compiler).runner(
+                Problem(circuit, line, from_zero, 0, measured_bits_only=bits_only)
+            )
         try:
             compiled = RUNNERS[key].compile(alone(compiler, name, stage, circuit.size()))
         except Exception as refusal:  # This costs a candidate, but misleads nobody.
             refusals.append(refusal)
             continue
-        assert_same_meaning(circuit, compiled, from_zero=from_zero)
+        assert_same_meaning(circuit, compiled, from_zero=from_zero, measured_bits_only=bits_only)
         shown |= kinds_of(circuit)
     assert shown >= entry.trusted_for & frozenset().union(*map(kinds_of, usable)), refusals
 
 
 def test_the_paper_preset_has_qiskits_29_passes(line):
     circuit = random_circuit("measured", 0)
-    space = get_compiler("qiskit").space(Problem(circuit, line, True, 1), "paper")
+    space = get_compiler("qiskit").space(Problem(circuit, line, True, 1, measured_bits_only=True), "paper")
     assert len([name for name in space.after if hasattr(passes, name)]) == 29
     assert [name for name in space.after if not hasattr(passes, name)] == ["Level3Optimization"]
 

@@ -7,6 +7,7 @@ from qiskit.circuit.library import MCXGate
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.transpiler import PassManager, generate_preset_pass_manager
 
+from qutuner.circuits.cost import cost_of
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import get_compiler
 from qutuner.compilers.draft import Draft
@@ -42,7 +43,15 @@ def test_the_baseline_is_level_3(device, kind, from_zero, layout):
         qubits_initially_zero=from_zero,
         initial_layout=layout and list(layout),
     ).run(circuit)
-    assert_identical(baseline_of(Problem(circuit, device, from_zero, 11, initial_layout=layout)), theirs)
+    problem = Problem(circuit, device, from_zero, 11, initial_layout=layout)
+    ours, original = baseline_of(problem), QISKIT.runner(problem).original_baseline()
+    if (cost := cost_of(theirs, device.target)).uses_dead_coupler:
+        assert original == (cost, "it uses a dead coupler")
+        assert not cost_of(ours, device.target).uses_dead_coupler
+        assert_same_meaning(circuit, ours, from_zero=from_zero)
+    else:
+        assert original is None
+        assert_identical(ours, theirs)
 
 
 def test_a_backends_stage_plugins_are_used():
@@ -195,7 +204,7 @@ def test_a_pass_with_a_known_miscompile_is_not_trusted(name, circuit, line):
     entry = QISKIT.catalogue[name]
     wrong = PassManager(entry.build(PassContext(line, True, 0))).run(circuit)
     with pytest.raises(AssertionError, match="differ"):
-        assert_same_meaning(circuit, wrong, from_zero=True)
+        assert_same_meaning(circuit, wrong, from_zero=True, measured_bits_only=True)
     assert not kinds_of(circuit) <= entry.trusted_for
 
 

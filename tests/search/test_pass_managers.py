@@ -42,7 +42,7 @@ def test_the_stage_records_a_permutation_that_it_takes_out(backend):
     for a, b in ((0, 1), (1, 2)):
         for control, target in ((a, b), (b, a), (a, b)):
             routed.cx(control, target)
-    manager = PassManager([TuneAfterRouting(backend.target, seed=1, qubits_initially_zero=True)])
+    manager = PassManager([TuneAfterRouting(backend.target, seed=1)])
     tuned = manager.run(routed)
 
     assert cost_of(tuned).two_qubit == 0

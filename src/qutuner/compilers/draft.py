@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from operator import attrgetter
 
 from qiskit import QuantumCircuit, QuantumRegister
 from qiskit._accelerate.converters import dag_to_circuit as dag_to_circuit_data
@@ -16,7 +17,11 @@ from qiskit.passmanager import PassManagerState, PropertySet, Task, WorkflowStat
 from qiskit.transpiler import Layout, TranspileLayout
 from qiskit.transpiler.passes import ApplyLayout
 
+from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
+from qutuner.circuits.tolerance import ROUNDED
+from qutuner.compilers.free_angles import FreeAngles
+from qutuner.compilers.rounding import WITHHELD, guarded
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +34,15 @@ class Draft:
     dag: DAGCircuit
     starts: tuple[int, ...]
     ends: tuple[int, ...]
+    angles: FreeAngles = field(default_factory=FreeAngles)
+    rounded: float = 0.0  # A bound on the distance from the source.
+    withheld: bool = False  # Whether a pass was kept from rounding more.
+    dead_baseline: Cost | None = None  # What level 3 costs, if it was routed again to avoid a dead coupler.
 
     @classmethod
     def of(cls, circuit: QuantumCircuit) -> Draft:
         wires = tuple(range(circuit.num_qubits))
-        return cls(circuit_to_dag(circuit), wires, wires)
+        return cls(circuit_to_dag(circuit), wires, wires, FreeAngles.of(circuit))
 
     @property
     def size(self) -> int:
@@ -43,33 +52,36 @@ class Draft:
         return (frozenset(self.dag.count_ops(recurse=False).items()), self.starts, self.ends)
 
     def same_as(self, other: Draft) -> bool:
-        return self.dag.structurally_equal(other.dag)
+        facts = attrgetter("angles", "rounded", "withheld", "dead_baseline")
+        return facts(self) == facts(other) and self.dag.structurally_equal(other.dag)
 
     def canonical(self) -> Draft:
         """The same circuit with its graph rebuilt in a fixed order, so that equal circuits compare equal."""
         # The public converter adds each of the device's qubits in Python, which outlasts most passes.
         circuit = QuantumCircuit.from_circuit_data(dag_to_circuit_data(self.dag, False), name=self.dag.name)
         circuit.metadata = self.dag.metadata or {}
-        return Draft(circuit_to_dag(circuit, copy_operations=False), self.starts, self.ends)
+        return replace(self, dag=circuit_to_dag(circuit, copy_operations=False))
 
     def run(self, task: Task, *, routed: bool = False) -> Draft:
-        """Run a pass or flow controller on a copy, with a fresh property set."""
+        """Run a pass or flow controller on a copy, with a fresh property set and within the error budget."""
         indices, layout = _trivial(tuple(self.dag.qubits))
         trivial = layout.copy() if routed else None  # A pass after routing expects some layout.
         properties = PropertySet(
             original_qubit_indices=dict(indices), num_input_qubits=len(self.starts), layout=trivial
         )
+        properties.update({ROUNDED: self.rounded, WITHHELD: self.withheld})
         state = PassManagerState(WorkflowStatus(), properties)
-        dag, state = task.execute(deepcopy(self.dag), state)
+        dag, state = guarded(task).execute(deepcopy(self.dag), state)
         if state.property_set["post_layout"] is not None:
             dag, state = ApplyLayout().execute(dag, state)
         left = state.property_set
+        result = replace(self, dag=dag, rounded=left[ROUNDED], withheld=left[WITHHELD])
         if left["layout"] is trivial and left["final_layout"] is left["virtual_permutation_layout"] is None:
-            return Draft(dag, self.starts, self.ends)
+            return result
         entries, exits = wires_of(TranspileLayout.from_property_set(dag, left))
         added = range(len(self.starts), dag.num_qubits())
         starts = tuple(entries[wire] for wire in (*self.starts, *added))
-        return Draft(dag, starts, tuple(exits[wire] for wire in (*self.ends, *added)))
+        return replace(result, starts=starts, ends=tuple(exits[wire] for wire in (*self.ends, *added)))
 
     def placed(self, width: int) -> Placed:
         return Placed(dag_to_circuit(self.dag), self.starts[:width], self.ends[:width])

@@ -5,16 +5,15 @@ from __future__ import annotations
 from functools import lru_cache
 
 from qiskit import QuantumCircuit
-from qiskit.converters import circuit_to_dag, dag_to_circuit
-from qiskit.dagcircuit import DAGCircuit
+from qiskit.converters import dag_to_circuit
 from qiskit.passmanager import Task
-from qiskit.transpiler import StagedPassManager, Target, TransformationPass, TranspilerError
+from qiskit.transpiler import StagedPassManager, TranspilerError
 from qiskit.transpiler.passes import Optimize1qGatesDecomposition
-from qiskit.transpiler.passes.utils.control_flow import trivial_recurse
 
 from qutuner.circuits.cost import Cost, cost_of
 from qutuner.compilers import presets
 from qutuner.compilers.draft import Draft
+from qutuner.compilers.free_angles import CarryParameters, ExpandStrayAngles
 from qutuner.compilers.interface import PassContext, Problem
 from qutuner.devices import misfit
 
@@ -29,13 +28,13 @@ def fit(draft: Draft, context: PassContext) -> Draft:
     wanted = context.initial_layout
     if wanted is not None and draft.starts[: len(wanted)] != wanted:
         raise TranspilerError("the circuit does not start on the initial layout")
-    if misfit(draft.dag, context.device) is None:
+    target = context.device.target
+    if draft.angles.has_strays(draft.dag, target) or misfit(draft.dag, context.device) is not None:
+        draft = _without_strays(translate(draft, context), context)
+    elif not draft.angles.parameters:
         return draft
-    draft = translate(draft, context)
-    if context.device.target.has_angle_bounds() and misfit(draft.dag, context.device) is not None:
-        target = context.device.target
-        draft = translate(draft.run(_ExpandFreeBoundedGates(target), routed=True), context)
-        draft = draft.run(Optimize1qGatesDecomposition(target=target), routed=True)
+    if lost := draft.angles.lost(draft.dag):
+        draft = translate(draft.run(CarryParameters(lost, draft.starts[0]), routed=True), context)
     if (fault := misfit(draft.dag, context.device)) is not None:
         raise TranspilerError(fault)
     return draft
@@ -55,26 +54,22 @@ def circuit_of(draft: Draft, problem: Problem) -> QuantumCircuit:
         circuit = circuit if scheduling is None else scheduling.run(circuit)
     circuit._layout = draft.layout(source.qubits, source.qregs)
     circuit.name, circuit.metadata = source.name, dict(source.metadata)
-    # A parameter whose gates were all removed stays bindable as a global phase, which nothing can observe.
+    # One that only the source's phase holds is lost with it once a qubit is measured, but must stay bindable.
     for parameter in source.parameters:
         if not circuit.has_parameter(parameter):
-            circuit.global_phase += parameter
+            circuit.global_phase += 0 * parameter
     return circuit
 
 
-class _ExpandFreeBoundedGates(TransformationPass):
-    """Qiskit keeps a free parameter in a gate with angle bounds, which most values would then break."""
-
-    def __init__(self, target: Target) -> None:
-        super().__init__()
-        self._target = target
-
-    @trivial_recurse
-    def run(self, dag: DAGCircuit) -> DAGCircuit:
-        for node in dag.op_nodes():
-            if node.is_parameterized() and self._target.gate_has_angle_bounds(node.name):
-                dag.substitute_node_with_dag(node, circuit_to_dag(node.op.definition))
-        return dag
+def _without_strays(draft: Draft, context: PassContext) -> Draft:
+    target = context.device.target
+    if not draft.angles.has_strays(draft.dag, target):
+        return draft
+    draft = translate(draft.run(ExpandStrayAngles(draft.angles, target), routed=True), context)
+    draft = draft.run(Optimize1qGatesDecomposition(target=target), routed=True)
+    if draft.angles.has_strays(draft.dag, target):
+        raise TranspilerError("a free angle can only go in a gate with bounds, which its values may not fit")
+    return draft
 
 
 @lru_cache(maxsize=16)

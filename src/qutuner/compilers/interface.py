@@ -42,6 +42,7 @@ class Problem:
     initial_layout: tuple[int, ...] | None = None
     native: Any = None  # The caller's own pytket Circuit, where `circuit` was converted from one.
     measured_bits_only: bool = False  # Never set for a circuit that does not measure.
+    rounded: float = 0.0  # What the error budget has already gone on, in a stage of `transpile`.
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,9 @@ class Runner(Protocol):
 
     def compile(self, steps: Steps) -> QuantumCircuit:
         """The circuit on the device, with `.layout` set."""
+
+    def original_baseline(self) -> tuple[Cost, str] | None:
+        """The cost of the compiler's own result and what is wrong with it. None if the baseline is it."""
 
     def trace(self, steps: Steps) -> Sequence[Placed]:
         """The source, then the circuit after each step that changed it, for checking step by step."""

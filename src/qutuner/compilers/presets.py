@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
 from functools import lru_cache
 
 from qiskit.dagcircuit import DAGCircuit
-from qiskit.passmanager import FlowControllerLinear, PassManagerState, Task
-from qiskit.transpiler import StagedPassManager, Target, generate_preset_pass_manager
+from qiskit.passmanager import FlowControllerLinear, PassManagerState, PropertySet, Task, WorkflowStatus
+from qiskit.transpiler import StagedPassManager, Target, TranspilerError, generate_preset_pass_manager
 from qiskit.transpiler.passes import SabreLayout, SabreSwap, VF2Layout, VF2PostLayout
 
 from qutuner.compilers.interface import PassContext
-from qutuner.compilers.live_device import target_for
+from qutuner.compilers.live_device import live_target
 from qutuner.devices import Device
 
 QUICK_TRIALS = 4
@@ -65,8 +67,8 @@ def level3_loop(context: PassContext) -> Task:
 class Routing(Task):
     """Level 3's layout and routing stages at one seed.
 
-    `stock` is exactly Qiskit's. The others keep off dead couplers: `thorough` shortens the VF2 searches,
-    and `quick` has none, and few Sabre trials.
+    `stock` is exactly Qiskit's. The others keep off dead couplers if the circuit can do without them:
+    `thorough` shortens the VF2 searches, and `quick` has none, and few Sabre trials.
     """
 
     def __init__(self, context: PassContext, effort: str) -> None:
@@ -78,14 +80,25 @@ class Routing(Task):
     ) -> tuple[DAGCircuit, PassManagerState]:
         context, device = self._context, self._context.device
         if self._effort == "stock":
-            flow = stages(level3(context), "layout", "routing")
-        else:
-            target = target_for(device, passmanager_ir.num_qubits(), context.initial_layout)
-            flow = _lighter_routing(device, _ByIdentity(target), context.initial_layout, self._effort)
+            return self._seeded(stages(level3(context), "layout", "routing")).execute(passmanager_ir, state)
+        if (live := live_target(device)[0]) is not device.target:
+            fresh = PassManagerState(WorkflowStatus(), PropertySet(state.property_set))
+            # Qiskit knows best whether the circuit's parts fit on the device's.
+            with suppress(TranspilerError):
+                return self._on(live).execute(deepcopy(passmanager_ir), fresh)
+        return self._on(device.target).execute(passmanager_ir, state)
+
+    def _on(self, target: Target) -> Task:
+        context = self._context
+        return self._seeded(
+            _lighter_routing(context.device, _ByIdentity(target), context.initial_layout, self._effort)
+        )
+
+    def _seeded(self, flow: Task) -> Task:
         for task in _passes(flow):
             if isinstance(task, SabreLayout | SabreSwap):
-                task.seed = context.seed
-        return flow.execute(passmanager_ir, state, callback)
+                task.seed = self._context.seed
+        return flow
 
 
 class _ByIdentity:

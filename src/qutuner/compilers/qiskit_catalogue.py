@@ -20,6 +20,7 @@ from qutuner.compilers import presets
 from qutuner.compilers.blocks import RecogniseFinalSwaps, ShrinkBlocks
 from qutuner.compilers.interface import Assumption, CatalogueEntry, PassContext, Stage
 from qutuner.compilers.lowering import LOWERED
+from qutuner.compilers.phase_keeping import KeepingPhase
 from qutuner.compilers.space import BEFORE, EITHER, entry
 from qutuner.compilers.stretches import RewriteStretches, rewrite_by
 
@@ -133,13 +134,17 @@ PAPER_ENTRIES = (
     ),
     _paper(
         "CollectAndCollapse",
-        lambda c: [
-            qp.SubstitutePi4Rotations(),
-            qp.CollectCliffords(max_block_width=2, min_block_size=4, collect_from_back=True),
-        ],
+        lambda c: KeepingPhase(
+            [
+                qp.SubstitutePi4Rotations(),
+                qp.CollectCliffords(max_block_width=2, min_block_size=4, collect_from_back=True),
+            ]
+        ),
         "Collapses long two-qubit Clifford blocks, gathered from the end, and synthesises them again.",
     ),
-    _paper("CollectCliffords", lambda c: _cliffords(), "Resynthesises two-qubit Clifford blocks."),
+    _paper(
+        "CollectCliffords", lambda c: KeepingPhase(_cliffords()), "Resynthesises two-qubit Clifford blocks."
+    ),
     _paper(
         "CollectLinearFunctions",
         lambda c: qp.CollectLinearFunctions(max_block_width=2),
@@ -194,7 +199,7 @@ PAPER_ENTRIES = (
     ),
     _paper(
         "Optimize1qGates",
-        lambda c: [_in_basis("u", *_two_qubit_names(c)), qp.Optimize1qGates(["u"])],
+        lambda c: KeepingPhase([_in_basis("u", *_two_qubit_names(c)), qp.Optimize1qGates(["u"])]),
         "Merges one-qubit gates as U gates.",
     ),
     _paper(
@@ -219,7 +224,7 @@ PAPER_ENTRIES = (
     ),
     _paper(
         "OptimizeCliffords",
-        lambda c: [*_cliffords(), qp.OptimizeCliffords()],
+        lambda c: KeepingPhase([*_cliffords(), qp.OptimizeCliffords()]),
         "Merges neighbouring Clifford blocks on the same qubits, and synthesises them again.",
     ),
     _paper(

@@ -11,10 +11,11 @@ from weakref import WeakKeyDictionary
 
 import qiskit
 from qiskit import QuantumCircuit
+from qiskit.converters import dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout
 
-from qutuner.circuits.cost import Cost
+from qutuner.circuits.cost import Cost, cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import presets
 from qutuner.compilers.draft import Draft, wires_of
@@ -42,7 +43,7 @@ class QiskitCompiler:
         self.catalogue = {entry.name: entry for entry in entries}
 
     def space(self, problem: Problem, preset: str) -> Space:
-        baseline = Steps((), STOCK_ROUTER, problem.seed, ("Level3Optimization",))
+        baseline = _baseline(problem)
         starts = _paper_starts(baseline) if preset == "paper" else _default_starts(problem)
         return space_of(self.catalogue, problem, preset, baseline, starts)
 
@@ -75,6 +76,15 @@ class QiskitRunner:
 
     def compile(self, steps: Steps) -> QuantumCircuit:
         return circuit_of(self._finish(self._routed(steps), steps), self._problem)
+
+    def original_baseline(self) -> tuple[Cost, str] | None:
+        steps = _baseline(self._problem)
+        draft = self._finish(self._routed(steps), steps)
+        if draft.withheld:
+            own = presets.preset(self._context).run(self._problem.circuit)
+            if (cost := cost_of(own, self._problem.device.target)) != self._cost(draft):
+                return cost, "it rounds away more than the tolerance allows"
+        return draft.dead_baseline and (draft.dead_baseline, "it uses a dead coupler")
 
     def trace(self, steps: Steps) -> Sequence[Placed]:
         drafts = [self._source, *self._prefixes.walk(self._source, self._moves(steps))]
@@ -112,7 +122,7 @@ class QiskitRunner:
 
     @cached_property
     def _source(self) -> Draft:
-        return Draft.of(self._problem.circuit)
+        return replace(Draft.of(self._problem.circuit), rounded=self._problem.rounded)
 
     @cached_property
     def _level0(self) -> Draft:
@@ -160,14 +170,18 @@ class RecipeStep(TransformationPass):
         properties = self.property_set
         so_far = TranspileLayout.from_property_set(dag, properties)
         if so_far is None:
-            wires = tuple(range(dag.num_qubits()))
-            draft = Draft(dag, wires, wires)
+            draft = Draft.of(dag_to_circuit(dag, copy_operations=False))
             properties["source_wires"] = (list(dag.qubits), list(dag.qregs.values()))
         else:
-            draft = Draft(dag, *wires_of(so_far))
-        draft = self._move.apply(draft)
+            starts, ends = wires_of(so_far)
+            draft = replace(properties["draft"], dag=dag, starts=starts, ends=ends)
+        properties["draft"] = draft = self._move.apply(draft)
         draft.layout(*properties["source_wires"]).write_into_property_set(properties)
         return draft.dag
+
+
+def _baseline(problem: Problem) -> Steps:
+    return Steps((), STOCK_ROUTER, problem.seed, ("Level3Optimization",))
 
 
 def _fitting(context: PassContext) -> Move[Draft]:

@@ -11,10 +11,12 @@ from qiskit.passmanager import FlowControllerLinear
 from qiskit.transpiler import PassManager, TranspilerError
 from qiskit.transpiler.passes import GatesInBasis
 
+from qutuner.circuits.cost import cost_of
 from qutuner.compilers import presets
 from qutuner.compilers.draft import Draft
 from qutuner.compilers.finishing import translate
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Stage
+from qutuner.compilers.live_device import live_target
 from qutuner.compilers.lowering import lower
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.space import entry_for
@@ -40,16 +42,10 @@ def routing_moves(
         # Nothing is made canonical here: the order of a graph's nodes can sway the passes that follow.
         return [
             Move("stock init", 0, lambda draft: draft.run(_built(presets.level3_init, unseeded))),
-            Move(
-                "stock routing",
-                steps.seed,
-                lambda draft: draft.run(presets.Routing(seeded, "stock")),
-                STOCK_ROUTER,
-            ),
-            Move("stock translation", 0, lambda draft: translate(draft, context)),
+            Move("stock routing", steps.seed, lambda draft: _stock_routing(draft, seeded), STOCK_ROUTER),
         ]
     router = entry_for(catalogue, steps.router, Stage.ROUTER)
-    moves = [Move[Draft]("lowering", 0, lambda draft: lower(draft, context.device, context.from_zero))]
+    moves = [Move[Draft]("lowering", 0, lambda draft: _lowered_source(draft, context))]
     moves += [_before(entry_for(catalogue, name, Stage.BEFORE), unseeded) for name in steps.before]
     if router.prepare is not None:
         moves.append(_plain("preparation", router.name, router.prepare, unseeded))
@@ -68,6 +64,33 @@ def after_moves(
         _after(entry, replace(context, seed=steps.seed if entry.seeded else 0, stage=Stage.AFTER))
         for entry in entries
     ]
+
+
+def _stock_routing(draft: Draft, context: PassContext) -> Draft:
+    """Level 3's layout, routing and translation, unless its result would be on a dead coupler."""
+    target = context.device.target
+
+    def routed(effort: str) -> Draft:
+        return _as_written(translate(draft.run(presets.Routing(context, effort)), context), context)
+
+    stock = routed("stock")
+    if live_target(context.device)[0] is target or not cost_of(stock.dag, target).uses_dead_coupler:
+        return stock
+    # Its optimisation stage ends with a search for a better placement.
+    cost = cost_of(stock.run(presets.level3_optimization(context), routed=True).dag, target)
+    if not cost.uses_dead_coupler:
+        return stock
+    live = routed("thorough")
+    return stock if cost_of(live.dag, target).uses_dead_coupler else replace(live, dead_baseline=cost)
+
+
+def _lowered_source(draft: Draft, context: PassContext) -> Draft:
+    return _as_written(lower(draft, context.device, context.from_zero), context)
+
+
+def _as_written(draft: Draft, context: PassContext) -> Draft:
+    angles = draft.angles.allowing(draft.dag, context.device.target)
+    return draft if angles == draft.angles else replace(draft, angles=angles)
 
 
 def _on_device(draft: Draft, context: PassContext) -> Draft:

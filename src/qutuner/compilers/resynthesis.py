@@ -8,16 +8,19 @@ from typing import Any
 from qiskit.transpiler import passes as qp
 
 from qutuner.compilers.interface import CatalogueEntry, PassContext
+from qutuner.compilers.phase_keeping import KeepingPhase
 from qutuner.compilers.space import BEFORE, entry
 from qutuner.compilers.stretches import RewriteStretches
 
 
-def _clifford(method: str) -> Callable[[PassContext], list[Any]]:
-    return lambda context: [
-        qp.SubstitutePi4Rotations(approximation_degree=1.0),
-        qp.CollectCliffords(min_block_size=4),
-        qp.HighLevelSynthesis(qp.HLSConfig(False, clifford=[method]), qubits_initially_zero=False),
-    ]
+def _clifford(method: str) -> Callable[[PassContext], KeepingPhase]:
+    return lambda context: KeepingPhase(
+        [
+            qp.SubstitutePi4Rotations(approximation_degree=1.0),
+            qp.CollectCliffords(min_block_size=4),
+            qp.HighLevelSynthesis(qp.HLSConfig(False, clifford=[method]), qubits_initially_zero=False),
+        ]
+    )
 
 
 def _linear(method: str) -> Callable[[PassContext], list[Any]]:

@@ -68,7 +68,7 @@ def misfit(circuit: QuantumCircuit | DAGCircuit, device: Device) -> str | None:
     if restricted := _gates_with_restricted_angles(device):
         for node in _named_nodes(dag, restricted):
             if node.is_parameterized() and target.gate_has_angle_bounds(node.name):
-                return f"{device.name} bounds the angle of '{node.name}', so it cannot be a free parameter"
+                continue  # Whether it fits depends on the values that it is given.
             if not target.instruction_supported(node.name, parameters=node.params):
                 return f"{device.name} does not allow the angles {node.params} in '{node.name}'"
     return None

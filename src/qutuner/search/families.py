@@ -91,4 +91,4 @@ class Families:
 
     def _standing(self, trial: Trial) -> tuple[bool, float, int]:
         # Noise is left out, so that no pass is carried along for a tie-break.
-        return self._ledger.may_win(trial), round(trial.score, 12), -len(trial.steps.names)
+        return self._ledger.is_promising(trial), round(trial.score, 12), -len(trial.steps.names)

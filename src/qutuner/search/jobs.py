@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -34,6 +35,7 @@ class Compiled:
     expected_check_s: float
     known_state_gates_removed: int | None
     prefix: bytes | None
+    original: tuple[Cost, str] | None  # For a baseline that stands in for the compiler's own result.
 
     def unpack(self) -> QuantumCircuit:
         return unpack(self.packed)
@@ -81,6 +83,7 @@ class Compile:
             expected_check_s=verify.expected_seconds(problem.circuit),
             known_state_gates_removed=runner.known_state_gates_removed(self.steps),
             prefix=cloudpickle.dumps(runner.export_prefix()) if shares_prefix else None,
+            original=runner.original_baseline() if self.is_baseline else None,
         )
 
 
@@ -93,14 +96,23 @@ class Verify:
     deadline: float | None = None
 
     def run(self, problem: Problem, runner: Runner) -> verify.Check:
-        return verify.check(
-            problem.circuit,
-            Placed.of(self.compiled.unpack()),
-            from_zero=problem.from_zero,
-            measured_bits_only=problem.measured_bits_only,
-            deadline=self.deadline,
-            trace=partial(runner.trace, self.steps),
-        )
+        return check_result(problem, self.compiled.unpack(), partial(runner.trace, self.steps), self.deadline)
+
+
+def check_result(
+    problem: Problem,
+    compiled: QuantumCircuit,
+    trace: Callable[[], Sequence[Placed]],
+    deadline: float | None = None,
+) -> verify.Check:
+    return verify.check(
+        problem.circuit,
+        Placed.of(compiled),
+        from_zero=problem.from_zero,
+        measured_bits_only=problem.measured_bits_only,
+        deadline=deadline,
+        trace=trace,
+    )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from qutuner.circuits.cost import Cost
 from qutuner.objectives import Objective
 from qutuner.steps import Steps
 
+NOISE_ALLOWED = 1.01  # Times the baseline's log fidelity.
+
 
 @dataclass(eq=False)
 class Trial:
@@ -20,6 +22,7 @@ class Trial:
     score: float = 0.0
     rejected: bool = False
     checked: bool = False
+    stays_noisy: bool = False  # Too noisy to win, and no better placement was found for it.
     shrinkage: float | None = None  # Set if it was dropped once routed. Its score is then an estimate.
 
 
@@ -40,11 +43,12 @@ class Ledger:
         self._cleared: set[str] = set()
         self._standing: Counter[str] = Counter()
 
-    def add(self, steps: Steps, cost: Cost, found_s: float) -> Trial:
+    def add(self, steps: Steps, cost: Cost, found_s: float, reference: Cost | None = None) -> Trial:
+        """`reference` is what scores compare with, where the baseline only stands in for that."""
         trial = self.trials[steps] = Trial(steps, cost, len(self.trials), found_s)
         self._standing.update(set(steps.names))
         if steps == self._baseline_steps:
-            self.baseline, self.reference = trial, cost
+            self.baseline, self.reference = trial, reference or cost
             self._revise()
             return trial
         self.reference = self.reference or cost
@@ -88,10 +92,32 @@ class Ledger:
             return False
         return trial.checked or trial is self.baseline or self._barred.isdisjoint(trial.steps.names)
 
-    def may_win(self, trial: Trial) -> bool:
+    def is_promising(self, trial: Trial) -> bool:
+        """Whether it may win, or might once it has been moved to better qubits."""
         dead_allowed = self.baseline is not None and self.baseline.cost.uses_dead_coupler
         fits = dead_allowed or not trial.cost.uses_dead_coupler
-        return fits and trial.shrinkage is None and self.is_believed(trial)
+        return fits and trial.shrinkage is None and not trial.stays_noisy and self.is_believed(trial)
+
+    def is_noisy(self, trial: Trial) -> bool:
+        baseline = self.baseline
+        if baseline is None or baseline.rejected:
+            return False
+        return trial.cost.log_fidelity < NOISE_ALLOWED * baseline.cost.log_fidelity
+
+    def may_win(self, trial: Trial) -> bool:
+        return self.is_promising(trial) and not self.is_noisy(trial)
+
+    def noisy_challenger(self) -> Trial | None:
+        """The best trial that only its noise keeps from leading."""
+        if self.leader is None:
+            return None
+        ahead = (t for t in self.trials.values() if t.score > self.leader.score and self.is_promising(t))
+        return max(filter(self.is_noisy, ahead), key=self.rank, default=None)
+
+    def leave_noisy(self, *trials: Trial) -> None:
+        for trial in trials:
+            trial.stays_noisy = True
+        self.revision += 1
 
     def is_trusted(self, trial: Trial) -> bool:
         """Whether it may be returned with no check. The baseline is what the caller would have had."""
@@ -139,7 +165,7 @@ class Ledger:
     def history(self, winner: Trial) -> list[tuple[float, float]]:
         """The best score over time, leaving out what was later dropped."""
         points: list[tuple[float, float]] = []
-        floor = min(0.0, winner.score)
+        floor = min(self.baseline.score if self.baseline else 0.0, winner.score)
         for trial in self.trials.values():
             counts = self.may_win(trial) and floor <= trial.score <= winner.score
             if counts and (not points or trial.score > points[-1][1]):

@@ -50,7 +50,7 @@ class Session:
         try:
             (task,) = self._run([Compile(self.space.baseline, is_baseline=True)], self._baseline_cap_s)
             if task.fate is not Fate.DONE:
-                raise InputError(f"the compiler's own preset fails on this circuit: {task.value}")
+                raise InputError(f"this circuit cannot be compiled for the device: {task.value}")
         except BaseException:
             self._crew.close()
             raise

@@ -27,6 +27,10 @@ _CHECKED_BONUS = 0.01  # An unchecked result must beat a checked one by this muc
 _SLACK_S = 0.03
 
 
+def unchecked_warning(cause: str) -> str:
+    return f"the result is trusted, not checked ({cause}). Only property-tested passes made it"
+
+
 @dataclass(frozen=True)
 class Verdict:
     trial: Trial
@@ -34,6 +38,7 @@ class Verdict:
     level: Verification
     method: str
     warnings: tuple[str, ...]
+    stand_in: str | None  # Why the compiler's own result was not allowed to win.
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,8 @@ class Referee:
         trial = self._ledger.leader
         if trial is None or self.left_s <= 0:
             return None
+        if task := self._quieten(seats):
+            return task
         if final and self._is_waiting_for(trial) and not self._ledger.is_trusted(trial) and self._pace.timed:
             # Should that check fail or run out of time, the best trusted result must be at hand.
             trial = self._ledger.best_of(filter(self._ledger.is_trusted, self._ledger.trials.values()))
@@ -115,7 +122,9 @@ class Referee:
         self._spent_s += 0.0 if isinstance(job, Compile) else task.seconds
         if isinstance(job, Evaluate):
             if task.fate is Fate.DONE and job.steps not in ledger.trials:
-                ledger.add(job.steps, task.value, self._pace.elapsed_s)
+                moved = ledger.add(job.steps, task.value, self._pace.elapsed_s)
+                if ledger.is_noisy(moved):
+                    ledger.leave_noisy(moved)
             elif task.fate is not Fate.DONE:
                 ledger.blame(task.step, 1)
         elif isinstance(job, Compile):
@@ -130,26 +139,24 @@ class Referee:
         in_hand = [ledger.trials[steps] for steps in self._compiled]
         allowed = [t for t in in_hand if ledger.may_win(t) and (t.checked or ledger.is_trusted(t))]
         warnings = []
+        original = self._compiled[ledger.baseline.steps].original
+        stand_in = original and f"the compiler's own result was ruled out, as {original[1]}"
         if ledger.baseline.rejected:
-            fault = (
-                f"the compiler's own result failed its check ({self._checks[ledger.baseline.steps].detail})"
-            )
+            stand_in = fault = f"the baseline failed its check ({self._checks[ledger.baseline.steps].detail})"
             allowed = [trial for trial in allowed if trial.checked]
             if not allowed:
-                raise InputError(
-                    f"{fault}, and no other result passed. Try a larger budget, or merge any rotations "
-                    "below 1e-4, which compilers drop."
-                )
+                raise InputError(f"{fault}, and no other result passed. Try a larger budget.")
             warnings.append(f"{fault}, so the score compares with a wrong circuit")
         else:
-            allowed = [trial for trial in allowed if trial.score >= 0]
+            allowed = [trial for trial in allowed if trial.score >= ledger.baseline.score]
         winner = max(allowed, key=lambda t: (round(t.score + _CHECKED_BONUS * t.checked, 12), ledger.rank(t)))
         check = self._checks.get(winner.steps)
         if check is not None and check.same and check.level is not None:
             level, method = check.level, check.method
         else:
             level, method = Verification.TRUSTED, TRUSTED_METHOD
-        return Verdict(winner, self._compiled[winner.steps], level, method, tuple(warnings))
+            warnings.append(unchecked_warning("there was no time for it" if check is None else check.detail))
+        return Verdict(winner, self._compiled[winner.steps], level, method, tuple(warnings), stand_in)
 
     def _note(self, task: Task) -> Task:
         self._pending.append(task)
@@ -187,6 +194,16 @@ class Referee:
             return None
         return self._note(Task(Compile(trial.steps), cap_s=self.left_s))
 
+    def _quieten(self, seats: Sequence[Seat]) -> Task | None:
+        """Give better qubits to a result that would lead but for its noise, one at a time."""
+        if any(isinstance(task.job, Evaluate) for task in self._pending):
+            return None
+        while trial := self._ledger.noisy_challenger():
+            if task := self._relocate(trial, seats):
+                return task
+            self._ledger.leave_noisy(trial)
+        return None
+
     def _relocate(self, trial: Trial, seats: Sequence[Seat]) -> Task | None:
         """Look for a less noisy placement of the same circuit."""
         steps = replace(trial.steps, after=(*trial.steps.after, RELOCATE))
@@ -214,7 +231,7 @@ class Referee:
         ledger = self._ledger
         if task.fate is not Fate.DONE:
             if job.is_baseline:
-                raise InputError(f"the compiler's own preset fails on this circuit: {task.value}")
+                raise InputError(f"this circuit cannot be compiled for the device: {task.value}")
             ledger.reject(ledger.trials[job.steps])
             return
         compiled = self._compiled[job.steps] = task.value
@@ -222,7 +239,9 @@ class Referee:
         self._unpacking_s = 1.5 * compiled.packing_s
         if job.is_baseline:
             self._pace.baseline_s = task.seconds
-            ledger.add(job.steps, compiled.cost, self._pace.elapsed_s)
+            ledger.add(
+                job.steps, compiled.cost, self._pace.elapsed_s, compiled.original and compiled.original[0]
+            )
         else:
             ledger.correct(ledger.trials[job.steps], compiled.cost)
 

@@ -114,7 +114,7 @@ class Strategy:
     def learn(self, proposal: Proposal, trial: Trial | None, seconds: float) -> None:
         self.pending -= 1
         self._admission.settle(proposal.steps, trial)
-        valid = trial if trial is not None and self._ledger.may_win(trial) else None
+        valid = trial if trial is not None and self._ledger.is_promising(trial) else None
         gain = self._gain(valid) if valid else 0.0
         if gain > _LEAST_GAIN:
             self._top, self._steps_without_gain = valid, 0
@@ -141,7 +141,7 @@ class Strategy:
 
     def _gain(self, trial: Trial) -> float:
         ledger = self._ledger
-        if self._top is None or not ledger.may_win(self._top):  # What led may have been refuted since.
+        if self._top is None or not ledger.is_promising(self._top):  # What led may have been refuted since.
             self._top = ledger.best_of(other for other in ledger.trials.values() if other is not trial)
         rivals = (other.score for other in (self._top, ledger.baseline) if other and not other.rejected)
         return min(trial.score - max(rivals, default=-math.inf), 1.0)

@@ -1,0 +1,186 @@
+"""Runs one of Qiskit's passes, charges what it rounds, and holds it back where the budget would not last."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy, deepcopy
+from dataclasses import dataclass
+from itertools import accumulate
+from math import inf
+from typing import Any
+
+from qiskit.circuit import ForLoopOp, Operation, WhileLoopOp
+from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.converters import circuit_to_dag
+from qiskit.dagcircuit import DAGCircuit
+from qiskit.passmanager import BaseController, PassManagerState, PropertySet, Task
+
+from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET, SPENDABLE
+from qutuner.compilers.rounding.blocks import Block, rounded_blocks, rounded_unitaries
+from qutuner.compilers.rounding.rotations import NEAR_IDENTITY, dropped_gates, merged_rotations
+from qutuner.compilers.rounding.shields import expand_unitaries, hide_blocks, reveal
+
+WITHHELD = "qutuner_withheld"  # Set in the property set once a pass has been held back.
+WHILE_TURNS = 1000  # What a loop of unknown length counts for.
+
+_COMPARABLE = {*get_standard_gate_name_mapping(), "barrier"}
+
+Outcome = tuple[DAGCircuit, PassManagerState]
+
+
+def guarded(task: Task) -> Task:
+    """The same pass or flow, with a guard on each pass that rounds. The passes themselves are shared."""
+    if isinstance(task, BaseController):
+        flow: Any = copy(task)
+        flow.tasks = tuple(map(guarded, flow.tasks))
+        return flow
+    guard = _GUARDS.get(type(task).__name__)
+    return task if guard is None else _Guarded(task, guard)
+
+
+class _Attempt:
+    """One run of a pass, which can be taken back."""
+
+    def __init__(self, task: Task, dag: DAGCircuit, state: PassManagerState) -> None:
+        self._task, self._state = task, state
+        self._saved = PropertySet(state.property_set)
+        self.spent: float = self._saved[ROUNDED] or 0.0
+        self.before = deepcopy(dag)
+        self.after = self.run(dag)
+
+    @property
+    def allowance(self) -> float:
+        return max(SPENDABLE - self.spent, (ROUNDING_BUDGET - self.spent) / 10)
+
+    @property
+    def has_acted(self) -> bool:
+        counts = self.before.count_ops()
+        # Qiskit cannot compare operations that hold arrays.
+        is_comparable = counts == self.after.count_ops() and counts.keys() <= _COMPARABLE
+        return not (is_comparable and self.after.structurally_equal(self.before))
+
+    @property
+    def fewer(self) -> dict[str, int]:
+        """By how many each kind of gate has gone down."""
+        left = self.after.count_ops()
+        return {
+            name: n - left.get(name, 0)
+            for name, n in self.before.count_ops().items()
+            if n > left.get(name, 0)
+        }
+
+    def run(self, dag: DAGCircuit) -> DAGCircuit:
+        return self._task.execute(dag, self._state)[0]
+
+    def charge(self, distance: float) -> None:
+        self._state.property_set[ROUNDED] = self.spent + distance
+
+    def undo(self) -> DAGCircuit:
+        properties = self._state.property_set
+        properties.clear()
+        # Lists of blocks name nodes that may be about to change.
+        properties.update(self._saved, block_list=None, run_list=None, **{WITHHELD: True})
+        return self.before
+
+    def all_or_nothing(self, distance: float) -> DAGCircuit:
+        if distance > self.allowance:
+            return self.undo()
+        self.charge(distance)
+        return self.after
+
+
+@dataclass(frozen=True)
+class _Guarded(Task):
+    task: Task
+    guard: Callable[[_Attempt], DAGCircuit]
+
+    def execute(self, passmanager_ir: DAGCircuit, state: PassManagerState, callback: Any = None) -> Outcome:
+        attempt = _Attempt(self.task, passmanager_ir, state)
+        return self.guard(attempt) if attempt.has_acted else attempt.after, state
+
+
+def _bodies(dag: DAGCircuit, turns: int = 1) -> Iterator[tuple[DAGCircuit, int]]:
+    """The circuit and each of its blocks, with how often it runs."""
+    yield dag, turns
+    for node in dag.control_flow_op_nodes():
+        for block in node.op.blocks:
+            yield from _bodies(circuit_to_dag(block, copy_operations=False), turns * _turns(node.op))
+
+
+def _turns(operation: Operation) -> int:
+    if isinstance(operation, ForLoopOp) and isinstance(operation.params[0], Sequence):
+        return len(operation.params[0])
+    return WHILE_TURNS if isinstance(operation, ForLoopOp | WhileLoopOp) else 1
+
+
+def _affordable(
+    attempt: _Attempt, measure: Callable[[DAGCircuit], list[tuple[float, Block]]]
+) -> tuple[list[tuple[float, int]], float]:
+    """The smallest moves that the allowance covers, each with its turns, and the least that it does not."""
+    moves = sorted(
+        (distance, turns) for body, turns in _bodies(attempt.before) for distance, _ in measure(body)
+    )
+    totals = accumulate(distance * turns for distance, turns in moves)
+    over = (move[0] for move, total in zip(moves, totals, strict=True) if total > attempt.allowance)
+    cutoff = 0.999 * next(over, inf)  # Equal blocks are measured with different noise, and must fare alike.
+    return [move for move in moves if move[0] < cutoff], cutoff
+
+
+def _on_blocks(largest: float) -> Callable[[_Attempt], DAGCircuit]:
+    """For a pass over two-qubit blocks that itself moves them by up to `largest`, and leaves the rest."""
+
+    def guard(attempt: _Attempt) -> DAGCircuit:
+        moves, cutoff = _affordable(attempt, rounded_blocks)
+        dag, hidden = attempt.after, list[Operation]()
+        if cutoff < inf:
+            dag = reveal(attempt.run(hide_blocks(attempt.undo(), cutoff, hidden)), hidden)
+        attempt.charge(sum(distance * turns for distance, turns in moves if distance <= largest))
+        return dag
+
+    return guard
+
+
+def _on_unitaries(attempt: _Attempt) -> DAGCircuit:
+    if attempt.fewer.keys().isdisjoint({"unitary"}):
+        return attempt.after
+    moves, cutoff = _affordable(attempt, rounded_unitaries)
+    dag = attempt.after if cutoff == inf else attempt.run(expand_unitaries(attempt.undo(), cutoff))
+    attempt.charge(sum(distance * turns for distance, turns in moves))
+    return dag
+
+
+def _on_identities(attempt: _Attempt) -> DAGCircuit:
+    names = attempt.fewer.keys()
+    return attempt.all_or_nothing(
+        sum(turns * dropped_gates(b, names) for b, turns in _bodies(attempt.before))
+    )
+
+
+def _on_merges(attempt: _Attempt) -> DAGCircuit:
+    return attempt.all_or_nothing(sum(turns * merged_rotations(b) for b, turns in _bodies(attempt.before)))
+
+
+def _for_each_gate(distance: float) -> Callable[[_Attempt], DAGCircuit]:
+    """For a pass that may move the circuit this far with each gate that it removes or replaces."""
+
+    def guard(attempt: _Attempt) -> DAGCircuit:
+        most_turns = max(turns for _, turns in _bodies(attempt.before))
+        return attempt.all_or_nothing(distance * sum(attempt.fewer.values()) * most_turns)
+
+    return guard
+
+
+_GUARDS: dict[str, Callable[[_Attempt], DAGCircuit]] = {
+    "TwoQubitPeepholeOptimization": _on_blocks(inf),
+    "ConsolidateBlocks": _on_blocks(2 * NEAR_IDENTITY),
+    "ShrinkBlocks": _on_blocks(0.0),
+    "UnitarySynthesis": _on_unitaries,
+    "RemoveIdentityEquivalent": _on_identities,
+    "CommutativeCancellation": _on_merges,
+    "CommutativeOptimization": _for_each_gate(NEAR_IDENTITY),
+    "SubstitutePi4Rotations": _for_each_gate(NEAR_IDENTITY),
+    "CommutativeInverseCancellation": _for_each_gate(1e-5),
+    "TemplateOptimization": _for_each_gate(1e-5),
+    "Split2QUnitaries": _for_each_gate(2e-8),
+    "RecogniseFinalSwaps": _for_each_gate(3e-9),
+}
