@@ -12,8 +12,10 @@ from qiskit.passmanager import FlowControllerLinear, PassManagerState, PropertyS
 from qiskit.transpiler import StagedPassManager, Target, TranspilerError, generate_preset_pass_manager
 from qiskit.transpiler.passes import SabreLayout, SabreSwap, VF2Layout, VF2PostLayout
 
+from qutuner.compilers.flows import with_each_pass
 from qutuner.compilers.interface import PassContext
 from qutuner.compilers.live_device import live_target
+from qutuner.compilers.ties import settling_ties
 from qutuner.devices import Device
 
 QUICK_TRIALS = 4
@@ -46,7 +48,8 @@ def level3(context: PassContext) -> StagedPassManager:
 def stages(manager: StagedPassManager, *names: str) -> FlowControllerLinear:
     """Those stages, each with the hooks before and after it, as one task."""
     parts = (getattr(manager, hook + name) for name in names for hook in ("pre_", "", "post_"))
-    return FlowControllerLinear([part.to_flow_controller() for part in parts if part is not None])
+    flows = (part.to_flow_controller() for part in parts if part is not None)
+    return FlowControllerLinear([with_each_pass(flow, settling_ties) for flow in flows])
 
 
 def level3_init(context: PassContext) -> Task:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import accumulate
 from math import inf
@@ -13,9 +13,10 @@ from qiskit.circuit import ForLoopOp, Operation, WhileLoopOp
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.converters import circuit_to_dag
 from qiskit.dagcircuit import DAGCircuit
-from qiskit.passmanager import BaseController, PassManagerState, PropertySet, Task
+from qiskit.passmanager import PassManagerState, PropertySet, Task
 
 from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET, SPENDABLE
+from qutuner.compilers.flows import with_each_pass
 from qutuner.compilers.rounding.blocks import Block, rounded_blocks, rounded_unitaries
 from qutuner.compilers.rounding.rotations import NEAR_IDENTITY, dropped_gates, merged_rotations
 from qutuner.compilers.rounding.shields import expand_unitaries, hide_blocks, reveal
@@ -30,10 +31,10 @@ Outcome = tuple[DAGCircuit, PassManagerState]
 
 def guarded(task: Task) -> Task:
     """The same pass or flow, with a guard on each pass that rounds. The passes themselves are shared."""
-    if isinstance(task, BaseController):
-        flow: Any = copy(task)
-        flow.tasks = tuple(map(guarded, flow.tasks))
-        return flow
+    return with_each_pass(task, _guarded_pass)
+
+
+def _guarded_pass(task: Task) -> Task:
     guard = _GUARDS.get(type(task).__name__)
     return task if guard is None else _Guarded(task, guard)
 
