@@ -34,6 +34,7 @@ def check(
     *,
     from_zero: bool,
     measured_bits_only: bool = False,
+    up_to_phase: bool = False,
     deadline: float | None = None,
     trace: Callable[[], Sequence[Placed]] | None = None,
 ) -> Check:
