@@ -1,11 +1,16 @@
+import re
 from math import pi
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import KINDS, assert_same_meaning, outcomes, random_circuit
-from qiskit import QuantumCircuit, qasm3, transpile
+from qiskit import QuantumCircuit, qasm2, qasm3, transpile
+from qiskit.circuit import library
 from qiskit.quantum_info import Operator
-from scipy.linalg import expm
+from qiskit.transpiler import InstructionProperties, PassManager, Target
+from qiskit.transpiler.passes import ALAPScheduleAnalysis, ASAPScheduleAnalysis
+from scipy.linalg import block_diag, expm, logm
 
 from qutuner import InputError
 from qutuner.circuits.read import parse_circuit
@@ -28,7 +33,7 @@ def test_qiskits_exports_come_back(kind, seed):
 
 
 def test_plain_lines_read_as_they_do_inside_a_block():
-    lines = "rz(-pi/2) q[0];\nu(1e-3, pi*-0.5, 3*pi/4) q[1];\ncx q[1],q[0];\nrx(-3/2) q[0];\nry(2.) q[1];\n"
+    lines = "rz(-pi/2) q[0];\nu(1e-3, pi*-0.5, 3*pi/4) q[1];\ncx q[1],q[0];\nrx(-3./2) q[0];\nry(2.) q[1];\n"
     assert read("qubit[2] q;\n" + lines) == read("qubit[2] q;\n{\n" + lines + "}")
     assert read("qubit[2] q;\n" + lines) == qasm3.loads(HEADER + "qubit[2] q;\n" + lines.replace("u(", "U("))
 
@@ -101,11 +106,6 @@ def test_angles_wrap_and_round(declarations, expression, wanted):
     assert read(f"qubit q; {declarations} rx({expression}) q;").data[0].params == [pytest.approx(wanted)]
 
 
-def test_angle_that_cannot_be_wrapped_is_warned_of():
-    source = parse_circuit(HEADER + "input float w; qubit q;\nangle a = 2*w; rx(a/2) q;", "f.qasm")
-    assert [warning for warning in source.warnings if warning.startswith("f.qasm:4: an angle")]
-
-
 def test_loop_on_a_measured_bit_stays_a_loop():
     circuit = read("qubit q; bit c; while (!c) { h q; c = measure q; }")
     wanted = QuantumCircuit(*circuit.qregs, *circuit.cregs)
@@ -159,10 +159,157 @@ def test_vendor_gates(call, matrix):
     assert Operator(circuit.reverse_bits()) == Operator(matrix)
 
 
-def test_only_a_division_that_changes_an_angle_is_warned_of():
-    source = parse_circuit(HEADER + "qubit[2] q;\nrx(4/2) q[3/2];\nrx(3/2*pi) q[0];", "f.qasm")
-    assert [step.params[0] for step in source.circuit.data] == [2, pi]
-    assert [warning[:9] for warning in source.warnings] == ["f.qasm:5:"]
+@pytest.mark.parametrize(
+    "body",
+    [
+        "rx(3/2*pi) q[0];",
+        "rx(-(1/2) + 1) q[0];",
+        "rx(sqrt(1/2)) q[0];",
+        "rx(2**(1/2)) q[0];",
+        "gphase(1/3);",
+        "input float t; rx(1/2*t) q[0];",
+        "float half = 1/2;",
+        "float half; half = 1/2;",
+        "float t = 1; t *= 1/2;",
+        "angle t = 1/2;",
+        "array[float[64], 1] t = {1/2};",
+        "def f(float t) { } f(1/2);",
+        "def f() -> float { return 1/2; } rx(f()) q[0];",
+        "gate g(t) a { rx(1/4 * t) a; } g(1) q[0];",
+        "for int i in [0:1] rx(i/2) q[0];",
+        "pow(1 + 1/2) @ x q[0];",
+    ],
+)
+def test_division_that_cuts_a_real_number_is_refused(body):
+    with pytest.raises(InputError, match=r"^f.qasm:4: the integer division \d/\d .* Write \d/\d\.0"):
+        read(f"qubit[2] q;\n{body}")
+
+
+@pytest.mark.parametrize(
+    ("body", "angle"),
+    [
+        ("rx(4/2) q[3/2];", 2),
+        ("rx(3.0/2) q[1];", 1.5),
+        ("rx(int(3/2)) q[1];", 1),
+        ("const int k = 5/2; rx(k * 0.5) q[k/2];", 1),
+        ("for int i in [3/2:3/2] rx(i) q[i];", 1),
+        ("rx(7/2 % 2 * 0.5) q[1];", 0.5),
+        ("def f(int n) -> int { return n/2; } rx(f(5)) q[1];", 2),
+    ],
+)
+def test_division_that_is_exact_or_counts_still_works(body, angle):
+    circuit = read(f"qubit[2] q;\n{body}")
+    assert [(step.params, step.qubits) for step in circuit.data] == [([angle], (circuit.qubits[1],))]
+
+
+def specified_u(theta, phi, lam):
+    turn = np.exp(1j * theta)
+    rows = [
+        [1 + turn, -1j * np.exp(1j * lam) * (1 - turn)],
+        [1j * np.exp(1j * phi) * (1 - turn), np.exp(1j * (phi + lam)) * (1 + turn)],
+    ]
+    return np.array(rows) / 2
+
+
+U = specified_u(0.7, 0.2, 1.1)
+
+
+def compiled_matrix(circuit):
+    """Compiled, because Qiskit goes by a gate's name. The first qubit is the most significant."""
+    return Operator(transpile(circuit, basis_gates=["u", "cx"], optimization_level=0).reverse_bits())
+
+
+@pytest.mark.parametrize(
+    ("body", "matrix"),
+    [
+        ("U(0.7, 0.2, 1.1) q;", np.kron(U, U)),
+        ("ctrl @ U(0.7, 0.2, 1.1) q[0], q[1];", block_diag(np.eye(2), U)),
+        ("negctrl @ inv @ U(0.7, 0.2, 1.1) q[0], q[1];", block_diag(U.conj().T, np.eye(2))),
+        ("ctrl @ pow(0.5) @ U(0.7, 0.2, 1.1) q[0], q[1];", block_diag(np.eye(2), expm(logm(U) / 2))),
+        (
+            "gate g(t) a { U(t, 0.2, 1.1) a; } ctrl @ pow(3) @ g(0.7) q[0], q[1];",
+            block_diag(np.eye(2), U @ U @ U),
+        ),
+        ("input float t; ctrl @ pow(2) @ U(t, 0.2, 1.1) q[0], q[1];", block_diag(np.eye(2), U @ U)),
+        ("input float t; U(t, 0.2, 1.1) q[0];", np.kron(U, np.eye(2))),
+        (
+            "gate x a { U(pi, 0, pi) a; } x q[0]; ctrl @ x q[0], q[1];",
+            block_diag(np.eye(2), 1j * X) @ np.kron(1j * X, np.eye(2)),
+        ),
+        ("gate rz(t) a { U(0, 0, t) a; } rz(0.7) q[1];", np.diag(np.exp([0, 0.7j, 0, 0.7j]))),
+        ("pow(0.5) @ p(3*pi/2) q[1];", np.diag(np.exp([0, -0.25j * pi] * 2))),
+    ],
+)
+def test_phases_are_those_of_the_specification(body, matrix):
+    circuit = read(f"qubit[2] q;\n{body}")
+    assert compiled_matrix(circuit.assign_parameters([0.7] * circuit.num_parameters)) == Operator(matrix)
+
+
+def test_standard_gates_are_what_stdgates_inc_defines():
+    text = (Path(qasm2.LEGACY_INCLUDE_PATH[0]) / "stdgates.inc").read_text(encoding="utf-8")
+    gates = re.findall(r"^gate (\w+)(?:\((.*?)\))? ([^{]*)", text, re.M)
+    assert len(gates) > 30
+    # Under other names, so that only `U` and `gphase` are built in. The specification says that CX is cx.
+    names = [name for name, _, _ in gates if name != "CX"]
+    renamed = re.sub(rf"\b({'|'.join(names)})\b(?=[ (][^{{]*[;{{])", r"own_\1", re.sub("//.*", "", text))
+    for name, angles, qubits in gates:
+        values = f"({', '.join(['0.7', '0.2', '1.1', '0.4'][: angles.count(',') + 1])})" if angles else ""
+        width = qubits.count(",") + 1
+        call = f"{name}{values} {', '.join(f'r[{index}]' for index in range(width))};"
+        defined = read(f"{renamed} qubit[{width}] r; {'own_' * (name != 'CX')}{call}")
+        assert Operator(read(f"qubit[{width}] r; {call}")) == Operator(defined), name
+
+
+@pytest.mark.parametrize("includes", [("stdgates.inc",), ()])
+def test_qiskits_export_of_a_controlled_custom_gate_keeps_its_meaning(includes):
+    body = QuantumCircuit(2, name="mine")
+    body.u(0.7, 0.2, 1.1, 0)
+    body.cx(0, 1)
+    body.append(library.U3Gate(0.3, 0.5, 0.9), [1])
+    circuit = QuantumCircuit(3)
+    circuit.u(0.4, 0.1, 0.3, 0)
+    circuit.append(body.to_gate(), [2, 0])
+    circuit.append(body.to_gate().control(1, annotated=False), [0, 1, 2])
+    circuit.ecr(0, 1)
+    circuit.append(library.U2Gate(0.5, 0.9), [1])
+    back = parse_circuit(qasm3.dumps(circuit, includes=includes), "f").circuit
+    assert compiled_matrix(back) == compiled_matrix(circuit)
+
+
+def test_control_added_to_qiskits_export_takes_each_u_as_its_writer_meant_it():
+    body = QuantumCircuit(1, name="mine")
+    body.u(pi, 0, pi, 0)
+    circuit = QuantumCircuit(2)
+    circuit.append(body.to_gate(), [1])
+    added = "mine q[1]; ctrl @ mine q[0], q[1]; ctrl @ U(pi, 0, pi) q[0], q[1];"
+    assert compiled_matrix(parse_circuit(qasm3.dumps(circuit) + added, "f").circuit) == Operator(
+        np.diag([1, 1, 1j, 1j])
+    )
+
+
+@pytest.mark.parametrize("analysis", [ASAPScheduleAnalysis, ALAPScheduleAnalysis])
+@pytest.mark.parametrize("operands", ["q[0], q[1]", "q", ""])
+def test_delay_on_several_qubits_starts_together(analysis, operands):
+    circuit = read(f"qubit[2] q; x q[0]; delay[100dt] {operands}; x q[0]; x q[0];")
+    target = Target(num_qubits=2, dt=1e-9)
+    target.add_instruction(library.XGate(), {(0,): InstructionProperties(duration=16e-9)})
+    timing = PassManager([analysis(target=target)])
+    timing.run(circuit)
+    assert [
+        time for node, time in timing.property_set["node_start_time"].items() if node.name == "delay"
+    ] == [16, 16]
+
+
+def test_delay_on_one_qubit_adds_no_barrier():
+    assert read("qubit[2] q; delay[1us] q[0];").count_ops() == {"delay": 1}
+
+
+def test_physical_qubits_pin_the_layout():
+    source = parse_circuit(HEADER + "bit physical; cx $3, $1; physical = measure $1;", "f")
+    assert (source.layout, source.warnings) == ((0, 1, 2, 3), ())
+    assert source.circuit.data[0].qubits == (source.circuit.qubits[3], source.circuit.qubits[1])
+    assert [register.name for register in source.circuit.cregs] == ["physical"]
+    assert parse_circuit(HEADER + "qubit[2] q;", "f").layout is None
 
 
 @pytest.mark.parametrize(
@@ -187,6 +334,10 @@ def test_only_a_division_that_changes_an_angle_is_warned_of():
         ("def f(bit b, qubit r) { b = measure r; } f(c[0], q[1]);", "'b' is a copy"),
         ("def f(bit[2] b, qubit r) { let a = b[0:1]; a[0] = measure r; } f(c, q[1]);", "'a' is a copy"),
         ("angle[2] a = pi; x q[int(a)];", "cast between an angle"),
+        ("if (~uint[4](c) == 14) x q[0];", "wider type"),
+        ("int d = c; if ((d & 3) << 1 == 4) x q[0];", "wider type"),
+        ("input float w; angle a = 2*w;", "cannot be wrapped.* Declare it as a float"),
+        ("gphase(1) r[0];", "'r' is not declared"),
         ("c[0] = 1;", "only a measurement"),
         ("#pragma braket noise bit_flip(0.1) q[0]\n", "pragma"),
         ("extern f(int) -> int;", "extern declaration is not supported"),

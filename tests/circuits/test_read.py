@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import assert_same_meaning, outcomes
-from qiskit import QuantumCircuit, qasm2, qpy, transpile
-from qiskit.circuit import AnnotatedOperation, Gate, InverseModifier, Parameter
-from qiskit.circuit.library import QFTGate
-from qiskit.quantum_info import Operator
+from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm2, qpy, transpile
+from qiskit.circuit import AnnotatedOperation, Gate, InverseModifier, Parameter, ParameterVector
+from qiskit.circuit.classical import expr, types
+from qiskit.circuit.library import PauliEvolutionGate, QFTGate
+from qiskit.quantum_info import Operator, SparsePauliOp
 
 from qutuner import InputError
 from qutuner.circuits.read import parse_circuit, read_circuit
@@ -140,6 +141,8 @@ def test_redefined_gate_that_agrees_at_one_angle_is_still_the_files_own():
         "qreg x[2]; creg c[2]; x x[1]; measure x -> c;",
         "qreg Q[2]; creg C[2]; X Q[0]; CNOT Q[0],Q[1]; rx(2^2*pi/4) Q[0]; measure Q -> C;",
         "qreg q[2]; creg c[2]; measure q[0] -> c[0]; if(c[0]==0) rx(2/4*2*pi) q[1]; measure q[1] -> c[1];",
+        "qreg q[2]; creg c[2]; gphase(1) q[0]; if(c==0) gphase(1/2) q[1]; x q[1]; measure q -> c;",
+        "gate gphase(t) a { x a; } qreg q[2]; creg c[2]; gphase(1) q[1]; measure q -> c;",
         "qreg q[2]; creg c[2]; if (c!=1) x q[1]; measure q -> c;",
         "opaque unused a; opaque ecr a,b; qreg q[2]; creg c[2]; x q[1];"
         " ecr q[0],q[1]; ecr q[0],q[1]; measure q -> c;",
@@ -150,6 +153,37 @@ def test_redefined_gate_that_agrees_at_one_angle_is_still_the_files_own():
 )
 def test_dialects_of_version_2(body):
     assert outcomes(parse_circuit(HEADER + body, "f").circuit) == pytest.approx({"10": 1})
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["gphase(1/2);", "gphase(0.5) q[1];", "gphase(0.5) q[0],q[1];", "gate g a { gphase(0.5) a; } g q[0];"],
+)
+def test_version_2_takes_gphase(call):
+    circuit = parse_circuit(HEADER + f"qreg q[2]; U(pi,0,pi) q[0]; {call}", "f").circuit
+    assert Operator(circuit) == Operator.from_label("IX") * np.exp(0.5j)
+
+
+@pytest.mark.parametrize(
+    ("comment", "cause"),
+    [
+        ("initial_layout: [0, 0]", "damaged"),
+        ("final_layout: [0,", "damaged"),
+        ("global_phase: NaN", "damaged"),
+        ("registers: [1]", "damaged"),
+        ("global_phase: 1", "repeated"),
+    ],
+)
+def test_edited_comment_is_refused_with_its_line(comment, cause):
+    ending = "\n// qutuner global_phase: 1" * (cause == "repeated")
+    with pytest.raises(InputError, match=rf"^f:[45]: the comment .* is {cause}"):
+        parse_circuit(HEADER + f"qreg q[1];\r\n// qutuner {comment}{ending}", "f")
+
+
+def test_comments_that_are_not_a_record_are_passed_over():
+    text = "/* // qutuner global_phase: 1\n*/ qreg q[1]; // qutuner later_key: ?\n// qutuner made this"
+    source = parse_circuit(text, "f")
+    assert (source.circuit.global_phase, source.states_phase) == (0, False)
 
 
 @pytest.mark.parametrize("version", ["2.0", "3.0"])
@@ -196,6 +230,49 @@ def test_qpy_is_recognised_by_content():
         parse_circuit(two.getvalue(), "c.qpy")
     with pytest.raises(InputError, match="damaged"):
         parse_circuit(one.getvalue()[:-30], "c.qpy")
+
+
+def as_qpy(circuit, version):
+    file = io.BytesIO()
+    qpy.dump(circuit, file, version=version)
+    return file.getvalue()
+
+
+def with_every_section(turns):
+    """`turns` times a thousand operations, after all that a reader of QPY must step over to reach them."""
+    circuit = QuantumCircuit(QuantumRegister(3, "data"), ClassicalRegister(2, "flags"), metadata={"a": 1})
+    circuit.add_register(ClassicalRegister(name="reversed", bits=circuit.clbits[::-1]))
+    circuit.add_var("count", expr.lift(3, types.Uint(8)))
+    circuit.global_phase = Parameter("phase") / 2
+    circuit.rz(ParameterVector("t", 4)[1], 0)
+    circuit.append(user_gate("mine", [0.3]).control(1, annotated=False), [0, 1, 2])
+    circuit.append(PauliEvolutionGate(SparsePauliOp("XX"), 0.3), [0, 1])
+    hundred = QuantumCircuit(1)
+    hundred.x([0] * 100)
+    with circuit.if_test(expr.logic_not(circuit.clbits[0])):
+        circuit.x(0, label="flip")
+    with (
+        circuit.switch(circuit.cregs[0]) as case,
+        case(1),
+        circuit.for_loop(range(turns)),
+        circuit.for_loop(tuple(range(10))),
+    ):
+        circuit.append(hundred.to_gate(), [0])
+    return circuit
+
+
+@pytest.mark.parametrize("version", range(qpy.QPY_COMPATIBILITY_VERSION, qpy.QPY_VERSION + 1))
+def test_qpy_past_a_limit_is_refused_from_its_headers(version):
+    """The last byte is cut off, so Qiskit's loader would call each of these damaged."""
+    assert parse_circuit(as_qpy(with_every_section(499), version), "c.qpy").circuit.num_qubits == 3
+    too_large = {
+        "500,000 operations": with_every_section(501),
+        "4,096 qubits": QuantumCircuit(4097),
+        "100,000 classical bits": QuantumCircuit(1, 100_001),
+    }
+    for cause, circuit in too_large.items():
+        with pytest.raises(InputError, match=cause):
+            parse_circuit(as_qpy(circuit, version)[:-1], "c.qpy")
 
 
 @pytest.mark.parametrize(

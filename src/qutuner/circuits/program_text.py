@@ -9,12 +9,14 @@ from os.path import isfile
 from pathlib import Path
 
 from qutuner.circuits.limits import require_nesting, require_within
+from qutuner.circuits.record import COMMENT, Record
 from qutuner.circuits.text import decode, read_bytes, require_size
 from qutuner.errors import InputError
 
 # Their gates are known by name, with or without the include.
 STANDARD_INCLUDES = ("qelib1.inc", "stdgates.inc", "hqslib1.inc", "hqslib1_dev.inc")
 MAX_INCLUDES = 256
+GPHASE = re.compile(r"gphase(?<!\wgphase)\s*\(")
 
 _STRING_OR_COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.S)
 _INCLUDE = re.compile(r"""include(?<!\winclude)\s*["']([^"'\n]*)["']\s*;""")
@@ -28,6 +30,7 @@ class ProgramText:
     name: str
     version: int = 0
     text: str = ""
+    record: Record = field(default_factory=Record)
     _origins: list[tuple[int, str, int]] = field(default_factory=list)  # Line here, file, line there.
 
     def place(self, line: int) -> str:
@@ -35,6 +38,13 @@ class ProgramText:
         index = bisect.bisect_right(self._origins, line, key=lambda origin: origin[0]) - 1
         start, name, first = self._origins[max(index, 0)]
         return f"{name}:{first + line - start}"
+
+    @property
+    def states_phase(self) -> bool:
+        """Most compilers' files do not: version 2 has no phase, and Qiskit leaves it out of version 3."""
+        if self.version == 2:
+            return self.record.global_phase is not None
+        return self.record.initial_layout is not None or bool(GPHASE.search(self.text))
 
     def place_at(self, offset: int) -> str:
         return self.place(self.text.count("\n", 0, offset) + 1)
@@ -46,7 +56,8 @@ def blank(match: re.Match[str]) -> str:
 
 
 def program_text(text: str, name: str, include_dir: Path | None) -> ProgramText:
-    text = _without_comments(text, name)
+    text = _with_plain_line_ends(text)
+    record, text = _record(text, name), _without_comments(text, name)
     if header := _VERSION.match(text):
         version = int(header[1])
     else:
@@ -55,7 +66,20 @@ def program_text(text: str, name: str, include_dir: Path | None) -> ProgramText:
         raise InputError(f"{name}: OpenQASM {version} is not supported. Use version 2 or 3.")
     expansion = _Expansion(name)
     expansion.add(text, name, include_dir, ())
-    return ProgramText(name, version, "\n".join(expansion.pieces), expansion.origins)
+    return ProgramText(name, version, "\n".join(expansion.pieces), record, expansion.origins)
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _record(text: str, name: str) -> Record:
+    def place(comment: re.Match[str]) -> str:
+        line = text.count("\n", 0, comment.start()) + 1
+        return f"{name}:{line}"
+
+    spans = (match.span() for match in _STRING_OR_COMMENT.finditer(text)) if "qutuner" in text else ()
+    return Record.read(filter(None, (COMMENT.match(text, *span) for span in spans)), place)
 
 
 def _without_comments(text: str, name: str) -> str:
@@ -68,7 +92,6 @@ def _without_comments(text: str, name: str) -> str:
             raise InputError(f"{name}:{line}: this comment is never closed.")
         return match[0] if match[0].startswith('"') else blank(match)
 
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _STRING_OR_COMMENT.sub(replace, text)
 
 
@@ -105,7 +128,7 @@ class _Expansion:
         require_nesting(place, len(parents) + 1)
         if identity in self._libraries:
             return
-        text = _without_comments(decode(read_bytes(path), str(path)), str(path))
+        text = _without_comments(_with_plain_line_ends(decode(read_bytes(path), str(path))), str(path))
         self.add(text, str(path), path.parent, (*parents, identity))
         if _ONLY_DEFINITIONS.fullmatch(text):
             self._libraries.add(identity)

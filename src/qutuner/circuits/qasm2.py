@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from qiskit import QiskitError, QuantumCircuit, qasm2
 
 from qutuner.circuits import limits
-from qutuner.circuits.program_text import ProgramText, blank
-from qutuner.circuits.user_gates import means_its_name, probe_angles
+from qutuner.circuits.phases import phase_from_namesake
+from qutuner.circuits.program_text import GPHASE, ProgramText, blank
+from qutuner.circuits.user_gates import probe_angles
 from qutuner.circuits.vocabulary import KNOWN_GATES, LEGACY_NAMES, STANDARD_GATES
 from qutuner.errors import InputError
 
 OPAQUE = re.compile(r"opaque(?<!\wopaque)\s++(\w++)\s*+(?:\([^()]*+\)\s*+)?\w++(?:\s*+,\s*+\w++)*+\s*+;")
 
+_RESTATABLE = LEGACY_NAMES.union(STANDARD_GATES) - {"delay"}
 # It matches a definition that is cut short too, so that no text is scanned twice.
 _DEFINITION = re.compile(r"gate(?<!\wgate)\s++(\w++)[^{};]*+\{?((?<=\{)[^{}]*+|)\}?")
 _HUGE_INDEX = re.compile(r"\[\s*+\d{19}")  # Makes Qiskit's parser panic.
@@ -45,6 +47,10 @@ class _Size:
 def is_plain(program: ProgramText) -> bool:
     """Whether Qiskit's OpenQASM 2 parser has the grammar for this program."""
     if program.version != 2 or any(pattern.search(program.text) for pattern in _EXTENSIONS):
+        return False
+    if GPHASE.search(program.text) and all(
+        match[1] != "gphase" for match in _DEFINITION.finditer(program.text)
+    ):
         return False
     registers = {match[1] for match in _REGISTER.finditer(program.text)}
     return registers.isdisjoint(KNOWN_GATES) or registers.isdisjoint(_CALLED.findall(program.text))
@@ -159,8 +165,8 @@ def _whole_register_calls(body: str) -> Iterator[tuple[str, str]]:
 
 
 def _restated_standard_gates(definitions: Mapping[str, re.Match[str]], known: set[str]) -> set[str]:
-    """Definitions that only spell out a gate of Qiskit's qelib1.inc, which Qiskit too would replace."""
-    names = sorted(LEGACY_NAMES.intersection(definitions) - {"delay"})
+    """Definitions that only spell out a gate of Qiskit's, up to the phase that version 2 cannot state."""
+    names = sorted(name for name in definitions.keys() & _RESTATABLE if _has_known_shape(definitions[name]))
     if not names:
         return set()
     lines = [match[0] for match in definitions.values()] + ["qreg probe__[5];"]
@@ -171,5 +177,14 @@ def _restated_standard_gates(definitions: Mapping[str, re.Match[str]], known: se
     try:
         probes = _load("\n".join(lines), known)
     except (QiskitError, RecursionError):
-        return set()  # A definition has another shape or is broken, which the real parse reports.
-    return set(names) - {step.name for step in probes.data if not means_its_name(step.operation)}
+        return set()  # A definition is broken, which the real parse reports.
+    return set(names) - {step.name for step in probes.data if phase_from_namesake(step.operation) is None}
+
+
+def _has_known_shape(definition: re.Match[str]) -> bool:
+    angles, _, qubits = definition.string[definition.end(1) : definition.start(2)].rpartition(")")
+    known = KNOWN_GATES[definition[1]]
+    return [len(re.findall(r"\w+", part)) for part in (angles, qubits)] == [
+        known.num_params,
+        known.num_qubits,
+    ]

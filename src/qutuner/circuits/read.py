@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,8 @@ from qiskit import QuantumCircuit, qpy
 from qutuner.circuits.limits import require_bits, require_operations
 from qutuner.circuits.program_text import program_text
 from qutuner.circuits.qasm2 import definition_place, is_plain, read_qasm2
+from qutuner.circuits.qpy_size import require_loadable
+from qutuner.circuits.record import Record
 from qutuner.circuits.text import decode, read_bytes, require_size
 from qutuner.circuits.user_gates import with_safe_names
 from qutuner.errors import InputError
@@ -35,6 +37,8 @@ class Source:
     warnings: tuple[str, ...] = ()
     format: str | None = None  # That of the file, where there was one.
     layout: tuple[int, ...] | None = None  # The device qubit of each qubit, where a file names them, as `$5`.
+    record: Record = field(default_factory=Record)  # What the comments of a tuned file say of its source.
+    states_phase: bool = True  # False for a file whose writer may have left the global phase out.
 
 
 def read_circuit(circuit: Source | QuantumCircuit | Circuit | str | Path) -> Source:
@@ -63,15 +67,25 @@ def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None)
     text = decode(data, name) if isinstance(data, bytes) else data.removeprefix("\ufeff")
     program = program_text(text, name, include_dir)
     warnings: tuple[str, ...] = ()
+    layout = None
     if plain := is_plain(program):
         circuit = read_qasm2(program)
     else:
         from qutuner.circuits.qasm3 import read_qasm3  # Its parser is slow to import.
 
-        circuit, warnings = read_qasm3(program)
+        circuit, warnings, layout = read_qasm3(program)
+    circuit.global_phase += program.record.global_phase or 0
     circuit.name = Path(name).stem
     circuit = _checked(circuit, name, partial(definition_place, program) if plain else None)
-    return Source(circuit, name, warnings=warnings, format=f"qasm{program.version}")
+    return Source(
+        circuit,
+        name,
+        warnings=warnings,
+        format=f"qasm{program.version}",
+        layout=layout,
+        record=program.record,
+        states_phase=program.states_phase,
+    )
 
 
 def _checked(
@@ -93,13 +107,11 @@ def _read_tket(circuit: Any) -> Source:
 
 
 def _read_qpy(data: bytes, name: str) -> QuantumCircuit:
+    require_loadable(data, name)
     try:
-        circuits = qpy.load(io.BytesIO(data))
+        return qpy.load(io.BytesIO(data))[0]
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # Damage can make the native loader panic, which is no `Exception`.
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{name}: the QPY file is damaged or too new for this Qiskit: {cause}") from None
-    if len(circuits) != 1:
-        raise InputError(f"{name}: the QPY file holds {len(circuits)} circuits. Save one to a file.")
-    return circuits[0]

@@ -34,7 +34,7 @@ class Evaluator:
         self.line = 1
         self.spent = 0
         self.measurements = 0
-        self.in_angle = False
+        self.angle_inputs: set[ParameterExpression] = set()
         self._depth = 0
 
     @property
@@ -83,19 +83,14 @@ class Evaluator:
         return width
 
     def angles(self, nodes: list[ast.Expression]) -> list[Any]:
-        return [values.angle(self.real(node)) for node in nodes]
-
-    def real(self, node: ast.Expression) -> Any:
-        """The value, in a place where a division of integers is probably a slip."""
-        self.in_angle = True
-        try:
-            return self.value(node)
-        finally:
-            self.in_angle = False
+        return [values.angle(self.value(node)) for node in nodes]
 
     def converted(self, value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
-        if isinstance(kind, ast.AngleType) and isinstance(value, ParameterExpression):
-            self.warn("an angle that depends on an input is not wrapped or rounded. Declare it as a float.")
+        is_free = isinstance(value, ParameterExpression) and value not in self.angle_inputs
+        if is_free and isinstance(kind, ast.AngleType):
+            raise ProgramError(
+                "an angle that is computed from an input cannot be wrapped or rounded. Declare it as a float"
+            )
         return values.converted(value, kind, width)
 
     def copy_in(self, node: Any) -> str | None:
@@ -164,11 +159,7 @@ class Evaluator:
 
     def binary(self, symbol: str, left: Any, right: Any) -> Any:
         if symbol == "/" and self.program.version == 3 and isinstance(left, int) and isinstance(right, int):
-            if left % right and self.in_angle:
-                self.warn(
-                    "a division of integers is rounded down in OpenQASM 3, so 3/2 is 1. Write 3.0/2 for 1.5."
-                )
-            return left // right
+            return values.quotient(left, right)
         return values.binary(symbol, left, right)
 
     def _read(self, name: str) -> Any:
@@ -180,11 +171,9 @@ class Evaluator:
         return variable.value
 
     def _indexed(self, collection: Any, indices: list[Any]) -> Any:
-        in_angle, self.in_angle = self.in_angle, False
         for group in indices:
             for index in group if isinstance(group, list) else [group]:
                 collection = values.element(collection, self.value(index))
-        self.in_angle = in_angle
         return collection
 
 

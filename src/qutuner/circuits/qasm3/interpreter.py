@@ -10,7 +10,7 @@ from typing import Any
 
 from openqasm3 import ast
 from qiskit import QiskitError, QuantumCircuit
-from qiskit.circuit import Barrier, ClassicalRegister, Clbit, Parameter, QuantumRegister
+from qiskit.circuit import Barrier, ClassicalRegister, Clbit, Parameter, QuantumRegister, Qubit
 
 from qutuner.circuits import limits
 from qutuner.circuits.program_text import ProgramText
@@ -31,12 +31,12 @@ class _Jump(Exception):
         self.node, self.value = node, value
 
 
-def read_qasm3(program: ProgramText) -> tuple[QuantumCircuit, tuple[str, ...]]:
-    """The circuit, and warnings about what it may not mean as its author thinks."""
+def read_qasm3(program: ProgramText) -> tuple[QuantumCircuit, tuple[str, ...], tuple[int, ...] | None]:
+    """The circuit, warnings about what was left out, and the device qubits if the program names them."""
     interpreter = _Interpreter(program)
     statements = statements_of(program)
     try:
-        interpreter.declare_physical_qubits()
+        layout = interpreter.declare_physical_qubits()
         for interpreter.line, statement in statements:
             interpreter.execute(statement)
     except InputError:
@@ -48,7 +48,7 @@ def read_qasm3(program: ProgramText) -> tuple[QuantumCircuit, tuple[str, ...]]:
     circuit = interpreter.circuit
     for unused in set(interpreter.inputs).difference(circuit.parameters):
         circuit.global_phase += 0 * unused  # Callers bind every input that they declared.
-    return circuit, tuple(f"{place}: {text}" for text, place in interpreter.warnings.items())
+    return circuit, tuple(f"{place}: {text}" for text, place in interpreter.warnings.items()), layout
 
 
 class _Interpreter(GateCaller):
@@ -65,13 +65,19 @@ class _Interpreter(GateCaller):
         )  # The local that a subroutine returns, and to where.
         self._in_run_time_loop = False
 
-    def declare_physical_qubits(self) -> None:
-        if used := {int(index[:9]) for index in re.findall(r"\$(\d+)", self.program.text)}:
-            if re.search(r"(?:^|;)[ \t]*(?:qubit|qreg)\b", self.program.text, re.M):
+    def declare_physical_qubits(self) -> tuple[int, ...] | None:
+        """`$5` is qubit 5 of the circuit and of the device. The numbers that are skipped are idle qubits."""
+        used = {int(index[:9]) for index in re.findall(r"\$(\d+)", self.program.text)}
+        if re.search(r"(?:^|;)[ \t]*(?:qubit|qreg)\b", self.program.text, re.M):
+            if used:
                 raise ProgramError("physical qubits such as $0 cannot be mixed with declared ones")
-            self.warn("physical qubits are placed afresh, unless an initial layout pins them.")
-            register = self._add_register(QuantumRegister, "physical", max(used) + 1)
-            self.scope.update({f"${index}": Variable(register[index]) for index in used})
+            return None
+        # A tuned file in which every gate cancelled names its qubits only in its comments.
+        if not (used := used or set(self.program.record.initial_layout or ())):
+            return None
+        register = self._add_register(QuantumRegister, "physical qubits", max(used) + 1)
+        self.scope.update({f"${index}": Variable(register[index]) for index in used})
+        return tuple(range(register.size))
 
     def run(self, statements: Iterable[ast.Statement]) -> None:
         for statement in statements:
@@ -96,6 +102,8 @@ class _Interpreter(GateCaller):
                 if not isinstance(node.type, ast.FloatType | ast.AngleType):
                     raise ProgramError("an input must be a float or an angle")
                 self.inputs.append(Parameter(node.identifier.name))
+                if isinstance(node.type, ast.AngleType):
+                    self.angle_inputs.add(self.inputs[-1])
                 self.declare(node.identifier.name, Variable(self.inputs[-1]))
             case ast.ClassicalDeclaration() | ast.IODeclaration() if isinstance(node.type, ast.BitType):
                 self._declare_bits(node)
@@ -160,6 +168,8 @@ class _Interpreter(GateCaller):
                 self.run(subroutine.body)
         except _Jump as jump:
             result = jump.value
+        if isinstance(result, values.Truncated):
+            result = self.converted(result, subroutine.return_type, None)
         self._call_branch, self._result, self.line = outer
         return result
 
@@ -191,8 +201,7 @@ class _Interpreter(GateCaller):
     def _declare_variable(self, node: Any) -> None:
         variable = Variable(None, node.type, self.width(node.type), self.branch)
         if (initial := getattr(node, "init_expression", None)) is not None:
-            real = isinstance(node.type, ast.FloatType | ast.AngleType)
-            self._store(variable, self.real(initial) if real else self.value(initial))
+            self._store(variable, self.value(initial))
         if isinstance(node, ast.ConstantDeclaration):
             variable.kind = None
         self.declare(node.identifier.name, variable)
@@ -246,16 +255,26 @@ class _Interpreter(GateCaller):
         named = [qubit for operand in operands for qubit in values.qubits(self.value(operand))]
         qubits = list(dict.fromkeys(named)) or self.circuit.qubits
         if isinstance(node, ast.QuantumBarrier):
-            self.spend(len(qubits) // limits.BARRIER_QUBITS_PER_OPERATION)
-            self.append(Barrier(len(qubits)), qubits)
-            return
+            return self._barrier(qubits)
         self.spend(len(qubits) - 1)
         if isinstance(node, ast.QuantumReset):
             self.circuit.reset(qubits)
         elif isinstance(duration := self.value(node.duration), ast.DurationLiteral):
-            self.circuit.delay(duration.value, qubits, unit=duration.unit.name)
+            self._delay(duration, qubits)
         else:
             raise ProgramError("a delay needs a duration such as 100ns")
+
+    def _barrier(self, qubits: Sequence[Qubit]) -> None:
+        self.spend(len(qubits) // limits.BARRIER_QUBITS_PER_OPERATION)
+        self.append(Barrier(len(qubits)), qubits)
+
+    def _delay(self, duration: ast.DurationLiteral, qubits: Sequence[Qubit]) -> None:
+        """On several qubits it starts and ends together, but Qiskit schedules each delay by itself."""
+        if len(qubits) > 1:
+            self._barrier(qubits)
+        self.circuit.delay(duration.value, qubits, unit=duration.unit.name)
+        if len(qubits) > 1:
+            self._barrier(qubits)
 
     def _block(self, statements: Sequence[ast.Statement]) -> None:
         with self.inner_scope({}):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from math import pi
 from typing import Any
 
 from qiskit import QuantumCircuit
@@ -32,7 +33,11 @@ def modified(
             gate = gate.inverse()
         elif kind == "pow":
             exponent = float(angle(argument))
-            if _has_closed_power(gate):
+            if not exponent.is_integer() and _is_past_a_half_turn(gate):
+                gate = Gate.power(
+                    gate, exponent
+                )  # The principal root, where scaling the angle gives another.
+            elif _has_closed_power(gate):
                 gate = gate.power(exponent)
             else:
                 spend(size := size * max(1, abs(int(exponent))))
@@ -46,6 +51,14 @@ def modified(
     )
 
 
+def with_phase(gate: Gate, phase: Any) -> Gate:
+    """One gate that includes the phase, so that modifiers act on both."""
+    whole = Gate(f"{gate.name}_phased", gate.num_qubits, gate.params)
+    whole.definition = QuantumCircuit(gate.num_qubits, global_phase=phase)
+    whole.definition.append(gate, range(gate.num_qubits))
+    return whole
+
+
 def flattened(gate: Gate) -> Gate:
     """The gate over library gates alone, since Qiskit modifies a gate by the names in it."""
     flat = Gate(f"{gate.name}_flat", gate.num_qubits, gate.params)
@@ -57,6 +70,12 @@ def flattened(gate: Gate) -> Gate:
         else:
             flat.definition.append(step.operation, wires)
     return flat
+
+
+def _is_past_a_half_turn(gate: Gate) -> bool:
+    if gate.is_parameterized() or not 0 < gate.num_qubits <= _MAX_QUBITS_FOR_MATRIX:
+        return False
+    return any(isinstance(value, float) and not -pi < value <= pi for value in gate.params)
 
 
 def _has_closed_power(gate: Gate) -> bool:

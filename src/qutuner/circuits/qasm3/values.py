@@ -72,6 +72,18 @@ class BitString(int):
         return bits
 
 
+class Truncated(int):
+    """An integer that lost a remainder in a division. It can count or index, but is no real number."""
+
+    division: str
+
+    @classmethod
+    def of(cls, value: int, division: str) -> Truncated:
+        truncated = cls(value)
+        truncated.division = division
+        return truncated
+
+
 class Angle(float):
     """A known `angle[n]` value: from 0 to below a full turn, in steps of a turn over 2**n."""
 
@@ -95,11 +107,42 @@ class Signed:
     width: int
 
 
+@dataclass(frozen=True)
+class Widened:
+    """Measured bits cast to a type with more of them, which Qiskit's expression does not show."""
+
+    bits: Any
+
+
 def is_measured(value: Any) -> bool:
     """Whether the value is known only when the circuit runs."""
     if isinstance(value, list):
         return bool(value) and isinstance(value[0], Clbit)
-    return isinstance(value, Clbit | ClassicalRegister | expr.Expr | Signed)
+    return isinstance(value, Clbit | ClassicalRegister | expr.Expr | Signed | Widened)
+
+
+def quotient(left: int, right: int) -> int:
+    """OpenQASM 3's division of integers."""
+    if left % right:
+        return Truncated.of(left // right, f"{int(left)}/{int(right)}")
+    return _derived(left // right, left, right)
+
+
+def _derived(result: Any, *operands: Any) -> Any:
+    """A lost remainder is remembered through arithmetic on integers, and refused in any other."""
+    for operand in operands:
+        if isinstance(operand, Truncated):
+            if not isinstance(result, int):
+                raise _cut(operand)
+            return Truncated.of(result, operand.division)
+    return result
+
+
+def _cut(value: Truncated) -> ProgramError:
+    return ProgramError(
+        f"the integer division {value.division} loses its remainder in OpenQASM 3, which cuts a real number. "
+        f"Write {value.division}.0 to keep it, or int({value.division}) to drop it"
+    )
 
 
 def binary(symbol: str, left: Any, right: Any) -> Any:
@@ -118,7 +161,11 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
             raise ProgramError("an integer is too large")
     result = (_ARITHMETIC.get(symbol) or _LOGIC[symbol][0])(left, right)
     if isinstance(left, Angle) or isinstance(right, Angle):
-        return _as_angle(symbol, left, right, result)
+        return _as_angle(
+            symbol, left, right, _derived(result, left, right) if symbol in _ARITHMETIC else result
+        )
+    if symbol in _ARITHMETIC and symbol != "%":  # A remainder shows that whole numbers were meant.
+        return _derived(result, left, right)
     if symbol in ("<<", ">>") and isinstance(left, BitString) and left.width > 1:
         return BitString.of(result, left.width)
     if symbol in ("&", "|", "^") and (width := max(getattr(side, "width", 0) for side in (left, right))):
@@ -129,12 +176,16 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
 def unary(symbol: str, value: Any) -> Any:
     if not is_measured(value):
         if symbol == "-":
-            return Angle.of(-value, value.width) if isinstance(value, Angle) else -value
+            return Angle.of(-value, value.width) if isinstance(value, Angle) else _derived(-value, value)
         if symbol == "!" or isinstance(value, bool):
             return not value
         return BitString.of(~value, value.width) if isinstance(value, BitString) else ~value
     if symbol == "-":
         raise ProgramError("arithmetic on measured bits is not supported")
+    if isinstance(value, Widened):
+        if symbol == "~":
+            raise _too_wide(symbol)
+        value = value.bits
     if isinstance(value, Signed):
         inner = unary(symbol, value.bits)
         return inner if symbol == "!" else Signed(inner, value.width)
@@ -149,7 +200,8 @@ def call(name: str, arguments: Sequence[Any]) -> Any:
         raise ProgramError(f"function '{name}' is not defined")
     if name in _SYMBOLIC_FUNCTIONS and arguments and isinstance(arguments[0], ParameterExpression):
         return getattr(arguments[0], name)()
-    return _FUNCTIONS[name](*arguments)
+    result = _FUNCTIONS[name](*arguments)
+    return result if name in ("floor", "mod", "popcount") else _derived(result, *arguments)
 
 
 def converted(value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
@@ -180,6 +232,8 @@ def converted(value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
 
 
 def angle(value: Any) -> float | ParameterExpression:
+    if isinstance(value, Truncated):
+        raise _cut(value)
     if isinstance(value, ParameterExpression):
         return value
     if not isinstance(value, int | float) or not math.isfinite(value):
@@ -211,7 +265,7 @@ def clbits(value: Any) -> list[Clbit]:
 
 def element(collection: Any, index: Any) -> Any:
     """One element, or a list of them for a set or an inclusive `slice`."""
-    if isinstance(collection, Signed):
+    if isinstance(collection, Signed | Widened):
         return element(collection.bits, index)
     if isinstance(collection, int):
         width = getattr(collection, "width", 64)
@@ -266,6 +320,8 @@ def _as_angle(symbol: str, left: Any, right: Any, result: Any) -> Any:
 def _measured_converted(value: Any, kind: ast.QASMNode | None, width: int | None) -> Any:
     if isinstance(kind, ast.BoolType):
         return value if _is_single_bit(value) else binary("!=", value, 0)
+    if isinstance(value, Widened):
+        return _measured_converted(value.bits, kind, width)
     if isinstance(value, Signed):
         if isinstance(kind, ast.IntType) and (width or value.width) >= value.width:
             return value
@@ -275,9 +331,18 @@ def _measured_converted(value: Any, kind: ast.QASMNode | None, width: int | None
         size = (
             1 if _is_single_bit(value) else value.type.width if isinstance(value, expr.Expr) else len(value)
         )
+        if width == size or (size == 1 and not width and isinstance(kind, ast.BitType)):
+            return Signed(value, size) if isinstance(kind, ast.IntType) else value
         if (width or size) >= size:
-            return Signed(value, size) if isinstance(kind, ast.IntType) and width == size else value
+            return Widened(value)
     raise ProgramError("this conversion of measured bits is not supported")
+
+
+def _too_wide(symbol: str) -> ProgramError:
+    return ProgramError(
+        f"'{symbol}' on measured bits that are cast to a wider type is not supported. "
+        "Apply it to the bits themselves"
+    )
 
 
 def _signed_binary(symbol: str, left: Any, right: Any) -> Any:
@@ -298,6 +363,11 @@ def _signed_binary(symbol: str, left: Any, right: Any) -> Any:
 def _measured_binary(symbol: str, left: Any, right: Any) -> Any:
     if symbol not in _LOGIC:
         raise ProgramError("arithmetic on measured bits is not supported")
+    if isinstance(left, Widened) or isinstance(right, Widened):
+        if symbol == "<<":
+            raise _too_wide(symbol)
+        result = binary(symbol, *(side.bits if isinstance(side, Widened) else side for side in (left, right)))
+        return Widened(result) if symbol in ("&", "|", "^", ">>") else result
     if isinstance(left, Signed) or isinstance(right, Signed):
         return _signed_binary(symbol, left, right)
     if symbol in ("==", "!=") and isinstance(left, int):
