@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,6 +14,7 @@ from qiskit import qasm2, qasm3, qpy
 
 from qutuner import Recipe
 from qutuner.cli import main
+from qutuner.cli.terminal import print_summary
 
 CASES = Path(__file__).parents[1] / "cases"
 RECIPE = Path(__file__).parents[1] / "search" / "fixtures" / "recipe_v1.json"
@@ -67,6 +70,125 @@ def test_register_that_is_renamed_in_the_output_is_warned_of(run):
     assert "the file has 's' as 's_0'." in warning
     assert "'s_0'" in err
     assert "bit[1] s_0;" in Path("out.qasm").read_text()
+    assert run("verify", "in.qasm", "out.qasm")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("program", "format"),
+    [
+        ("qreg q[5]; h q[0]; cx q[0],q[4]; t q[4]; swap q[0],q[2]; cx q[1],q[3];", "qasm2"),
+        ("qreg q[3]; creg Out[3]; h q[0]; cx q[0],q[2]; cx q[1],q[2]; measure q -> Out;", "qasm2"),
+        ("OPENQASM 3; input float t; qubit[3] q; p(t) q[0]; ccx q[0],q[2],q[1];", "qasm3"),
+        ("OPENQASM 3; qubit[2] q; h q; h q;", "qasm3"),
+    ],
+)
+def test_output_verifies_with_no_options_and_can_be_compiled_again(run, program, format):
+    Path("0.qasm").write_text(program)
+    for source, output in (("0.qasm", "1.qasm"), ("1.qasm", "2.qasm")):
+        assert (
+            run(
+                "apply", RECIPE, source, "-b", "fake_manila", "--any-input", "-o", output, "--format", format
+            )[0]
+            == 0
+        )
+        status, out, _ = run("verify", source, output, "-b", "fake_manila", "--json")
+        assert (status, json.loads(out)["up_to_phase"]) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("compiled", "up_to_phase"),
+    [
+        ("OPENQASM 2.0; qreg q[1]; rz(1) q[0];", True),
+        ("OPENQASM 3; qubit q; rz(1) q;", True),
+        ("OPENQASM 3; qubit q; rz(1) q; gphase(0.5);", False),
+        ("OPENQASM 2.0; qreg q[1]; rz(1) q[0]; // qutuner global_phase: 0.5", False),
+    ],
+)
+def test_phase_is_compared_only_if_the_compiled_file_states_one(run, compiled, up_to_phase):
+    Path("a.qasm").write_text("qreg q[1]; u1(1) q[0];")
+    Path("b.qasm").write_text(compiled)
+    status, out, _ = run("verify", "a.qasm", "b.qasm")
+    assert (status, "up to a global phase" in out) == (0, up_to_phase)
+
+
+def test_freedoms_are_asked_for_and_reported(run):
+    def freedoms(*arguments):
+        report = json.loads(run(*arguments, "--json")[1])
+        return report["qubits_initially_zero"], report["measured_bits_only"]
+
+    both = ("--from-zero", "--measured-bits-only")
+    status, out, _ = run("tune", "program.qasm", *QUICK, *both, "--recipe", "r.json", "-o", "out.qasm")
+    assert (status, "from |0...0>, on the measured bits only" in out) == (0, True)
+    replay = ("apply", "r.json", "program.qasm", "-b", "fake_manila")
+    assert freedoms(*replay) == (True, True)
+    Path("report.json").write_text(run(*replay, "--json")[1])
+    check = ("verify", "program.qasm", "out.qasm")
+    assert freedoms(*check) == (False, False)
+    assert freedoms(*check, *both) == freedoms(*check, "--report", "report.json") == (True, True)
+    assert freedoms(*check, "--report", "report.json", "--any-input", "--every-qubit") == (False, False)
+
+    Path("r.json").write_text(json.dumps(json.loads(RECIPE.read_text()) | {"measured_bits_only": True}))
+    assert not freedoms(*replay, "--every-qubit")[1]
+    shutil.copy(RECIPE, "r.json")
+    assert freedoms(*replay, "--measured-bits-only")[1]
+
+
+def test_file_does_not_lower_the_bar_but_explains_its_failure(run):
+    Path("a.qasm").write_text("qreg q[2]; cx q[0],q[1];")
+    Path("b.qasm").write_text('// qutuner freedoms: ["qubits_initially_zero"]\nqreg q[2];')
+    status, out, _ = run("verify", "a.qasm", "b.qasm")
+    assert (status, "tuned with --from-zero" in out) == (1, True)
+    assert run("verify", "a.qasm", "b.qasm", "--from-zero")[0] == 0
+
+
+def test_physical_qubits_stay_unless_a_layout_is_given(run):
+    Path("in.qasm").write_text("OPENQASM 3; h $1; cx $1, $2;")
+    for options, wanted in (((), {"1", "2"}), (("--initial-layout", "0,4,3"), {"4", "3"})):
+        assert run("tune", "in.qasm", *QUICK, *options, "-o", "out.qasm")[0] == 0
+        assert set(re.findall(r"\$(\d+)", Path("out.qasm").read_text())) == wanted
+        assert run("verify", "in.qasm", "out.qasm")[0] == 0
+
+
+def test_delay_moves_the_output_to_version_3_unless_version_2_is_asked_for(run):
+    Path("in.qasm").write_text("qreg q[1]; x q[0]; delay(160) q[0];")
+    assert "delay[160dt]" in run("apply", RECIPE, "in.qasm", "-b", "fake_manila", "--any-input", "-o", "-")[1]
+    status, _, err = run("tune", "in.qasm", *QUICK, "-o", "out.qasm2")
+    assert (status, "delay" in err) == (2, True)
+
+
+def test_each_warning_is_printed_once(run, recwarn):
+    Path("in.qasm").write_text("OPENQASM 3; qubit q; h q; measure q;")
+    for command in (("tune", "in.qasm", *QUICK), ("apply", RECIPE, "in.qasm", "-b", "fake_manila")):
+        assert run(*command)[2].count("a measurement with no target") == 1
+    assert not [warning for warning in recwarn if "no target" in str(warning.message)]
+
+
+def test_table_says_what_stood_in_for_the_baseline(run, capsys):
+    report = json.loads(run("tune", "program.qasm", *QUICK, "--json")[1])
+    print_summary(report | {"baseline_stand_in": "Level 3 uses a dead coupler."}, stderr=False)
+    assert "Baseline Level 3 uses a dead coupler." in capsys.readouterr().out
+
+
+def test_text_that_the_locale_lacks_is_escaped(run, monkeypatch):
+    Path("lab.yaml").write_bytes("name: Zoë\nqubits: 2\ngates: [cz, rz, sx]\ncoupling: line\n".encode())
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), encoding="ascii"))
+    assert run("backends", "lab.yaml")[0] == 0
+    assert rb"Zo\xeb" in printed.getvalue()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_full_disk_and_closed_pipe_give_no_traceback():
+    def ending(stdout):
+        command = [sys.executable, "-m", "qutuner", "--version"]
+        done = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
+        return done.returncode, done.stderr
+
+    with open("/dev/full", "w") as full:
+        assert ending(full) == (2, "qutuner: input or output failed: No space left on device.\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe:
+        assert ending(pipe) == (1, "")
 
 
 def test_apply_asks_for_the_input_state_of_a_block(run):
@@ -99,7 +221,9 @@ def test_tune_then_apply_then_verify(run):
     Path("report.json").write_text(out)
     assert run("verify", "block.qasm", "again.qpy", "-b", "fake_manila")[0] == 0
     assert run("verify", "block.qasm", "tuned.qasm", "--report", "report.json")[1].startswith("same, proved")
-    assert "records no layout" in run("verify", "block.qasm", "tuned.qasm")[2]
+    assert run("verify", "block.qasm", "tuned.qasm", "-b", "fake_manila")[0] == 0
+    Path("bare.qasm").write_text(re.sub("//.*", "", Path("tuned.qasm").read_text()))
+    assert "records no layout" in run("verify", "block.qasm", "bare.qasm")[2]
     with Path("tuned.qasm").open("a") as file:
         file.write(f"rz(0.1) q[{report['final_layout'][0]}];")
     status, out, _ = run("verify", "block.qasm", "tuned.qasm", "--report", "report.json", "--json")
@@ -155,11 +279,11 @@ def test_odd_name_stays_text_in_the_table_and_the_plot(run):
     assert shown in Path("plot.svg").read_text()
 
 
-@pytest.mark.parametrize("name", ["Out", "q"])
-def test_output_moves_to_version_3_to_keep_a_register_name(run, name):
+@pytest.mark.parametrize(("name", "declared"), [("Out", "bit[1] Out;"), ("q", "creg q[1];")])
+def test_output_takes_the_version_that_keeps_a_register_name(run, name, declared):
     Path("caps.qasm").write_text(f"OPENQASM 2.0; qreg d[1]; creg {name}[1]; x d[0]; measure d -> {name};")
     assert run("tune", "caps.qasm", *QUICK, "-o", "out.qasm")[0] == 0
-    assert f"bit[1] {name};" in Path("out.qasm").read_text()
+    assert declared in Path("out.qasm").read_text()
 
 
 def test_progress_is_drawn_on_a_terminal(run, monkeypatch):

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import io
+import os
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
 from qutuner.cli import apply, backends, models, passes, serve, tune, verify
-from qutuner.cli.terminal import BAD_INPUT, complain
+from qutuner.cli.terminal import BAD_INPUT, FAILED, complain
 from qutuner.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -30,10 +34,33 @@ def _qutuner(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # As standard error does, for an ASCII locale.
     try:
-        return app(arguments, prog_name="qutuner", standalone_mode=False) or 0
+        status = app(arguments, prog_name="qutuner", standalone_mode=False) or 0
+        if sys.stdout is not None:
+            sys.stdout.flush()
+        return status
     except InputError as error:
-        complain(str(error))
+        cause = str(error)
     except typer.TyperException as error:
-        complain(error.format_message())
+        cause = error.format_message()
+    except BrokenPipeError:  # The reader has all that it wants.
+        return FAILED
+    except OSError as error:
+        cause = f"{error.filename or 'input or output failed'}: {error.strerror or error}."
+    finally:
+        _drop_unwritable(sys.stdout)
+    with suppress(OSError):
+        complain(cause)
+    _drop_unwritable(sys.stderr)
     return BAD_INPUT
+
+
+def _drop_unwritable(stream: TextIO | None) -> None:
+    """Python would try the buffered text again at exit, and print the failure."""
+    if stream is not None:
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,13 +16,8 @@ def apply(
     backend: options.Backend,
     output: options.Output = None,
     format: options.OutputFormat = None,
-    from_zero: Annotated[
-        bool | None,
-        typer.Option(
-            "--from-zero/--any-input",
-            help="Whether the qubits start as |0...0>. By default, as the recipe says.",
-        ),
-    ] = None,
+    from_zero: options.FromZero = None,
+    measured_bits_only: options.MeasuredBitsOnly = None,
     as_json: options.Json = False,
 ) -> None:
     """Compile a circuit by a saved recipe, and check the result."""
@@ -35,12 +30,12 @@ def apply(
     from qutuner.recipe import Recipe
 
     recipe, source, device = Recipe.load(recipe_file), files.read_source(file), load_device(backend)
-    replay = recipe.replay(source, device, qubits_initially_zero=from_zero)
-    warnings = list(source.warnings)
-    if output:
-        warnings += files.write_circuit(output, replay.compiled, format, source)
+    with terminal.library_warnings_held():
+        replay = recipe.replay(
+            source, device, qubits_initially_zero=from_zero, measured_bits_only=measured_bits_only
+        )
     placed = Placed.of(replay.compiled)
-    report = {
+    report: dict[str, Any] = {
         "file": source.name,
         "device": device.name,
         "cost": asdict(cost_of(replay.compiled, device.target)),
@@ -48,13 +43,15 @@ def apply(
         "verification": replay.verification,
         "verification_method": replay.verification_method,
         "qubits_initially_zero": replay.qubits_initially_zero,
+        "measured_bits_only": replay.measured_bits_only,
         "initial_layout": placed.starts,
         "final_layout": placed.ends,
-        "warnings": warnings,
+        "warnings": list(dict.fromkeys([*source.warnings, *replay.warnings])),
         "output": output,
     }
-    for warning in warnings:
-        terminal.complain(f"warning: {warning}")
+    if output:
+        files.write_circuit(output, replay.compiled, format, source, report)
+    terminal.print_warnings(report["warnings"])
     if as_json:
         terminal.print_json(report)
     else:

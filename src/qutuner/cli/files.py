@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qutuner.circuits.limits import MAX_FILE_BYTES
-from qutuner.circuits.write import FORMATS, dump_circuit, qasm3_warnings, write_atomically
+from qutuner.circuits.record import FREEDOMS
+from qutuner.circuits.write import FORMATS, dump_circuit, qasm3_warnings, record_in, write_atomically
 from qutuner.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ def read_source(file: str) -> Source:
     from qutuner.circuits.read import parse_circuit, read_circuit
 
     if file == STREAM:
+        if sys.stdin is None:
+            raise InputError("standard input is closed.")
         return parse_circuit(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "stdin", Path())
     return read_circuit(Path(file))
 
@@ -67,6 +71,8 @@ def require_safe_outputs(inputs: Iterable[str], outputs: Iterable[str | None], *
 
 def write(path: str, data: bytes) -> None:
     if path == STREAM:
+        if sys.stdout is None:
+            raise InputError("standard output is closed.")
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
         return
@@ -77,25 +83,34 @@ def write(path: str, data: bytes) -> None:
     write_atomically(path, data)
 
 
-def write_circuit(path: str, circuit: QuantumCircuit, format: str | None, source: Source) -> list[str]:
+def write_circuit(
+    path: str, circuit: QuantumCircuit, format: str | None, source: Source, report: dict[str, Any]
+) -> None:
     """Unless a format is asked for, keep the input's, moving up to OpenQASM 3 if version 2 falls short.
 
-    Returns warnings about the names that the file does not keep.
+    The report gains warnings about the names that the file does not keep.
     """
     suffix = Path(path).suffix.lower()[1:]
     asked = format or (suffix if suffix in FORMATS else None)
     keeps_format = source.format == "qasm2" or (source.format == "qpy" and suffix != "qasm")
     format = asked or (source.format if keeps_format else None) or "qasm3"
-    try:
-        data = dump_circuit(circuit, format)
-    except InputError:
-        if asked or format != "qasm2":
-            raise
-        format = "qasm3"
-        data = dump_circuit(circuit, format)
+    dump = partial(dump_circuit, circuit, freedoms=[name for name in FREEDOMS if report.get(name)])
+    data = _in_either_version(dump) if format == "qasm2" and not asked else dump(format)
     write(path, data)
-    place = "stdout" if path == STREAM else path
-    return [f"{place}: {warning}" for warning in qasm3_warnings(circuit, data)] if format == "qasm3" else []
+    if format != "qpy":
+        place = "stdout" if path == STREAM else path
+        report["warnings"] += [f"{place}: {warning}" for warning in qasm3_warnings(circuit, data)]
+
+
+def _in_either_version(dump: Callable[[str], bytes]) -> bytes:
+    """OpenQASM 2, unless it cannot hold the circuit or keeps fewer of its names."""
+    try:
+        data = dump("qasm2")
+    except InputError:
+        return dump("qasm3")
+    if not record_in(data).registers:
+        return data
+    return min(data, dump("qasm3"), key=lambda each: len(record_in(each).registers))
 
 
 def _identity(path: str) -> object:

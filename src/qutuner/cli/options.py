@@ -37,7 +37,15 @@ FromZero = Annotated[
     bool | None,
     typer.Option(
         "--from-zero/--any-input",
-        help="Whether the qubits start as |0...0>. By default they do if the circuit measures.",
+        help="Whether the qubits may be assumed to start as |0...0>. Off unless a recipe or report says so.",
+    ),
+]
+MeasuredBitsOnly = Annotated[
+    bool | None,
+    typer.Option(
+        "--measured-bits-only/--every-qubit",
+        help="Whether only the classical bits matter, and not the qubits' final state. "
+        "Off unless a recipe or report says so.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON for programs.")]

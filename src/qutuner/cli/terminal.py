@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
@@ -11,6 +12,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
+
+from qutuner.errors import QuTunerWarning
 
 FAILED = 1
 BAD_INPUT = 2
@@ -29,6 +32,19 @@ def say(text: str, *, stderr: bool = False) -> None:
 
 def complain(text: str) -> None:
     say(f"qutuner: {text}", stderr=True)
+
+
+def print_warnings(texts: Iterable[str]) -> None:
+    for text in texts:
+        complain(f"warning: {text}")
+
+
+@contextmanager
+def library_warnings_held() -> Iterator[None]:
+    """A result lists its warnings, and the command prints those, so Python need not."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", QuTunerWarning)
+        yield
 
 
 def print_json(value: Any) -> None:
@@ -57,8 +73,9 @@ def print_summary(report: Mapping[str, Any], *, stderr: bool) -> None:
     steps = report["recipe"]["steps"]
     names = [*steps["before"], f"{steps['router']} (seed {steps['seed']})", *steps["after"]]
     say(f"Recipe   {' > '.join(names)}", stderr=stderr)
-    inputs = input_states(report["qubits_initially_zero"])
-    say(f"Checked  {report['verification']} ({report['verification_method']}), {inputs}", stderr=stderr)
+    say(
+        f"Checked  {report['verification']} ({report['verification_method']}), {scope(report)}", stderr=stderr
+    )
 
 
 def print_written(paths: Sequence[str | None], *, stderr: bool) -> None:
@@ -69,8 +86,11 @@ def print_written(paths: Sequence[str | None], *, stderr: bool) -> None:
         say("Add -o FILE to save the circuit.", stderr=stderr)
 
 
-def input_states(from_zero: bool) -> str:
-    return "from |0...0>" if from_zero else "for every input state"
+def scope(report: Mapping[str, Any]) -> str:
+    """Which freedoms applied."""
+    inputs = "from |0...0>" if report["qubits_initially_zero"] else "for every input state"
+    outputs = "on the measured bits only" if report.get("measured_bits_only") else "on every qubit"
+    return f"{inputs}, {outputs}" + (", up to a global phase" if report.get("up_to_phase") else "")
 
 
 def baseline_label(report: Mapping[str, Any]) -> str:
@@ -120,6 +140,8 @@ def _print_comparison(report: Mapping[str, Any], *, stderr: bool) -> None:
             ("Estimated fidelity", _fidelity(before["log_fidelity"]), _fidelity(after["log_fidelity"]), "")
         )
     print_table(("", baseline_label(report), "Tuned", "Change"), rows, right=(1, 2, 3), stderr=stderr)
+    if stand_in := report.get("baseline_stand_in"):
+        say(f"Baseline {stand_in}", stderr=stderr)
     effort = f"{report['evaluations']:,} candidates in {report['seconds']:.1f} s"
     say(f"Score    {report['score']:.3f} ({report['objective']}), from {effort}", stderr=stderr)
 

@@ -67,6 +67,7 @@ def tune(
     preset: Annotated[str, typer.Option(metavar="default|paper", help="How to search.")] = "default",
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the baseline and the search.")] = 42,
     from_zero: options.FromZero = None,
+    measured_bits_only: options.MeasuredBitsOnly = None,
     initial_layout: Annotated[
         str | None, typer.Option(metavar="4,7,2", help="The device qubit on which each qubit starts.")
     ] = None,
@@ -101,7 +102,8 @@ def tune(
         "budget_s": budget,
         "max_evaluations": max_evaluations,
         "seed": seed,
-        "qubits_initially_zero": from_zero,
+        "qubits_initially_zero": bool(from_zero),
+        **({"measured_bits_only": True} if measured_bits_only else {}),
         "initial_layout": options.parse_layout(initial_layout, "--initial-layout"),
     }
     if server is not None and (bundle is not None or workers is not None):
@@ -147,7 +149,10 @@ def _remote(backend: str, server: str) -> Iterator[Tuner]:
     from qutuner.service.client import Client, ServiceError
 
     def tuner(source: Source, **settings: Any) -> Any:
-        try:  # The circuit is read here, where its includes are.
+        # The circuit is read here, where its includes are, so the qubits that it names must go with it.
+        if settings["initial_layout"] is None and source.layout is not None:
+            settings["initial_layout"] = list(source.layout)
+        try:
             return client.tune(source.circuit, backend, **settings)
         except ServiceError as error:
             raise _ServerFailure(error) from None
@@ -160,7 +165,12 @@ def _run(job: _Job, tuner: Tuner, settings: dict[str, Any], format: str | None) 
     source = files.read_source(job.file)
     if job.output and format == "qasm2" and source.circuit.num_parameters:
         raise InputError(f"{source.name}: qasm2 cannot hold free parameters. Use qasm3 or qpy.")
-    with terminal.progress_bar(source.name, settings["max_evaluations"]) as on_progress:
+    if job.output and format == "qasm2" and "delay" in source.circuit.count_ops():
+        raise InputError(f"{source.name}: qasm2 cannot hold a delay, or its unit. Use qasm3 or qpy.")
+    with (
+        terminal.library_warnings_held(),
+        terminal.progress_bar(source.name, settings["max_evaluations"]) as on_progress,
+    ):
         result = tuner(source, on_progress=on_progress, **settings)
     report = {"file": source.name, **result.report(), "output": job.output}
     report["warnings"] = list(dict.fromkeys([*source.warnings, *report["warnings"]]))
@@ -168,15 +178,14 @@ def _run(job: _Job, tuner: Tuner, settings: dict[str, Any], format: str | None) 
     if job.recipe:
         files.write(job.recipe, (json.dumps(report["recipe"], indent=2) + "\n").encode())
     if job.output:
-        report["warnings"] += files.write_circuit(job.output, result.circuit, format, source)
+        files.write_circuit(job.output, result.circuit, format, source, report)
     if job.plot:
         files.write(job.plot, draw(report, job.plot_format))
     return report
 
 
 def _report_success(job: _Job, report: dict[str, Any], *, as_json: bool, separate: bool) -> None:
-    for warning in report["warnings"]:
-        terminal.complain(f"warning: {warning}")
+    terminal.print_warnings(report["warnings"])
     if as_json:
         terminal.print_json(report)
         return

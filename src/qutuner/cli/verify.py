@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,13 +19,14 @@ if TYPE_CHECKING:
     from qutuner.circuits.read import Source
 
 UNDECIDED = 3
+_FLAGS = {"qubits_initially_zero": "--from-zero", "measured_bits_only": "--measured-bits-only"}
 
 
 def verify(
     source_file: Annotated[str, typer.Argument(metavar="SOURCE")],
     compiled_file: Annotated[str, typer.Argument(metavar="COMPILED")],
     report: Annotated[
-        Path | None, typer.Option(help="The --json report of the run, for its layouts and input state.")
+        Path | None, typer.Option(help="The --json report of the run, for its layouts and freedoms.")
     ] = None,
     initial_layout: Annotated[
         str | None, typer.Option(metavar="4,7,2", help="The wire on which each source qubit enters.")
@@ -33,6 +35,7 @@ def verify(
         str | None, typer.Option(metavar="4,7,2", help="The wire on which it leaves, if another.")
     ] = None,
     from_zero: options.FromZero = None,
+    measured_bits_only: options.MeasuredBitsOnly = None,
     backend: Annotated[
         str | None,
         typer.Option("--backend", "-b", metavar="DEVICE", help="Also check that it fits this device."),
@@ -47,27 +50,47 @@ def verify(
 
     stated = {} if report is None else _read_report(report)
     source, compiled = files.read_source(source_file), files.read_source(compiled_file)
+    terminal.print_warnings(dict.fromkeys([*source.warnings, *compiled.warnings]))
     if from_zero is None:
-        from_zero = bool(stated.get("qubits_initially_zero", measures(source.circuit)))
+        from_zero = bool(stated.get("qubits_initially_zero"))
+    if measured_bits_only is None:
+        measured_bits_only = bool(stated.get("measured_bits_only"))
+    measured = measures(source.circuit)
+    scope = {
+        "qubits_initially_zero": from_zero,
+        "measured_bits_only": measured_bits_only and measured,
+        "up_to_phase": not (compiled.states_phase or measured),
+    }
     placed = _placed(
         source,
         compiled,
         options.parse_layout(initial_layout, "--initial-layout") or stated.get("initial_layout"),
         options.parse_layout(final_layout, "--final-layout") or stated.get("final_layout"),
-        layout_matters=not (from_zero and measures(source.circuit)),
+        layout_matters=not (from_zero and scope["measured_bits_only"]),
     )
     if backend is not None and (fault := misfit(compiled.circuit, load_device(backend))):
         answer = Check(False, None, "device", fault)
     else:
-        answer = check(source.circuit, placed, from_zero=from_zero, deadline=time.monotonic() + timeout)
+        answer = check(
+            source.circuit,
+            placed,
+            from_zero=from_zero,
+            measured_bits_only=scope["measured_bits_only"],
+            up_to_phase=scope["up_to_phase"],
+            deadline=time.monotonic() + timeout,
+        )
+        # A file under test does not choose how strictly it is checked, but it can explain a failure.
+        unasked = [flag for key, flag in _FLAGS.items() if key in compiled.record.freedoms and not scope[key]]
+        if unasked and not answer.same:
+            hint = f"It was tuned with {' '.join(unasked)}; give the same here to allow that."
+            answer = replace(answer, detail=f"{answer.detail}. {hint}")
 
     if as_json:
         found = {"same": answer.same, "verification": answer.level, "verification_method": answer.method}
-        terminal.print_json(found | {"detail": answer.detail, "qubits_initially_zero": from_zero})
+        terminal.print_json(found | {"detail": answer.detail} | scope)
     else:
         verdict = {True: f"same, {answer.level}", False: "not the same", None: "undecided"}[answer.same]
-        inputs = terminal.input_states(from_zero)
-        terminal.say(f"{verdict} ({answer.method}), {inputs}: {answer.detail}")
+        terminal.say(f"{verdict} ({answer.method}), {terminal.scope(scope)}: {answer.detail}")
     raise typer.Exit({True: 0, False: terminal.FAILED, None: UNDECIDED}[answer.same])
 
 
@@ -87,14 +110,17 @@ def _placed(source: Source, compiled: Source, starts: Any, ends: Any, *, layout_
     from qutuner.circuits.limits import MAX_QUBITS
     from qutuner.circuits.placed import Placed
 
-    circuit, width = compiled.circuit, source.circuit.num_qubits
+    record, width = compiled.record, source.circuit.num_qubits
+    circuit = record.restored(compiled.circuit, compiled.name)
     if starts is None and ends is None:
         if circuit.layout is not None and len((placed := Placed.of(circuit)).starts) == width:
             return placed
-        if layout_matters and circuit.num_qubits > width:
+        if len(record.initial_layout or ()) == width:
+            starts, ends = record.initial_layout, record.final_layout
+        elif layout_matters and circuit.num_qubits > width and source.layout is None:
             raise InputError(
-                f"{compiled.name} is wider than its source and records no layout. "
-                "Give --report, or --initial-layout and --final-layout, or use QPY."
+                f"{compiled.name} is wider than {source.name} and records no layout for it. "
+                "Give --report, or --initial-layout and --final-layout."
             )
     starts = list(range(width)) if starts is None else starts
     ends = starts if ends is None else ends
