@@ -176,6 +176,15 @@ def test_text_that_the_locale_lacks_is_escaped(run, monkeypatch):
     assert rb"Zo\xeb" in printed.getvalue()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems require a file's name to be text")
+def test_file_names_that_the_locale_cannot_decode_work(run):
+    circuit, device = (os.fsdecode(b"\xff" + suffix) for suffix in (b".qasm", b".yaml"))
+    shutil.copy("program.qasm", circuit)
+    Path(device).write_text("qubits: 3\ngates: [cz, rz, sx]\ncoupling: line\n")
+    assert run("tune", circuit, *QUICK, "--backend", device, "-o", "out.qpy")[0] == 0
+    assert run("verify", circuit, "out.qpy")[0] == 0
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_full_disk_and_closed_pipe_give_no_traceback():
     def ending(stdout):

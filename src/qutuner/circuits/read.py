@@ -19,7 +19,7 @@ from qutuner.circuits.program_text import program_text
 from qutuner.circuits.qasm2 import definition_place, is_plain, read_qasm2
 from qutuner.circuits.qpy_size import require_loadable
 from qutuner.circuits.record import Record
-from qutuner.circuits.text import decode, read_bytes, require_size
+from qutuner.circuits.text import decode, encodable, read_bytes, require_size
 from qutuner.circuits.user_gates import with_safe_names
 from qutuner.errors import InputError
 
@@ -75,7 +75,7 @@ def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None)
 
         circuit, warnings, layout = read_qasm3(program)
     circuit.global_phase += program.record.global_phase or 0
-    circuit.name = Path(name).stem
+    circuit.name = encodable(Path(name).stem)
     circuit = _checked(circuit, name, partial(definition_place, program) if plain else None)
     return Source(
         circuit,

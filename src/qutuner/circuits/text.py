@@ -21,6 +21,11 @@ def require_size(name: str, size: int, limit: int = MAX_FILE_BYTES) -> None:
         raise InputError(f"{name}: the file is larger than {limit // 2**20} MiB, which is the limit.")
 
 
+def encodable(name: str) -> str:
+    """A file's name that the locale could not decode holds surrogates, which Qiskit's native code refuses."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def decode(data: bytes, name: str) -> str:
     try:
         return data.decode("utf-8-sig")

@@ -16,7 +16,7 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.transpiler import InstructionProperties, Target
 
 from qutuner.circuits.limits import MAX_QUBITS
-from qutuner.circuits.text import decode, read_bytes
+from qutuner.circuits.text import decode, encodable, read_bytes
 from qutuner.errors import InputError
 
 FORMAT_VERSION = 1
@@ -62,7 +62,7 @@ def target_from_description(description: Mapping[str, Any]) -> Target:
     name = description.get("name") or "the device"
     if not isinstance(name, str | int):
         raise InputError("'name' must be text.")
-    target = Target(description=str(name), num_qubits=width)
+    target = Target(description=encodable(str(name)), num_qubits=width)
     gates, control_flow = get_standard_gate_name_mapping(), get_control_flow_name_mapping()
     for name in names:
         if name in control_flow:
