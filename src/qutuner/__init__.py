@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qutuner.errors import InputError
+from qutuner.errors import InputError, QuTunerWarning
 
 if TYPE_CHECKING:
     from qutuner.pass_managers import pass_manager
@@ -12,7 +12,16 @@ if TYPE_CHECKING:
     from qutuner.tuner import tune
     from qutuner.verify import Verification
 
-__all__ = ["InputError", "Progress", "Recipe", "Result", "Verification", "pass_manager", "tune"]
+__all__ = [
+    "InputError",
+    "Progress",
+    "QuTunerWarning",
+    "Recipe",
+    "Result",
+    "Verification",
+    "pass_manager",
+    "tune",
+]
 
 # Loaded on first use, so that the command line and the service client start without Qiskit or torch.
 _HOMES = {
