@@ -45,5 +45,5 @@ VOLUME /var/lib/qutuner
 EXPOSE 50051 50052
 HEALTHCHECK --interval=15s --timeout=10s --start-period=60s \
     CMD ["python", "-m", "qutuner.service.probe", "127.0.0.1:50051"]
-# This address is not loopback, so the server refuses to start without QUTUNER_TOKEN.
+# This address is not loopback, so the server refuses to start without QUTUNER_TOKEN and TLS: see docs/service.md.
 ENTRYPOINT ["qutuner", "serve", "--host", "0.0.0.0"]

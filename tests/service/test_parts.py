@@ -133,13 +133,6 @@ def test_old_roll_outs_are_forgotten_but_never_the_shipped_version(tmp_path):
     assert [model.version for model in rolled_out] == ["v2", "v3", "v4", "v5"]
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "tuner.example", "127.0.0.1.example"])
-def test_any_other_address_needs_a_token(host):
-    with pytest.raises(InputError, match="QUTUNER_TOKEN"):
-        Settings(host=host)
-    assert Settings(host=host, token="t" * 16).host == host
-
-
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

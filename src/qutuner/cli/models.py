@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from qutuner.cli.serve import EncryptedElsewhere
 from qutuner.cli.terminal import FAILED, complain
 
 if TYPE_CHECKING:
@@ -35,9 +36,10 @@ StateDir = Annotated[
 def list_models(
     server: Server = _LOCAL,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with the server's limits.")] = False,
+    encrypted_elsewhere: EncryptedElsewhere = False,
 ) -> None:
     """Show every version that a request can use."""
-    with _connect(server) as client:
+    with _connect(server, encrypted_elsewhere) as client:
         reply = client.list_models()
     if as_json:
         from google.protobuf.json_format import MessageToDict
@@ -69,11 +71,15 @@ def rollout(
     ] = None,
     server: Server = _LOCAL,
     state_dir: StateDir = None,
+    encrypted_elsewhere: EncryptedElsewhere = False,
 ) -> None:
     """Make a new version active, unless it is broken or clearly worse on the canary circuits."""
     from qutuner.service.archive import archive_bundle
 
-    with _connect(server, state_dir, manage=True) as client, TemporaryDirectory() as folder:
+    with (
+        _connect(server, encrypted_elsewhere, state_dir, manage=True) as client,
+        TemporaryDirectory() as folder,
+    ):
         archive = archive_bundle(model, Path(folder)) if model.is_dir() else model
         reply = client.rollout(archive, canaries=canary or (), canary_backend=backend, tolerance=tolerance)
     rows = [
@@ -89,22 +95,28 @@ def rollback(
     name: Annotated[str, typer.Argument(help="Such as qiskit-gates-default.")],
     server: Server = _LOCAL,
     state_dir: StateDir = None,
+    encrypted_elsewhere: EncryptedElsewhere = False,
 ) -> None:
     """Withdraw the active version, and return to the one before it."""
-    with _connect(server, state_dir, manage=True) as client:
+    with _connect(server, encrypted_elsewhere, state_dir, manage=True) as client:
         reply = client.rollback(name)
     print(f"{reply.model_name} now serves {reply.active_version}, and {reply.previous_version} is withdrawn.")
 
 
 @contextmanager
-def _connect(server: str, state_dir: Path | None = None, *, manage: bool = False) -> Iterator["Client"]:
+def _connect(
+    server: str, encrypted_elsewhere: bool, state_dir: Path | None = None, *, manage: bool = False
+) -> Iterator["Client"]:
     from qutuner.service import require_extra
 
     require_extra()
     from qutuner.service.client import Client, ServiceError
 
+    token = _local_token(server, state_dir) if manage else None
     try:
-        with Client(server, management_token=_local_token(server, state_dir) if manage else None) as client:
+        with Client(
+            server, management_token=token, encrypted_elsewhere=encrypted_elsewhere or None
+        ) as client:
             yield client
     except ServiceError as error:
         complain(str(error))
@@ -113,11 +125,9 @@ def _connect(server: str, state_dir: Path | None = None, *, manage: bool = False
 
 def _local_token(server: str, state_dir: Path | None) -> str | None:
     """The token that a server on this machine made for itself. It is never sent to another machine."""
-    from qutuner.service import settings
+    from qutuner.service import addresses, settings
 
-    if os.environ.get(settings.MANAGEMENT_TOKEN_VARIABLE) or not settings.is_loopback(
-        server.rpartition(":")[0]
-    ):
+    if os.environ.get(settings.MANAGEMENT_TOKEN_VARIABLE) or not addresses.is_local(server):
         return None
     path = (state_dir or settings.default_state_dir()) / settings.MANAGEMENT_TOKEN_FILE
     return path.read_text(errors="replace") if os.access(path, os.R_OK) else None

@@ -6,10 +6,21 @@ from typing import Annotated
 
 import typer
 
+EncryptedElsewhere = Annotated[
+    bool,
+    typer.Option(
+        "--encrypted-elsewhere",
+        help="Do without TLS beyond loopback, because a VPN, a service mesh or the like encrypts the link. "
+        "$QUTUNER_ENCRYPTED_ELSEWHERE=1 says the same.",
+    ),
+]
+
 
 def serve(
     port: Annotated[int, typer.Option(help="The gRPC port. 0 takes any free one.")] = 50051,
-    host: Annotated[str, typer.Option(help="Anything but loopback needs $QUTUNER_TOKEN.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Anything but loopback needs $QUTUNER_TOKEN and TLS.")
+    ] = "127.0.0.1",
     metrics_port: Annotated[
         int | None, typer.Option(help="Where Prometheus scrapes.", show_default="the next port")
     ] = None,
@@ -34,6 +45,7 @@ def serve(
     drain: Annotated[float, typer.Option(help="Seconds that open calls get after SIGTERM.")] = 30,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate chain.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="Its PEM private key.")] = None,
+    encrypted_elsewhere: EncryptedElsewhere = False,
 ) -> None:
     """Serve the models over gRPC until SIGTERM or Ctrl-C. Logs go to standard output, as JSON lines."""
     from qutuner.service import require_extra
@@ -58,5 +70,6 @@ def serve(
             management_token=os.environ.get(settings.MANAGEMENT_TOKEN_VARIABLE, "").strip(),
             tls_cert=tls_cert,
             tls_key=tls_key,
+            encrypted_elsewhere=encrypted_elsewhere or settings.said_encrypted_elsewhere(),
         )
     )

@@ -15,15 +15,17 @@ import grpc
 from qutuner.circuits.text import read_bytes
 from qutuner.circuits.write import FORMATS, dump_circuit
 from qutuner.errors import InputError
+from qutuner.service.addresses import NO_PROXY, is_local
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.generated.tuner_pb2_grpc import ManagementStub, TunerStub
 from qutuner.service.settings import (
     DEFAULT_PORT,
+    ENCRYPTED_ELSEWHERE_VARIABLE,
     MANAGEMENT_TOKEN_VARIABLE,
     MAX_MESSAGE_BYTES,
     TOKEN_VARIABLE,
-    is_loopback,
     require_valid_token,
+    said_encrypted_elsewhere,
 )
 
 if TYPE_CHECKING:
@@ -79,7 +81,9 @@ class Client:
     """A connection to `qutuner serve`, safe to share between threads.
 
     Tokens and the CA file default to $QUTUNER_TOKEN, $QUTUNER_MANAGEMENT_TOKEN and $QUTUNER_TLS_CA.
-    The connection uses TLS if there is a CA file. Bad input raises `InputError`, all else `ServiceError`.
+    The connection uses TLS if there is a CA file. Without one, a token is refused for any address but this
+    machine's, unless `encrypted_elsewhere` (by default, $QUTUNER_ENCRYPTED_ELSEWHERE) says that something
+    else encrypts the link. Bad input raises `InputError`, all else `ServiceError`.
     """
 
     def __init__(
@@ -89,10 +93,22 @@ class Client:
         token: str | None = None,
         management_token: str | None = None,
         tls_ca: str | Path | None = None,
+        encrypted_elsewhere: bool | None = None,
     ) -> None:
         self.address = address
         self._token = _bearer(token, TOKEN_VARIABLE)
         self._management_token = _bearer(management_token, MANAGEMENT_TOKEN_VARIABLE)
+        tls_ca = tls_ca or tls_ca_file()
+        vouched_for = (
+            said_encrypted_elsewhere() if encrypted_elsewhere is None else encrypted_elsewhere is True
+        )
+        if (self._token or self._management_token) and not (tls_ca or vouched_for or is_local(address)):
+            raise InputError(
+                f"{address} is not a loopback address, so the token would cross the network in clear. "
+                f"For TLS, set {TLS_CA_VARIABLE} to the file that signed the server's certificate. "
+                "If something else encrypts the link, such as a VPN or a service mesh, "
+                f"set {ENCRYPTED_ELSEWHERE_VARIABLE}=1."
+            )
         self._channel = open_channel(address, tls_ca)
         self._tuner = TunerStub(self._channel)
         self._management = ManagementStub(self._channel)
@@ -181,11 +197,17 @@ class Client:
             raise ServiceError(error.code(), f"{self.address}: {error.details()}") from None
 
 
-def open_channel(address: str, tls_ca: str | Path | None = None) -> grpc.Channel:
-    options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.use_local_subchannel_pool", 1)]
-    if is_loopback(address.rpartition(":")[0]):
-        options.append(("grpc.enable_http_proxy", 0))
-    if tls_ca := tls_ca or os.environ.get(TLS_CA_VARIABLE):
+def tls_ca_file() -> str | None:
+    return os.environ.get(TLS_CA_VARIABLE)
+
+
+def open_channel(address: str, tls_ca: str | Path | None) -> grpc.Channel:
+    options = [
+        ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+        ("grpc.use_local_subchannel_pool", 1),
+        *(NO_PROXY if is_local(address) else ()),  # A proxy may be on another machine.
+    ]
+    if tls_ca:
         return grpc.secure_channel(address, grpc.ssl_channel_credentials(read_bytes(Path(tls_ca))), options)
     return grpc.insecure_channel(address, options)
 

@@ -5,11 +5,12 @@ import sys
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from qutuner.service.client import open_channel
+from qutuner.service.client import open_channel, tls_ca_file
 
 
 def is_serving(address: str) -> bool:
-    with open_channel(address) as channel:
+    """Health checks need no token, so none is sent."""
+    with open_channel(address, tls_ca_file()) as channel:
         try:
             reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=5)
         except grpc.RpcError:

@@ -21,12 +21,13 @@ from grpc_reflection.v1alpha import reflection
 from qutuner.errors import InputError
 from qutuner.models.bundle import SHIPPED
 from qutuner.service.access import Access
+from qutuner.service.addresses import join_address
 from qutuner.service.gateway import Gateway
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.generated import tuner_pb2_grpc
 from qutuner.service.pool import Pool
 from qutuner.service.registry import Registry
-from qutuner.service.settings import MAX_MESSAGE_BYTES, Settings, is_loopback, join_address
+from qutuner.service.settings import MAX_MESSAGE_BYTES, Settings
 from qutuner.service.telemetry import log
 from qutuner.service.torchserve import TorchServe, require_java
 
@@ -82,9 +83,13 @@ async def _serve(settings: Settings, credentials: grpc.ServerCredentials | None,
             stack.callback(asyncio.create_task(duty).cancel)
         await server.start()
         stack.push_async_callback(server.stop, 0.5)
-        if credentials is None and not is_loopback(settings.host):
-            log("warning", message="Without --tls-cert, tokens and circuits cross the network unencrypted.")
-        log("ready", address=address, metrics=metrics, state_dir=str(settings.state_dir))
+        log(
+            "ready",
+            address=address,
+            metrics=metrics,
+            tls=bool(credentials),
+            state_dir=str(settings.state_dir),
+        )
 
         await signals.get()
         gateway.draining = True

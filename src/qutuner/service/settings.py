@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import math
 import os
 from dataclasses import dataclass, field
@@ -11,10 +10,12 @@ from pathlib import Path
 import platformdirs
 
 from qutuner.errors import InputError
+from qutuner.service.addresses import is_loopback
 
 DEFAULT_PORT = 50051
 TOKEN_VARIABLE = "QUTUNER_TOKEN"
 MANAGEMENT_TOKEN_VARIABLE = "QUTUNER_MANAGEMENT_TOKEN"
+ENCRYPTED_ELSEWHERE_VARIABLE = "QUTUNER_ENCRYPTED_ELSEWHERE"
 MANAGEMENT_TOKEN_FILE = "management-token"
 MIN_TOKEN_LENGTH = 16
 
@@ -32,15 +33,8 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def join_address(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+def said_encrypted_elsewhere() -> bool:
+    return os.environ.get(ENCRYPTED_ELSEWHERE_VARIABLE, "").strip().lower() in ("1", "true", "yes")
 
 
 def require_valid_token(token: str, what: str) -> None:
@@ -70,6 +64,7 @@ class Settings:
     management_token: str | None = field(default=None, repr=False)
     tls_cert: Path | None = None
     tls_key: Path | None = None
+    encrypted_elsewhere: bool = False
 
     def __post_init__(self) -> None:
         if not self.token and not is_loopback(self.host):
@@ -84,6 +79,12 @@ class Settings:
             raise InputError(f"{MANAGEMENT_TOKEN_VARIABLE} must differ from {TOKEN_VARIABLE}.")
         if (self.tls_cert is None) != (self.tls_key is None):
             raise InputError("TLS needs both --tls-cert and --tls-key.")
+        if not (is_loopback(self.host) or self.tls_cert or self.encrypted_elsewhere):
+            raise InputError(
+                f"'{self.host}' is not a loopback address, so tokens and circuits would cross the network in "
+                "clear. Give --tls-cert and --tls-key. If something else encrypts the link, such as a VPN or "
+                f"a service mesh, pass --encrypted-elsewhere or set {ENCRYPTED_ELSEWHERE_VARIABLE}=1."
+            )
         if not 1 <= self.cores_per_call <= self.cores:
             raise InputError(f"--cores-per-call must be from 1 to --cores, which is {self.cores}.")
         if not (0 <= self.port < 2**16 and 0 <= self.metrics_port < 2**16):

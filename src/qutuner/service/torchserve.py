@@ -17,6 +17,7 @@ from typing import Any
 import grpc
 
 from qutuner.errors import InputError
+from qutuner.service.addresses import NO_PROXY
 from qutuner.service.generated import inference_pb2, management_pb2
 from qutuner.service.generated.inference_pb2_grpc import InferenceAPIsServiceStub
 from qutuner.service.generated.management_pb2_grpc import ManagementAPIsServiceStub
@@ -111,7 +112,7 @@ class TorchServe:
             )
         options = [
             ("grpc.max_receive_message_length", _MESSAGE_BYTES),
-            ("grpc.enable_http_proxy", 0),
+            *NO_PROXY,
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 100),
         ]
