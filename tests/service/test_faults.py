@@ -19,7 +19,7 @@ from qutuner.service import wire
 from qutuner.service.archive import servable_manifest
 from qutuner.service.generated import management_pb2_grpc
 from qutuner.service.generated import tuner_pb2 as api
-from qutuner.service.pool import START_ATTEMPTS, Call, Pool
+from qutuner.service.pool import SPARE_WORKERS, START_ATTEMPTS, Call, Pool
 from qutuner.service.registry import STATE_FILE, Model, Registry
 from qutuner.service.rollout import Rollouts
 from qutuner.service.settings import Settings
@@ -146,6 +146,7 @@ class Stream:
         self.cancel = self._work.cancel
 
     async def __aiter__(self):
+        yield SimpleNamespace(prediction=Tag.PROGRESS.frame(b""))
         await self._work
         yield SimpleNamespace(prediction=Tag.REPLY.frame(api.TuneReply(score=0.5).SerializeToString()))
 
@@ -186,6 +187,29 @@ def test_queued_calls_outlast_a_torchserve_that_dies_under_several_starts(model,
 def test_workers_that_die_while_starting_fail_only_the_first_call(model, tmp_path):
     codes = queue_behind_doomed_starts(model, tmp_path, lambda _: None)
     assert codes == [StatusCode.UNAVAILABLE] + [StatusCode.OK] * 4
+
+
+@pytest.mark.parametrize(
+    ("dead", "first"), [(1 + SPARE_WORKERS, StatusCode.OK), (2 + SPARE_WORKERS, StatusCode.UNAVAILABLE)]
+)
+def test_a_call_keeps_its_place_past_dead_workers_but_not_for_ever(model, tmp_path, dead, first):
+    sent = []
+
+    class DeadOnArrival(Scripted):
+        def predict(self, name, inputs):
+            if (circuit := api.TuneRequest.FromString(inputs[wire.REQUEST]).circuit.name) != "warm-up":
+                sent.append(circuit)
+                if len(sent) <= dead:
+                    raise CallFailed
+            return super().predict(name, inputs)
+
+    async def scenario():
+        pool = Pool(DeadOnArrival(tmp_path), Settings(cores=1))
+        calls = (pool.tune(Call(model, api.TuneRequest(circuit={"name": name}))) for name in "ab")
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    assert [getattr(outcome, "code", StatusCode.OK) for outcome in run(scenario())] == [first, StatusCode.OK]
+    assert sent == ["a"] * (2 + SPARE_WORKERS) + ["b"]
 
 
 async def die(_):

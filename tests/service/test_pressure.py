@@ -1,6 +1,7 @@
 """A full queue, deadlines, cancelled calls and dying processes."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
@@ -109,6 +110,17 @@ def test_a_killed_worker_fails_only_its_own_call(server, stub, long_call):
     assert searchers
     assert not alive(searchers)
     assert len(server.workers()) == 1
+
+
+def test_a_call_straight_after_a_workers_death_succeeds(server, quick_call):
+    quick_call()
+    (worker,) = server.workers()
+    worker.suspend()  # So that the call is sure to be sent to it before it is seen to be dead.
+    with ThreadPoolExecutor(1) as threads:
+        call = threads.submit(quick_call)
+        wait_for(lambda: server.metric("qutuner_workers", state="busy"))
+        worker.kill()
+        assert call.result().circuit.count_ops()["measure"] == 3
 
 
 def test_a_killed_torchserve_comes_back_with_its_worker(server, quick_call, long_call):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import bisect
 import time
 from collections import Counter
 from collections.abc import Coroutine
@@ -17,7 +18,7 @@ from qutuner.service.settings import Settings
 from qutuner.service.telemetry import QUEUE_SECONDS, QUEUED, WORKERS, WORKERS_LOST, log
 from qutuner.service.torchserve import START_TIMEOUT_S, TorchServe
 from qutuner.service.wire import Failure
-from qutuner.service.worker import OnProgress, State, Worker, WorkerLost
+from qutuner.service.worker import NeverBegan, OnProgress, State, Worker, WorkerLost
 
 CANCEL_GRACE_S = 1.5  # A worker that has not seen its cancel flag by then is killed.
 SPARE_WORKERS = 2  # Idle workers cost only memory, and spare a restart when callers mix models.
@@ -39,6 +40,7 @@ class Call:
     arrived: float = field(default_factory=time.monotonic)
     queued_s: float | None = None
     failed_starts: int = 0
+    dead_workers_met: int = 0
     worker: Worker | None = None
     outcome: asyncio.Future[api.TuneReply] = field(default_factory=asyncio.Future)
     finished: asyncio.Event = field(default_factory=asyncio.Event)
@@ -166,7 +168,11 @@ class Pool:
         )
 
     def _full(self) -> bool:
-        return len(self.workers) >= self._settings.concurrent_calls + SPARE_WORKERS
+        return len(self.workers) >= self._most_workers
+
+    @property
+    def _most_workers(self) -> int:
+        return self._settings.concurrent_calls + SPARE_WORKERS
 
     def _make_room(self) -> None:
         if self._full():
@@ -212,9 +218,14 @@ class Pool:
         call.worker, call.queued_s = worker, now - call.arrived
         QUEUE_SECONDS.observe(call.queued_s)
         time_left_s = None if call.deadline is None else call.deadline - now
-        work = self._spawn(_work(call, worker, time_left_s))
+        work = self._spawn(self._work(call, worker, time_left_s))
         try:
-            await asyncio.wait([call.outcome], timeout=self._settings.max_run_s)
+            ended, _ = await asyncio.wait(
+                [call.outcome, work], timeout=self._settings.max_run_s, return_when=asyncio.FIRST_COMPLETED
+            )
+            if ended and not call.outcome.done():  # It never began, and keeps its place in the queue.
+                bisect.insort(self._waiting, call, key=lambda each: (not each.internal, each.arrived))
+                return
             limit = f"the call ran for {self._settings.max_run_s:g} s, which is the limit."
             _settle(call, Failure(StatusCode.DEADLINE_EXCEEDED, limit))
             if not work.done():
@@ -226,8 +237,20 @@ class Pool:
                 worker.abandon()
             worker.state, worker.idle_since = State.IDLE, time.monotonic()
             self._running.remove(call)
-            call.finished.set()
+            if call not in self._waiting:
+                call.finished.set()
             self.dispatch()
+
+    async def _work(self, call: Call, worker: Worker, time_left_s: float | None) -> None:
+        try:
+            _settle(call, await worker.tune(call.request, time_left_s, call.on_progress))
+        except NeverBegan as error:
+            # A killed process looks alive for a moment, and every worker may have gone at once.
+            call.dead_workers_met += 1
+            if call.dead_workers_met > self._most_workers:
+                _settle(call, error)
+        except Exception as error:
+            _settle(call, error)
 
     def _dequeue(self, call: Call, failure: Failure | None = None) -> None:
         self._waiting.remove(call)
@@ -256,13 +279,6 @@ class Pool:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
-
-
-async def _work(call: Call, worker: Worker, time_left_s: float | None) -> None:
-    try:
-        _settle(call, await worker.tune(call.request, time_left_s, call.on_progress))
-    except Exception as error:
-        _settle(call, error)
 
 
 def _settle(call: Call, outcome: api.TuneReply | Exception) -> None:

@@ -44,6 +44,10 @@ class WorkerLost(Failure):
         super().__init__(StatusCode.UNAVAILABLE, "the worker died during the call. Try again.")
 
 
+class NeverBegan(WorkerLost):
+    """The worker had died before the call reached it."""
+
+
 class Worker:
     def __init__(self, model: Model, torchserve: TorchServe, settings: Settings) -> None:
         self.model = model
@@ -124,11 +128,12 @@ class Worker:
     async def _exchange(
         self, inputs: Mapping[str, bytes], on_progress: OnProgress | None
     ) -> tuple[int, bytes]:
-        outcome = None
+        outcome, began = None, False
         with suppress(CallFailed, psutil.NoSuchProcess), calling():
             if not self._abandoned:
                 self._stream = self._torchserve.predict(self.name, inputs)
                 async for response in self._stream:
+                    began = True  # The handler speaks before it reads the request.
                     tag, body = response.prediction[0], response.prediction[1:]
                     if tag == Tag.PID:
                         self.process = self.process or psutil.Process(int(body))
@@ -140,7 +145,7 @@ class Worker:
         self._stream = None
         if outcome is None:
             self._abandoned = True
-            raise WorkerLost
+            raise WorkerLost if began else NeverBegan
         return outcome
 
     def _build_archive(self) -> None:
