@@ -13,11 +13,13 @@ from grpc import StatusCode
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from helpers import assert_same_meaning
-from qiskit import QuantumCircuit, qasm2, qasm3, qpy
+from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm2, qasm3, qpy
 from qiskit.circuit import Parameter, Qubit
+from qiskit.quantum_info import Operator
 from serving import QUTUNER, TOFFOLI, clean_environment, long_request, wait_for
 
 import qutuner
+from qutuner.circuits.read import Source
 from qutuner.models.bundle import SHIPPED, shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.service.client import ServiceError
@@ -34,7 +36,7 @@ def test_the_service_and_the_library_give_the_same_circuit(client):
     local = qutuner.tune(source, "fake_manila", max_evaluations=12, seed=7, workers=1)
 
     assert remote.circuit == local.circuit
-    assert_same_meaning(source, remote.circuit, from_zero=True)
+    assert_same_meaning(source, remote.circuit)
     reply, report = remote.reply, local.report()
     assert list(reply.initial_layout) == report["initial_layout"]
     assert list(reply.final_layout) == report["final_layout"]
@@ -44,6 +46,7 @@ def test_the_service_and_the_library_give_the_same_circuit(client):
     assert reply.compiler_version == report["compiler_version"]
     assert reply.model_version == read_manifest(shipped_bundle("qiskit", "gates", "default")).version
     assert remote.report().keys() == report.keys()
+    assert reply.baseline_stand_in == (report.get("baseline_stand_in") or "")
 
 
 def test_the_recipe_in_a_reply_replays(quick_call, tmp_path):
@@ -78,9 +81,44 @@ def test_the_callers_own_parameters_still_bind(client):
     assert_same_meaning(source.assign_parameters({angle: 0.4}), tuned.assign_parameters({angle: 0.4}))
 
 
-def test_false_and_zero_are_options_and_not_absences(quick_call):
-    assert quick_call().reply.qubits_initially_zero
-    assert not quick_call(qubits_initially_zero=False).reply.qubits_initially_zero
+@pytest.mark.parametrize("freedom", [None, "qubits_initially_zero", "measured_bits_only"])
+def test_a_freedom_applies_only_if_it_is_asked_for(quick_call, freedom):
+    result = quick_call(**{freedom: True} if freedom else {})
+    for name in ("qubits_initially_zero", "measured_bits_only"):
+        recipe = qutuner.Recipe.from_dict(json.loads(result.reply.recipe.json))
+        assert (
+            getattr(result.reply, name) is result.report()[name] is getattr(recipe, name) is (name == freedom)
+        )
+
+
+def test_the_global_phase_comes_back(client):
+    source = QuantumCircuit(2, global_phase=0.7)
+    source.ch(0, 1)
+    tuned = client.tune(source, LINE | {"qubits": 2}, max_evaluations=1).circuit
+    assert Operator.from_circuit(tuned) == Operator(source)
+
+
+def test_what_the_client_learnt_by_reading_a_file_is_not_lost(client):
+    source = Source(qasm2.loads(TOFFOLI.decode()), "in.qasm", warnings=("a remark",), layout=(3, 1, 2))
+    with pytest.warns(qutuner.QuTunerWarning, match="a remark"):
+        pinned, moved = (
+            client.tune(source, LINE, max_evaluations=1, initial_layout=layout)
+            for layout in (None, [0, 2, 1])
+        )
+    assert pinned.circuit.layout.initial_index_layout(filter_ancillas=True) == [3, 1, 2]
+    assert list(moved.reply.initial_layout) == [0, 2, 1]
+    assert pinned.report()["warnings"] == ["a remark"]
+
+
+def test_the_servers_warnings_are_pythons_too(client):
+    source = QuantumCircuit(QuantumRegister(1), ClassicalRegister(1, "s"))
+    source.measure(0, 0)
+    with pytest.warns(qutuner.QuTunerWarning, match="'s' as") as caught:
+        result = client.tune(source, LINE, max_evaluations=1, output_format="qasm3")
+    assert [(str(each.message), each.filename) for each in caught] == [(*result.warnings, __file__)]
+
+
+def test_zero_is_an_option_and_not_an_absence(quick_call):
     with pytest.raises(qutuner.InputError, match="budget_s"):
         quick_call(budget_s=0)
 
@@ -105,6 +143,7 @@ def test_a_stream_reports_progress_and_ends_with_the_reply(stub):
         (TOFFOLI, LINE | {"qubits": 2}, {}, "qubits"),
         (TOFFOLI, LINE | {"gates": ["warp"]}, {}, "warp"),
         (TOFFOLI, "fake_manila", {"initial_layout": [0, 0, 1]}, "layout"),
+        (TOFFOLI, "fake_manila", {"initial_layout": {2: 0, 0: 1, 1: 2}}, "as a list"),
         (TOFFOLI, "fake_manila", {"budget_s": 121}, "at most 120"),
         (TOFFOLI, "fake_manila", {"budget_s": float("nan")}, "budget_s"),
         (TOFFOLI, "fake_manila", {"max_evaluations": 10_001}, "at most 10,000"),

@@ -51,7 +51,7 @@ def test_roll_out_pin_refuse_a_worse_one_and_roll_back(server, client, quick_cal
             mar.writestr(name, f"open({str(marker)!r}, 'w')")
 
     # How far one pass trails the shipped recipes changes whenever they are trained again.
-    options = (f"--canary={tmp_path}/canary.qasm", "--tolerance=0.2")
+    options = (f"--canary={tmp_path}/canary.qasm", "--from-zero", "--tolerance=0.2")
 
     with ThreadPoolExecutor(1) as threads:
         rollout = threads.submit(models_command, server, "rollout", good, *options)
@@ -69,7 +69,10 @@ def test_roll_out_pin_refuse_a_worse_one_and_roll_back(server, client, quick_cal
     assert refusal(client.rollout, good).code == StatusCode.ALREADY_EXISTS
 
     worse = refusal(
-        client.rollout, archive(tmp_path, "worse", "InverseCancellation"), canaries=[IDLE_CONTROLS]
+        client.rollout,
+        archive(tmp_path, "worse", "InverseCancellation"),
+        canaries=[IDLE_CONTROLS],
+        qubits_initially_zero=True,
     )
     assert (worse.code, "clearly worse" in worse.message) == (StatusCode.FAILED_PRECONDITION, True)
     assert versions(client) == [(shipped, False), ("good", True)]

@@ -69,6 +69,12 @@ def rollout(
     tolerance: Annotated[
         float | None, typer.Option(help="How far the mean canary score may fall.", show_default="0.02")
     ] = None,
+    from_zero: Annotated[
+        bool, typer.Option("--from-zero", help="Tune the canaries for the input |0...0> alone.")
+    ] = False,
+    measured_bits_only: Annotated[
+        bool, typer.Option("--measured-bits-only", help="Keep only the canaries' classical bits.")
+    ] = False,
     server: Server = _LOCAL,
     state_dir: StateDir = None,
     encrypted_elsewhere: EncryptedElsewhere = False,
@@ -81,7 +87,14 @@ def rollout(
         TemporaryDirectory() as folder,
     ):
         archive = archive_bundle(model, Path(folder)) if model.is_dir() else model
-        reply = client.rollout(archive, canaries=canary or (), canary_backend=backend, tolerance=tolerance)
+        reply = client.rollout(
+            archive,
+            canaries=canary or (),
+            canary_backend=backend,
+            tolerance=tolerance,
+            qubits_initially_zero=from_zero,
+            measured_bits_only=measured_bits_only,
+        )
     rows = [
         (c.circuit, f"{c.previous_score:.3f}" if c.HasField("previous_score") else "-", f"{c.score:.3f}")
         for c in reply.canaries

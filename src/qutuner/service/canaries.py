@@ -15,13 +15,22 @@ CANARY_DEVICE = "fake_guadalupe"
 CANARY_EVALUATIONS = 8
 
 
-def canary_request(manifest: Manifest, circuit: api.Circuit, device: api.Device) -> api.TuneRequest:
+def canary_request(
+    manifest: Manifest,
+    circuit: api.Circuit,
+    device: api.Device,
+    *,
+    qubits_initially_zero: bool = False,
+    measured_bits_only: bool = False,
+) -> api.TuneRequest:
     """It has no time budget, so both versions' scores are repeatable, however busy the server is."""
     options = api.Options(
         compiler=manifest.compiler,
         objective=manifest.objective,
         preset=manifest.preset,
         max_evaluations=CANARY_EVALUATIONS,
+        qubits_initially_zero=qubits_initially_zero,
+        measured_bits_only=measured_bits_only,
     )
     return api.TuneRequest(circuit=circuit, device=device, options=options)
 

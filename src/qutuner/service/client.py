@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +15,7 @@ import grpc
 
 from qutuner.circuits.text import read_bytes
 from qutuner.circuits.write import FORMATS, dump_circuit
-from qutuner.errors import InputError
+from qutuner.errors import InputError, QuTunerWarning
 from qutuner.service.addresses import NO_PROXY, is_local
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.generated.tuner_pb2_grpc import ManagementStub, TunerStub
@@ -30,6 +31,8 @@ from qutuner.service.settings import (
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
+
+    from qutuner.circuits.read import Source
 
 __all__ = ["Client", "RemoteResult", "ServiceError"]
 
@@ -52,9 +55,10 @@ class ServiceError(Exception):
 class RemoteResult:
     """A tuned circuit from the server. `reply` is the whole `TuneReply`."""
 
-    def __init__(self, reply: api.TuneReply) -> None:
+    def __init__(self, reply: api.TuneReply, reading_warnings: Sequence[str] = ()) -> None:
         self.reply = reply
         self.score = reply.score
+        self.warnings = (*reading_warnings, *reply.warnings)
         self.verification = api.Verification.Name(reply.verification).removeprefix("VERIFICATION_").lower()
 
     @property
@@ -74,7 +78,7 @@ class RemoteResult:
         return qpy.load(io.BytesIO(self.data))[0]
 
     def report(self) -> dict[str, Any]:
-        return json.loads(self.reply.report_json)
+        return json.loads(self.reply.report_json) | {"warnings": list(self.warnings)}
 
 
 class Client:
@@ -124,7 +128,7 @@ class Client:
 
     def tune(
         self,
-        circuit: QuantumCircuit | str | Path | bytes,
+        circuit: QuantumCircuit | Source | str | Path | bytes,
         backend: str | Path | Mapping[str, Any],
         *,
         model_version: str = "",
@@ -135,20 +139,36 @@ class Client:
     ) -> RemoteResult:
         """Tune a circuit, a file, or a file's bytes. `options` are the fields of the proto's `Options`.
 
-        They are named as in `qutuner.tune`. An exception from `on_progress` cancels the call.
+        They have the names and defaults of `qutuner.tune`, so the result does the same to every input state
+        and every qubit unless `qubits_initially_zero` or `measured_bits_only` asks for less. Each of its
+        `warnings` is also issued as a `QuTunerWarning`. An exception from `on_progress` cancels the call.
         """
         if output_format not in FORMATS:
             raise InputError(f"unknown circuit format '{output_format}'. Choose from {', '.join(FORMATS)}.")
+        message, source = _circuit(circuit)
+        if source is not None and options.get("initial_layout") is None:
+            options["initial_layout"] = source.layout  # QPY has no place for a file's `$5`.
         request = api.TuneRequest(
-            circuit=_circuit(circuit),
+            circuit=message,
             device=_device(backend),
             options=_options(options),
             model_version=model_version,
             output_format=f"CIRCUIT_FORMAT_{output_format.upper()}",
         )
+        result = RemoteResult(self._reply(request, timeout_s, on_progress), source.warnings if source else ())
+        for warning in result.warnings:
+            warnings.warn(warning, QuTunerWarning, stacklevel=2)
+        return result
+
+    def _reply(
+        self,
+        request: api.TuneRequest,
+        timeout_s: float | None,
+        on_progress: Callable[[api.Progress], None] | None,
+    ) -> api.TuneReply:
         with self._plain_errors():
             if on_progress is None:
-                return RemoteResult(self._tuner.Tune(request, timeout=timeout_s, metadata=self._token))
+                return self._tuner.Tune(request, timeout=timeout_s, metadata=self._token)
             events = self._tuner.TuneStream(request, timeout=timeout_s, metadata=self._token)
             try:
                 for event in events:
@@ -156,7 +176,7 @@ class Client:
                         on_progress(event.progress)
             finally:
                 events.cancel()
-            return RemoteResult(event.reply)
+            return event.reply
 
     def list_models(self, *, timeout_s: float | None = 30) -> api.ListModelsReply:
         with self._plain_errors():
@@ -170,14 +190,18 @@ class Client:
         canaries: Sequence[QuantumCircuit | str | Path | bytes] = (),
         canary_backend: str | Path | Mapping[str, Any] | None = None,
         tolerance: float | None = None,
+        qubits_initially_zero: bool = False,
+        measured_bits_only: bool = False,
         timeout_s: float | None = None,
     ) -> api.SwitchReply:
         """Make a .mar file the active version, unless it is broken or clearly worse on the canaries."""
         request = api.RolloutRequest(
             archive=read_bytes(Path(archive), MAX_MESSAGE_BYTES),
-            canaries=[_circuit(canary) for canary in canaries],
+            canaries=[_circuit(canary)[0] for canary in canaries],
             canary_device=None if canary_backend is None else _device(canary_backend),
             tolerance=tolerance,
+            qubits_initially_zero=qubits_initially_zero,
+            measured_bits_only=measured_bits_only,
         )
         with self._plain_errors():
             return self._management.Rollout(request, timeout=timeout_s, metadata=self._management_token)
@@ -219,16 +243,22 @@ def _bearer(token: str | None, variable: str) -> tuple[tuple[str, str], ...]:
     return (("authorization", f"Bearer {token}"),)
 
 
-def _circuit(circuit: QuantumCircuit | str | Path | bytes) -> api.Circuit:
+def _circuit(circuit: QuantumCircuit | Source | str | Path | bytes) -> tuple[api.Circuit, Source | None]:
+    """The message, and what reading found, unless the reading is left to the server."""
     if isinstance(circuit, bytes):
-        return api.Circuit(file=circuit)
+        return api.Circuit(file=circuit), None
     if isinstance(circuit, str | Path):
-        return api.Circuit(file=read_bytes(Path(circuit)), name=os.fsencode(circuit).decode(errors="replace"))
+        name = os.fsencode(circuit).decode(errors="replace")
+        return api.Circuit(file=read_bytes(Path(circuit)), name=name), None
     from qiskit import QuantumCircuit
 
-    if not isinstance(circuit, QuantumCircuit):
+    from qutuner.circuits.read import Source, read_circuit
+    from qutuner.service.portable import portable
+
+    if not isinstance(circuit, QuantumCircuit | Source):
         raise InputError(f"the client takes a QuantumCircuit, a path or bytes, not {type(circuit).__name__}.")
-    return api.Circuit(file=dump_circuit(circuit, "qpy"), name=circuit.name)
+    source = read_circuit(circuit)  # Here, where the caller's own gate classes are known.
+    return api.Circuit(file=dump_circuit(portable(source.circuit), "qpy"), name=source.circuit.name), source
 
 
 def _device(backend: str | Path | Mapping[str, Any]) -> api.Device:
@@ -254,6 +284,8 @@ def _options(options: Mapping[str, Any]) -> api.Options:
         if name not in api.Options.DESCRIPTOR.fields_by_name:
             known = ", ".join(api.Options.DESCRIPTOR.fields_by_name)
             raise InputError(f"the server has no option '{name}'. It takes {known}.")
+        if isinstance(value, Mapping | Set):  # Only its keys would be sent, as if they were the list.
+            raise InputError(f"{name} cannot be {value!r}. Give a layout as a list of device qubits.")
         try:
             message.MergeFrom(api.Options(**{name: value}))
         except (TypeError, ValueError):

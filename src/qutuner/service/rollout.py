@@ -83,7 +83,13 @@ class Rollouts:
         await self._prove(new, warm_up_request(new.manifest))
         scores = []
         for circuit in request.canaries or default_canaries():
-            canary = canary_request(new.manifest, circuit, device)
+            canary = canary_request(
+                new.manifest,
+                circuit,
+                device,
+                qubits_initially_zero=request.qubits_initially_zero,
+                measured_bits_only=request.measured_bits_only,
+            )
             try:
                 previous = None if old is None else await self._reference(old, canary)
             except Crashed:

@@ -7,6 +7,7 @@ import math
 import resource
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -17,7 +18,7 @@ import psutil
 from qutuner.circuits.read import Source, parse_circuit
 from qutuner.circuits.write import dump_circuit, qasm3_warnings
 from qutuner.devices import Device, device_by_name, device_from_description
-from qutuner.errors import InputError
+from qutuner.errors import InputError, QuTunerWarning
 from qutuner.result import Progress, Result
 from qutuner.search.plans import PLANS
 from qutuner.service.generated import tuner_pb2 as api
@@ -49,7 +50,8 @@ def answer(
     def forward(progress: Progress) -> None:
         on_progress(api.Progress(**asdict(progress)))
 
-    result = tune(source, device, bundle=bundle, workers=workers, on_progress=forward, **options)
+    with warnings.catch_warnings(action="ignore", category=QuTunerWarning):  # They go to the caller instead.
+        result = tune(source, device, bundle=bundle, workers=workers, on_progress=forward, **options)
     return _reply(result, _FORMATS.get(request.output_format, "qasm3"))
 
 
@@ -117,6 +119,8 @@ def _reply(result: Result, output_format: str) -> api.TuneReply:
         verification=f"VERIFICATION_{result.verification.upper()}",
         verification_method=report["verification_method"],
         qubits_initially_zero=report["qubits_initially_zero"],
+        measured_bits_only=report["measured_bits_only"],
+        baseline_stand_in=report.get("baseline_stand_in"),
         model_name=report["bundle"]["name"],
         model_version=report["bundle"]["version"],
         compiler=report["compiler"],

@@ -24,17 +24,17 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16qutuner/v1/tuner.proto\x12\nqutuner.v1\"\xc6\x01\n\x0bTuneRequest\x12$\n\x07\x63ircuit\x18\x01 \x01(\x0b\x32\x13.qutuner.v1.Circuit\x12\"\n\x06\x64\x65vice\x18\x02 \x01(\x0b\x32\x12.qutuner.v1.Device\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.qutuner.v1.Options\x12\x15\n\rmodel_version\x18\x04 \x01(\t\x12\x30\n\routput_format\x18\x05 \x01(\x0e\x32\x19.qutuner.v1.CircuitFormat\"A\n\x07\x43ircuit\x12\x0e\n\x04qasm\x18\x01 \x01(\tH\x00\x12\x0e\n\x04\x66ile\x18\x02 \x01(\x0cH\x00\x12\x0c\n\x04name\x18\x03 \x01(\tB\x08\n\x06source\">\n\x06\x44\x65vice\x12\x0e\n\x04name\x18\x01 \x01(\tH\x00\x12\x1a\n\x10\x64\x65scription_json\x18\x02 \x01(\tH\x00\x42\x08\n\x06source\"\x86\x02\n\x07Options\x12\x10\n\x08\x63ompiler\x18\x01 \x01(\t\x12\x11\n\tobjective\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\t\x12\x15\n\x08\x62udget_s\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x1c\n\x0fmax_evaluations\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x02\x88\x01\x01\x12\"\n\x15qubits_initially_zero\x18\x07 \x01(\x08H\x03\x88\x01\x01\x12\x16\n\x0einitial_layout\x18\x08 \x03(\rB\x0b\n\t_budget_sB\x12\n\x10_max_evaluationsB\x07\n\x05_seedB\x18\n\x16_qubits_initially_zero\"\xeb\x03\n\tTuneReply\x12$\n\x07\x63ircuit\x18\x01 \x01(\x0b\x32\x13.qutuner.v1.Circuit\x12\x16\n\x0einitial_layout\x18\x02 \x03(\r\x12\x14\n\x0c\x66inal_layout\x18\x03 \x03(\r\x12\x1e\n\x04\x63ost\x18\x04 \x01(\x0b\x32\x10.qutuner.v1.Cost\x12\'\n\rbaseline_cost\x18\x05 \x01(\x0b\x32\x10.qutuner.v1.Cost\x12\r\n\x05score\x18\x06 \x01(\x01\x12\"\n\x06recipe\x18\x07 \x01(\x0b\x32\x12.qutuner.v1.Recipe\x12.\n\x0cverification\x18\x08 \x01(\x0e\x32\x18.qutuner.v1.Verification\x12\x1b\n\x13verification_method\x18\t \x01(\t\x12\x1d\n\x15qubits_initially_zero\x18\n \x01(\x08\x12\x12\n\nmodel_name\x18\x0b \x01(\t\x12\x15\n\rmodel_version\x18\x0c \x01(\t\x12\x10\n\x08\x63ompiler\x18\r \x01(\t\x12\x18\n\x10\x63ompiler_version\x18\x0e \x01(\t\x12\x13\n\x0b\x65valuations\x18\x0f \x01(\r\x12\x0f\n\x07seconds\x18\x10 \x01(\x01\x12\x10\n\x08warnings\x18\x11 \x03(\t\x12\x13\n\x0breport_json\x18\x12 \x01(\t\"l\n\x04\x43ost\x12\x11\n\ttwo_qubit\x18\x01 \x01(\x04\x12\x11\n\tone_qubit\x18\x02 \x01(\x04\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\x04\x12\x14\n\x0clog_fidelity\x18\x04 \x01(\x01\x12\x19\n\x11uses_dead_coupler\x18\x05 \x01(\x08\"S\n\x06Recipe\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x03(\t\x12\x0e\n\x06router\x18\x02 \x01(\t\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\r\n\x05\x61\x66ter\x18\x04 \x03(\t\x12\x0c\n\x04json\x18\x05 \x01(\t\"f\n\tTuneEvent\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x14.qutuner.v1.ProgressH\x00\x12&\n\x05reply\x18\x02 \x01(\x0b\x32\x15.qutuner.v1.TuneReplyH\x00\x42\x07\n\x05\x65vent\"j\n\x08Progress\x12\x11\n\telapsed_s\x18\x01 \x01(\x01\x12\x15\n\x08\x62udget_s\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x0b\x65valuations\x18\x03 \x01(\r\x12\x12\n\nbest_score\x18\x04 \x01(\x01\x42\x0b\n\t_budget_s\"\x13\n\x11ListModelsRequest\"p\n\x0fListModelsReply\x12!\n\x06models\x18\x01 \x03(\x0b\x32\x11.qutuner.v1.Model\x12\"\n\x06limits\x18\x02 \x01(\x0b\x32\x12.qutuner.v1.Limits\x12\x16\n\x0eserver_version\x18\x03 \x01(\t\"\xa3\x01\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x10\n\x08\x63ompiler\x18\x03 \x01(\t\x12\x11\n\tobjective\x18\x04 \x01(\t\x12\x0e\n\x06preset\x18\x05 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x06 \x01(\x08\x12\x0f\n\x07shipped\x18\x07 \x01(\x08\x12\x0f\n\x07workers\x18\x08 \x01(\r\x12\x14\n\x0c\x62usy_workers\x18\t \x01(\r\"\xb3\x01\n\x06Limits\x12\x19\n\x11max_message_bytes\x18\x01 \x01(\x04\x12\x1e\n\x16max_tune_request_bytes\x18\x02 \x01(\x04\x12\x14\n\x0cmax_budget_s\x18\x03 \x01(\x01\x12\x17\n\x0fmax_evaluations\x18\x04 \x01(\r\x12\x11\n\tmax_run_s\x18\x05 \x01(\x01\x12\x18\n\x10\x63oncurrent_calls\x18\x06 \x01(\r\x12\x12\n\nqueue_size\x18\x07 \x01(\r\"\x99\x01\n\x0eRolloutRequest\x12\x0f\n\x07\x61rchive\x18\x01 \x01(\x0c\x12%\n\x08\x63\x61naries\x18\x02 \x03(\x0b\x32\x13.qutuner.v1.Circuit\x12)\n\rcanary_device\x18\x03 \x01(\x0b\x32\x12.qutuner.v1.Device\x12\x16\n\ttolerance\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_tolerance\"%\n\x0fRollbackRequest\x12\x12\n\nmodel_name\x18\x01 \x01(\t\"~\n\x0bSwitchReply\x12\x12\n\nmodel_name\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x63tive_version\x18\x02 \x01(\t\x12\x18\n\x10previous_version\x18\x03 \x01(\t\x12)\n\x08\x63\x61naries\x18\x04 \x03(\x0b\x32\x17.qutuner.v1.CanaryScore\"]\n\x0b\x43\x61naryScore\x12\x0f\n\x07\x63ircuit\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x1b\n\x0eprevious_score\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_previous_score*{\n\rCircuitFormat\x12\x1e\n\x1a\x43IRCUIT_FORMAT_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43IRCUIT_FORMAT_QASM2\x10\x01\x12\x18\n\x14\x43IRCUIT_FORMAT_QASM3\x10\x02\x12\x16\n\x12\x43IRCUIT_FORMAT_QPY\x10\x03*y\n\x0cVerification\x12\x1c\n\x18VERIFICATION_UNSPECIFIED\x10\x00\x12\x17\n\x13VERIFICATION_PROVED\x10\x01\x12\x18\n\x14VERIFICATION_SAMPLED\x10\x02\x12\x18\n\x14VERIFICATION_TRUSTED\x10\x03\x32\xc9\x01\n\x05Tuner\x12\x36\n\x04Tune\x12\x17.qutuner.v1.TuneRequest\x1a\x15.qutuner.v1.TuneReply\x12>\n\nTuneStream\x12\x17.qutuner.v1.TuneRequest\x1a\x15.qutuner.v1.TuneEvent0\x01\x12H\n\nListModels\x12\x1d.qutuner.v1.ListModelsRequest\x1a\x1b.qutuner.v1.ListModelsReply2\x8e\x01\n\nManagement\x12>\n\x07Rollout\x12\x1a.qutuner.v1.RolloutRequest\x1a\x17.qutuner.v1.SwitchReply\x12@\n\x08Rollback\x12\x1b.qutuner.v1.RollbackRequest\x1a\x17.qutuner.v1.SwitchReplyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16qutuner/v1/tuner.proto\x12\nqutuner.v1\"\xc6\x01\n\x0bTuneRequest\x12$\n\x07\x63ircuit\x18\x01 \x01(\x0b\x32\x13.qutuner.v1.Circuit\x12\"\n\x06\x64\x65vice\x18\x02 \x01(\x0b\x32\x12.qutuner.v1.Device\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.qutuner.v1.Options\x12\x15\n\rmodel_version\x18\x04 \x01(\t\x12\x30\n\routput_format\x18\x05 \x01(\x0e\x32\x19.qutuner.v1.CircuitFormat\"A\n\x07\x43ircuit\x12\x0e\n\x04qasm\x18\x01 \x01(\tH\x00\x12\x0e\n\x04\x66ile\x18\x02 \x01(\x0cH\x00\x12\x0c\n\x04name\x18\x03 \x01(\tB\x08\n\x06source\">\n\x06\x44\x65vice\x12\x0e\n\x04name\x18\x01 \x01(\tH\x00\x12\x1a\n\x10\x64\x65scription_json\x18\x02 \x01(\tH\x00\x42\x08\n\x06source\"\xa2\x02\n\x07Options\x12\x10\n\x08\x63ompiler\x18\x01 \x01(\t\x12\x11\n\tobjective\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\t\x12\x15\n\x08\x62udget_s\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x1c\n\x0fmax_evaluations\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x02\x88\x01\x01\x12\"\n\x15qubits_initially_zero\x18\x07 \x01(\x08H\x03\x88\x01\x01\x12\x16\n\x0einitial_layout\x18\x08 \x03(\r\x12\x1a\n\x12measured_bits_only\x18\t \x01(\x08\x42\x0b\n\t_budget_sB\x12\n\x10_max_evaluationsB\x07\n\x05_seedB\x18\n\x16_qubits_initially_zero\"\xa2\x04\n\tTuneReply\x12$\n\x07\x63ircuit\x18\x01 \x01(\x0b\x32\x13.qutuner.v1.Circuit\x12\x16\n\x0einitial_layout\x18\x02 \x03(\r\x12\x14\n\x0c\x66inal_layout\x18\x03 \x03(\r\x12\x1e\n\x04\x63ost\x18\x04 \x01(\x0b\x32\x10.qutuner.v1.Cost\x12\'\n\rbaseline_cost\x18\x05 \x01(\x0b\x32\x10.qutuner.v1.Cost\x12\r\n\x05score\x18\x06 \x01(\x01\x12\"\n\x06recipe\x18\x07 \x01(\x0b\x32\x12.qutuner.v1.Recipe\x12.\n\x0cverification\x18\x08 \x01(\x0e\x32\x18.qutuner.v1.Verification\x12\x1b\n\x13verification_method\x18\t \x01(\t\x12\x1d\n\x15qubits_initially_zero\x18\n \x01(\x08\x12\x12\n\nmodel_name\x18\x0b \x01(\t\x12\x15\n\rmodel_version\x18\x0c \x01(\t\x12\x10\n\x08\x63ompiler\x18\r \x01(\t\x12\x18\n\x10\x63ompiler_version\x18\x0e \x01(\t\x12\x13\n\x0b\x65valuations\x18\x0f \x01(\r\x12\x0f\n\x07seconds\x18\x10 \x01(\x01\x12\x10\n\x08warnings\x18\x11 \x03(\t\x12\x13\n\x0breport_json\x18\x12 \x01(\t\x12\x1a\n\x12measured_bits_only\x18\x13 \x01(\x08\x12\x19\n\x11\x62\x61seline_stand_in\x18\x14 \x01(\t\"l\n\x04\x43ost\x12\x11\n\ttwo_qubit\x18\x01 \x01(\x04\x12\x11\n\tone_qubit\x18\x02 \x01(\x04\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\x04\x12\x14\n\x0clog_fidelity\x18\x04 \x01(\x01\x12\x19\n\x11uses_dead_coupler\x18\x05 \x01(\x08\"S\n\x06Recipe\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x03(\t\x12\x0e\n\x06router\x18\x02 \x01(\t\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\r\n\x05\x61\x66ter\x18\x04 \x03(\t\x12\x0c\n\x04json\x18\x05 \x01(\t\"f\n\tTuneEvent\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x14.qutuner.v1.ProgressH\x00\x12&\n\x05reply\x18\x02 \x01(\x0b\x32\x15.qutuner.v1.TuneReplyH\x00\x42\x07\n\x05\x65vent\"j\n\x08Progress\x12\x11\n\telapsed_s\x18\x01 \x01(\x01\x12\x15\n\x08\x62udget_s\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x0b\x65valuations\x18\x03 \x01(\r\x12\x12\n\nbest_score\x18\x04 \x01(\x01\x42\x0b\n\t_budget_s\"\x13\n\x11ListModelsRequest\"p\n\x0fListModelsReply\x12!\n\x06models\x18\x01 \x03(\x0b\x32\x11.qutuner.v1.Model\x12\"\n\x06limits\x18\x02 \x01(\x0b\x32\x12.qutuner.v1.Limits\x12\x16\n\x0eserver_version\x18\x03 \x01(\t\"\xa3\x01\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x10\n\x08\x63ompiler\x18\x03 \x01(\t\x12\x11\n\tobjective\x18\x04 \x01(\t\x12\x0e\n\x06preset\x18\x05 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x06 \x01(\x08\x12\x0f\n\x07shipped\x18\x07 \x01(\x08\x12\x0f\n\x07workers\x18\x08 \x01(\r\x12\x14\n\x0c\x62usy_workers\x18\t \x01(\r\"\xb3\x01\n\x06Limits\x12\x19\n\x11max_message_bytes\x18\x01 \x01(\x04\x12\x1e\n\x16max_tune_request_bytes\x18\x02 \x01(\x04\x12\x14\n\x0cmax_budget_s\x18\x03 \x01(\x01\x12\x17\n\x0fmax_evaluations\x18\x04 \x01(\r\x12\x11\n\tmax_run_s\x18\x05 \x01(\x01\x12\x18\n\x10\x63oncurrent_calls\x18\x06 \x01(\r\x12\x12\n\nqueue_size\x18\x07 \x01(\r\"\xd4\x01\n\x0eRolloutRequest\x12\x0f\n\x07\x61rchive\x18\x01 \x01(\x0c\x12%\n\x08\x63\x61naries\x18\x02 \x03(\x0b\x32\x13.qutuner.v1.Circuit\x12)\n\rcanary_device\x18\x03 \x01(\x0b\x32\x12.qutuner.v1.Device\x12\x16\n\ttolerance\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x15qubits_initially_zero\x18\x05 \x01(\x08\x12\x1a\n\x12measured_bits_only\x18\x06 \x01(\x08\x42\x0c\n\n_tolerance\"%\n\x0fRollbackRequest\x12\x12\n\nmodel_name\x18\x01 \x01(\t\"~\n\x0bSwitchReply\x12\x12\n\nmodel_name\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x63tive_version\x18\x02 \x01(\t\x12\x18\n\x10previous_version\x18\x03 \x01(\t\x12)\n\x08\x63\x61naries\x18\x04 \x03(\x0b\x32\x17.qutuner.v1.CanaryScore\"]\n\x0b\x43\x61naryScore\x12\x0f\n\x07\x63ircuit\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x1b\n\x0eprevious_score\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x11\n\x0f_previous_score*{\n\rCircuitFormat\x12\x1e\n\x1a\x43IRCUIT_FORMAT_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43IRCUIT_FORMAT_QASM2\x10\x01\x12\x18\n\x14\x43IRCUIT_FORMAT_QASM3\x10\x02\x12\x16\n\x12\x43IRCUIT_FORMAT_QPY\x10\x03*y\n\x0cVerification\x12\x1c\n\x18VERIFICATION_UNSPECIFIED\x10\x00\x12\x17\n\x13VERIFICATION_PROVED\x10\x01\x12\x18\n\x14VERIFICATION_SAMPLED\x10\x02\x12\x18\n\x14VERIFICATION_TRUSTED\x10\x03\x32\xc9\x01\n\x05Tuner\x12\x36\n\x04Tune\x12\x17.qutuner.v1.TuneRequest\x1a\x15.qutuner.v1.TuneReply\x12>\n\nTuneStream\x12\x17.qutuner.v1.TuneRequest\x1a\x15.qutuner.v1.TuneEvent0\x01\x12H\n\nListModels\x12\x1d.qutuner.v1.ListModelsRequest\x1a\x1b.qutuner.v1.ListModelsReply2\x8e\x01\n\nManagement\x12>\n\x07Rollout\x12\x1a.qutuner.v1.RolloutRequest\x1a\x17.qutuner.v1.SwitchReply\x12@\n\x08Rollback\x12\x1b.qutuner.v1.RollbackRequest\x1a\x17.qutuner.v1.SwitchReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'qutuner.v1.tuner_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CIRCUITFORMAT']._serialized_start=2437
-  _globals['_CIRCUITFORMAT']._serialized_end=2560
-  _globals['_VERIFICATION']._serialized_start=2562
-  _globals['_VERIFICATION']._serialized_end=2683
+  _globals['_CIRCUITFORMAT']._serialized_start=2579
+  _globals['_CIRCUITFORMAT']._serialized_end=2702
+  _globals['_VERIFICATION']._serialized_start=2704
+  _globals['_VERIFICATION']._serialized_end=2825
   _globals['_TUNEREQUEST']._serialized_start=39
   _globals['_TUNEREQUEST']._serialized_end=237
   _globals['_CIRCUIT']._serialized_start=239
@@ -42,35 +42,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DEVICE']._serialized_start=306
   _globals['_DEVICE']._serialized_end=368
   _globals['_OPTIONS']._serialized_start=371
-  _globals['_OPTIONS']._serialized_end=633
-  _globals['_TUNEREPLY']._serialized_start=636
-  _globals['_TUNEREPLY']._serialized_end=1127
-  _globals['_COST']._serialized_start=1129
-  _globals['_COST']._serialized_end=1237
-  _globals['_RECIPE']._serialized_start=1239
-  _globals['_RECIPE']._serialized_end=1322
-  _globals['_TUNEEVENT']._serialized_start=1324
-  _globals['_TUNEEVENT']._serialized_end=1426
-  _globals['_PROGRESS']._serialized_start=1428
-  _globals['_PROGRESS']._serialized_end=1534
-  _globals['_LISTMODELSREQUEST']._serialized_start=1536
-  _globals['_LISTMODELSREQUEST']._serialized_end=1555
-  _globals['_LISTMODELSREPLY']._serialized_start=1557
-  _globals['_LISTMODELSREPLY']._serialized_end=1669
-  _globals['_MODEL']._serialized_start=1672
-  _globals['_MODEL']._serialized_end=1835
-  _globals['_LIMITS']._serialized_start=1838
-  _globals['_LIMITS']._serialized_end=2017
-  _globals['_ROLLOUTREQUEST']._serialized_start=2020
-  _globals['_ROLLOUTREQUEST']._serialized_end=2173
-  _globals['_ROLLBACKREQUEST']._serialized_start=2175
-  _globals['_ROLLBACKREQUEST']._serialized_end=2212
-  _globals['_SWITCHREPLY']._serialized_start=2214
-  _globals['_SWITCHREPLY']._serialized_end=2340
-  _globals['_CANARYSCORE']._serialized_start=2342
-  _globals['_CANARYSCORE']._serialized_end=2435
-  _globals['_TUNER']._serialized_start=2686
-  _globals['_TUNER']._serialized_end=2887
-  _globals['_MANAGEMENT']._serialized_start=2890
-  _globals['_MANAGEMENT']._serialized_end=3032
+  _globals['_OPTIONS']._serialized_end=661
+  _globals['_TUNEREPLY']._serialized_start=664
+  _globals['_TUNEREPLY']._serialized_end=1210
+  _globals['_COST']._serialized_start=1212
+  _globals['_COST']._serialized_end=1320
+  _globals['_RECIPE']._serialized_start=1322
+  _globals['_RECIPE']._serialized_end=1405
+  _globals['_TUNEEVENT']._serialized_start=1407
+  _globals['_TUNEEVENT']._serialized_end=1509
+  _globals['_PROGRESS']._serialized_start=1511
+  _globals['_PROGRESS']._serialized_end=1617
+  _globals['_LISTMODELSREQUEST']._serialized_start=1619
+  _globals['_LISTMODELSREQUEST']._serialized_end=1638
+  _globals['_LISTMODELSREPLY']._serialized_start=1640
+  _globals['_LISTMODELSREPLY']._serialized_end=1752
+  _globals['_MODEL']._serialized_start=1755
+  _globals['_MODEL']._serialized_end=1918
+  _globals['_LIMITS']._serialized_start=1921
+  _globals['_LIMITS']._serialized_end=2100
+  _globals['_ROLLOUTREQUEST']._serialized_start=2103
+  _globals['_ROLLOUTREQUEST']._serialized_end=2315
+  _globals['_ROLLBACKREQUEST']._serialized_start=2317
+  _globals['_ROLLBACKREQUEST']._serialized_end=2354
+  _globals['_SWITCHREPLY']._serialized_start=2356
+  _globals['_SWITCHREPLY']._serialized_end=2482
+  _globals['_CANARYSCORE']._serialized_start=2484
+  _globals['_CANARYSCORE']._serialized_end=2577
+  _globals['_TUNER']._serialized_start=2828
+  _globals['_TUNER']._serialized_end=3029
+  _globals['_MANAGEMENT']._serialized_start=3032
+  _globals['_MANAGEMENT']._serialized_end=3174
 # @@protoc_insertion_point(module_scope)

@@ -62,7 +62,7 @@ class Device(_message.Message):
     def __init__(self, name: _Optional[str] = ..., description_json: _Optional[str] = ...) -> None: ...
 
 class Options(_message.Message):
-    __slots__ = ("compiler", "objective", "preset", "budget_s", "max_evaluations", "seed", "qubits_initially_zero", "initial_layout")
+    __slots__ = ("compiler", "objective", "preset", "budget_s", "max_evaluations", "seed", "qubits_initially_zero", "initial_layout", "measured_bits_only")
     COMPILER_FIELD_NUMBER: _ClassVar[int]
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     PRESET_FIELD_NUMBER: _ClassVar[int]
@@ -71,6 +71,7 @@ class Options(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     QUBITS_INITIALLY_ZERO_FIELD_NUMBER: _ClassVar[int]
     INITIAL_LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    MEASURED_BITS_ONLY_FIELD_NUMBER: _ClassVar[int]
     compiler: str
     objective: str
     preset: str
@@ -79,10 +80,11 @@ class Options(_message.Message):
     seed: int
     qubits_initially_zero: bool
     initial_layout: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, compiler: _Optional[str] = ..., objective: _Optional[str] = ..., preset: _Optional[str] = ..., budget_s: _Optional[float] = ..., max_evaluations: _Optional[int] = ..., seed: _Optional[int] = ..., qubits_initially_zero: _Optional[bool] = ..., initial_layout: _Optional[_Iterable[int]] = ...) -> None: ...
+    measured_bits_only: bool
+    def __init__(self, compiler: _Optional[str] = ..., objective: _Optional[str] = ..., preset: _Optional[str] = ..., budget_s: _Optional[float] = ..., max_evaluations: _Optional[int] = ..., seed: _Optional[int] = ..., qubits_initially_zero: _Optional[bool] = ..., initial_layout: _Optional[_Iterable[int]] = ..., measured_bits_only: _Optional[bool] = ...) -> None: ...
 
 class TuneReply(_message.Message):
-    __slots__ = ("circuit", "initial_layout", "final_layout", "cost", "baseline_cost", "score", "recipe", "verification", "verification_method", "qubits_initially_zero", "model_name", "model_version", "compiler", "compiler_version", "evaluations", "seconds", "warnings", "report_json")
+    __slots__ = ("circuit", "initial_layout", "final_layout", "cost", "baseline_cost", "score", "recipe", "verification", "verification_method", "qubits_initially_zero", "model_name", "model_version", "compiler", "compiler_version", "evaluations", "seconds", "warnings", "report_json", "measured_bits_only", "baseline_stand_in")
     CIRCUIT_FIELD_NUMBER: _ClassVar[int]
     INITIAL_LAYOUT_FIELD_NUMBER: _ClassVar[int]
     FINAL_LAYOUT_FIELD_NUMBER: _ClassVar[int]
@@ -101,6 +103,8 @@ class TuneReply(_message.Message):
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     REPORT_JSON_FIELD_NUMBER: _ClassVar[int]
+    MEASURED_BITS_ONLY_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_STAND_IN_FIELD_NUMBER: _ClassVar[int]
     circuit: Circuit
     initial_layout: _containers.RepeatedScalarFieldContainer[int]
     final_layout: _containers.RepeatedScalarFieldContainer[int]
@@ -119,7 +123,9 @@ class TuneReply(_message.Message):
     seconds: float
     warnings: _containers.RepeatedScalarFieldContainer[str]
     report_json: str
-    def __init__(self, circuit: _Optional[_Union[Circuit, _Mapping]] = ..., initial_layout: _Optional[_Iterable[int]] = ..., final_layout: _Optional[_Iterable[int]] = ..., cost: _Optional[_Union[Cost, _Mapping]] = ..., baseline_cost: _Optional[_Union[Cost, _Mapping]] = ..., score: _Optional[float] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., verification: _Optional[_Union[Verification, str]] = ..., verification_method: _Optional[str] = ..., qubits_initially_zero: _Optional[bool] = ..., model_name: _Optional[str] = ..., model_version: _Optional[str] = ..., compiler: _Optional[str] = ..., compiler_version: _Optional[str] = ..., evaluations: _Optional[int] = ..., seconds: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ..., report_json: _Optional[str] = ...) -> None: ...
+    measured_bits_only: bool
+    baseline_stand_in: str
+    def __init__(self, circuit: _Optional[_Union[Circuit, _Mapping]] = ..., initial_layout: _Optional[_Iterable[int]] = ..., final_layout: _Optional[_Iterable[int]] = ..., cost: _Optional[_Union[Cost, _Mapping]] = ..., baseline_cost: _Optional[_Union[Cost, _Mapping]] = ..., score: _Optional[float] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., verification: _Optional[_Union[Verification, str]] = ..., verification_method: _Optional[str] = ..., qubits_initially_zero: _Optional[bool] = ..., model_name: _Optional[str] = ..., model_version: _Optional[str] = ..., compiler: _Optional[str] = ..., compiler_version: _Optional[str] = ..., evaluations: _Optional[int] = ..., seconds: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ..., report_json: _Optional[str] = ..., measured_bits_only: _Optional[bool] = ..., baseline_stand_in: _Optional[str] = ...) -> None: ...
 
 class Cost(_message.Message):
     __slots__ = ("two_qubit", "one_qubit", "depth", "log_fidelity", "uses_dead_coupler")
@@ -224,16 +230,20 @@ class Limits(_message.Message):
     def __init__(self, max_message_bytes: _Optional[int] = ..., max_tune_request_bytes: _Optional[int] = ..., max_budget_s: _Optional[float] = ..., max_evaluations: _Optional[int] = ..., max_run_s: _Optional[float] = ..., concurrent_calls: _Optional[int] = ..., queue_size: _Optional[int] = ...) -> None: ...
 
 class RolloutRequest(_message.Message):
-    __slots__ = ("archive", "canaries", "canary_device", "tolerance")
+    __slots__ = ("archive", "canaries", "canary_device", "tolerance", "qubits_initially_zero", "measured_bits_only")
     ARCHIVE_FIELD_NUMBER: _ClassVar[int]
     CANARIES_FIELD_NUMBER: _ClassVar[int]
     CANARY_DEVICE_FIELD_NUMBER: _ClassVar[int]
     TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    QUBITS_INITIALLY_ZERO_FIELD_NUMBER: _ClassVar[int]
+    MEASURED_BITS_ONLY_FIELD_NUMBER: _ClassVar[int]
     archive: bytes
     canaries: _containers.RepeatedCompositeFieldContainer[Circuit]
     canary_device: Device
     tolerance: float
-    def __init__(self, archive: _Optional[bytes] = ..., canaries: _Optional[_Iterable[_Union[Circuit, _Mapping]]] = ..., canary_device: _Optional[_Union[Device, _Mapping]] = ..., tolerance: _Optional[float] = ...) -> None: ...
+    qubits_initially_zero: bool
+    measured_bits_only: bool
+    def __init__(self, archive: _Optional[bytes] = ..., canaries: _Optional[_Iterable[_Union[Circuit, _Mapping]]] = ..., canary_device: _Optional[_Union[Device, _Mapping]] = ..., tolerance: _Optional[float] = ..., qubits_initially_zero: _Optional[bool] = ..., measured_bits_only: _Optional[bool] = ...) -> None: ...
 
 class RollbackRequest(_message.Message):
     __slots__ = ("model_name",)

@@ -65,7 +65,7 @@ class TunerServicer:
         DEADLINE_EXCEEDED   The call's deadline passed, or it ran for longer than Limits.max_run_s.
         CANCELLED           The caller cancelled. The work stops within 2 s. If that takes killing the worker,
         its replacement holds the core until it has started.
-        UNAVAILABLE         The worker died during the call, or the server is stopping. Retry.
+        UNAVAILABLE         The worker died during the call (retry at once), or the server is stopping.
         INTERNAL            A fault in the server or in its model.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
