@@ -5,9 +5,10 @@ import pytest
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import EquivalenceLibrary, Gate, Parameter, SessionEquivalenceLibrary, library
 from qiskit.quantum_info import Operator, SparseObservable, SparsePauliOp, random_clifford, random_unitary
-from qiskit.synthesis import LieTrotter, MatrixExponential, QDrift, SuzukiTrotter
+from qiskit.synthesis import LieTrotter, QDrift, SuzukiTrotter
 from qiskit_ibm_runtime.circuit import MidCircuitMeasure
 
+from qutuner import InputError
 from qutuner.circuits.read import parse_circuit
 from qutuner.service.client import _circuit
 
@@ -86,7 +87,6 @@ WRITTEN_OUT = {
         0.7,
         synthesis=LieTrotter(atomic_evolution=own_rotation, atomic_evolution_sparse_observable=True),
     ),
-    "exact evolution": library.PauliEvolutionGate(TERMS, 0.7, synthesis=MatrixExponential()),
     "multiplier": library.MultiplierGate(2),
     "adder": library.HalfAdderGate(2),
     "comparator": library.IntegerComparatorGate(2, 1, geq=False),
@@ -117,6 +117,11 @@ def test_a_random_product_formula_arrives_as_one_draw():
         holding(library.PauliEvolutionGate(TERMS, 0.7, synthesis=QDrift(seed=1))) for _ in range(2)
     )
     assert as_compiled(as_received(sent)) == as_compiled(same_draw)
+
+
+def test_a_gate_that_cannot_be_written_out_is_named():
+    with pytest.raises(InputError, match="'PauliEvolution' cannot be sent"):
+        as_received(holding(evolution(QDrift())))
 
 
 def test_a_branch_keeps_its_meaning_and_a_devices_own_instruction_its_name():

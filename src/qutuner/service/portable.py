@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qiskit import QiskitError, QuantumCircuit
+from qiskit import QuantumCircuit
 from qiskit.circuit import (
     AnnotatedOperation,
     Barrier,
@@ -94,11 +94,11 @@ def _written_out(operation: Any) -> QuantumCircuit:
     synthesis = HighLevelSynthesis(equivalence_library=rules, basis_gates=_BASIS, qubits_initially_zero=False)
     try:
         return PassManager([synthesis, BasisTranslator(rules, _BASIS)]).run(alone)
-    except QiskitError as error:
+    except Exception as error:  # A gate's synthesis can raise anything.
         raise InputError(
-            f"'{operation.name}' cannot be sent to the server: {error.message.rstrip('.')}. "
+            f"'{operation.name}' cannot be sent to the server: {str(error).rstrip('.')}. "
             "Write it in standard gates."
-        ) from None
+        ) from error
 
 
 def _class_of(operation: Any) -> type:
