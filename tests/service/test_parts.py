@@ -14,7 +14,9 @@ from serving import copy_bundle
 
 from qutuner import InputError
 from qutuner.models.bundle import SHIPPED
+from qutuner.models.manifest import read_manifest
 from qutuner.service import archive, generated
+from qutuner.service.canaries import canary_requests
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.registry import KEPT_ROLLOUTS, STATE_FILE, Registry
 from qutuner.service.settings import Settings
@@ -131,6 +133,20 @@ def test_old_roll_outs_are_forgotten_but_never_the_shipped_version(tmp_path):
     shipped, *rolled_out = Registry(SHIPPED, tmp_path).versions(NAME)
     assert shipped.shipped
     assert [model.version for model in rolled_out] == ["v2", "v3", "v4", "v5"]
+
+
+@pytest.mark.parametrize(
+    ("rollout", "freedoms"),
+    [
+        ({}, [(False, False), (True, True)] * 2),
+        ({"canaries": [{"qasm": "measure"}]}, [(False, False)]),
+        ({"canaries": [{}], "qubits_initially_zero": True}, [(True, False)]),
+        ({"canaries": [{}], "measured_bits_only": True}, [(False, True)]),
+    ],
+)
+def test_the_freedoms_of_canaries(rollout, freedoms):
+    requests = canary_requests(read_manifest(SHIPPED / NAME), api.RolloutRequest(**rollout))
+    assert [(r.options.qubits_initially_zero, r.options.measured_bits_only) for r in requests] == freedoms
 
 
 @pytest.mark.parametrize(

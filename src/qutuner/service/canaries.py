@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from qutuner.models.manifest import Manifest
 from qutuner.service.generated import tuner_pb2 as api
@@ -15,29 +15,31 @@ CANARY_DEVICE = "fake_guadalupe"
 CANARY_EVALUATIONS = 8
 
 
-def canary_request(
-    manifest: Manifest,
-    circuit: api.Circuit,
-    device: api.Device,
-    *,
-    qubits_initially_zero: bool = False,
-    measured_bits_only: bool = False,
-) -> api.TuneRequest:
+def canary_requests(manifest: Manifest, rollout: api.RolloutRequest) -> Iterator[api.TuneRequest]:
+    device = rollout.canary_device if rollout.HasField("canary_device") else api.Device(name=CANARY_DEVICE)
+    for circuit in rollout.canaries or default_canaries():
+        request = _request(manifest, circuit, device)
+        # Half of ours take both freedoms. Without them, a useless `paper` model comes within the tolerance.
+        free = not rollout.canaries and "measure" in circuit.qasm
+        request.options.qubits_initially_zero = free or rollout.qubits_initially_zero
+        request.options.measured_bits_only = free or rollout.measured_bits_only
+        yield request
+
+
+def _request(manifest: Manifest, circuit: api.Circuit, device: api.Device) -> api.TuneRequest:
     """It has no time budget, so both versions' scores are repeatable, however busy the server is."""
     options = api.Options(
         compiler=manifest.compiler,
         objective=manifest.objective,
         preset=manifest.preset,
         max_evaluations=CANARY_EVALUATIONS,
-        qubits_initially_zero=qubits_initially_zero,
-        measured_bits_only=measured_bits_only,
     )
     return api.TuneRequest(circuit=circuit, device=device, options=options)
 
 
 def warm_up_request(manifest: Manifest) -> api.TuneRequest:
     circuit = _program("warm-up", 3, ["h q[0]", "cx q[0],q[1]", "t q[1]", "cx q[1],q[2]", "cx q[2],q[0]"])
-    return canary_request(manifest, circuit, api.Device(name="fake_manila"))
+    return _request(manifest, circuit, api.Device(name="fake_manila"))
 
 
 def default_canaries() -> list[api.Circuit]:

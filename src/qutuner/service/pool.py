@@ -220,8 +220,9 @@ class Pool:
         time_left_s = None if call.deadline is None else call.deadline - now
         work = self._spawn(self._work(call, worker, time_left_s))
         try:
+            either: list[asyncio.Future[Any]] = [call.outcome, work]
             ended, _ = await asyncio.wait(
-                [call.outcome, work], timeout=self._settings.max_run_s, return_when=asyncio.FIRST_COMPLETED
+                either, timeout=self._settings.max_run_s, return_when=asyncio.FIRST_COMPLETED
             )
             if ended and not call.outcome.done():  # It never began, and keeps its place in the queue.
                 bisect.insort(self._waiting, call, key=lambda each: (not each.internal, each.arrived))

@@ -10,7 +10,7 @@ from statistics import fmean
 from grpc import StatusCode
 
 from qutuner.errors import InputError
-from qutuner.service.canaries import CANARY_DEVICE, canary_request, default_canaries, warm_up_request
+from qutuner.service.canaries import canary_requests, warm_up_request
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.pool import Crashed, Pool
 from qutuner.service.registry import Model, Registry
@@ -77,25 +77,15 @@ class Rollouts:
     async def _compare(
         self, new: Model, old: Model | None, request: api.RolloutRequest
     ) -> list[api.CanaryScore]:
-        device = (
-            request.canary_device if request.HasField("canary_device") else api.Device(name=CANARY_DEVICE)
-        )
         await self._prove(new, warm_up_request(new.manifest))
         scores = []
-        for circuit in request.canaries or default_canaries():
-            canary = canary_request(
-                new.manifest,
-                circuit,
-                device,
-                qubits_initially_zero=request.qubits_initially_zero,
-                measured_bits_only=request.measured_bits_only,
-            )
+        for canary in canary_requests(new.manifest, request):
             try:
                 previous = None if old is None else await self._reference(old, canary)
             except Crashed:
                 previous = old = None  # Each further canary could take minutes to fail in the same way.
             score = await self._prove(new, canary)
-            scores.append(api.CanaryScore(circuit=circuit.name, score=score, previous_score=previous))
+            scores.append(api.CanaryScore(circuit=canary.circuit.name, score=score, previous_score=previous))
         return scores
 
     async def _reference(self, old: Model, canary: api.TuneRequest) -> float | None:
