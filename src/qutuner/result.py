@@ -117,7 +117,8 @@ def result_of(
         qubits_initially_zero=problem.from_zero,
         steps=verdict.trial.steps,
         seed=problem.seed,
-        initial_layout=problem.initial_layout,
+        # Qubits that a file names belong to that file, and not to every circuit that the recipe is for.
+        initial_layout=None if problem.initial_layout == source.layout else problem.initial_layout,
         unmeasured_from_zero=problem.from_zero and not measures(problem.circuit),
         measured_bits_only=problem.measured_bits_only,
     )

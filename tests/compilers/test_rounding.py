@@ -24,7 +24,7 @@ BASELINE = Steps((), "Level3", 0, ("Level3Optimization",))
 RECIPES = (
     BASELINE,
     Steps(("MirrorPairs", "TwoQubitPeepholeOptimization"), "Beam", 0, ("Level3Loop", "AnnealOneQubitGates")),
-    Steps(("CommutativeOptimization",), "Sabre", 0, ("Collect2qBlocks", "CommutativeInverseCancellation")),
+    Steps(("CommutativeOptimization",), "Sabre", 0, ("Collect2qBlocks", "CommutativeCancellation")),
 )
 
 

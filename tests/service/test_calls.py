@@ -19,7 +19,8 @@ from qiskit.quantum_info import Operator
 from serving import QUTUNER, TOFFOLI, clean_environment, long_request, wait_for
 
 import qutuner
-from qutuner.circuits.read import Source
+from qutuner.circuits.read import Source, parse_circuit
+from qutuner.circuits.write import record_in
 from qutuner.models.bundle import SHIPPED, shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.service.client import ServiceError
@@ -46,7 +47,7 @@ def test_the_service_and_the_library_give_the_same_circuit(client):
     assert reply.compiler_version == report["compiler_version"]
     assert reply.model_version == read_manifest(shipped_bundle("qiskit", "gates", "default")).version
     assert remote.report().keys() == report.keys()
-    assert reply.baseline_stand_in == (report.get("baseline_stand_in") or "")
+    assert reply.baseline_stand_in == (report["baseline_stand_in"] or "")
 
 
 def test_the_recipe_in_a_reply_replays(quick_call, tmp_path):
@@ -108,6 +109,16 @@ def test_what_the_client_learnt_by_reading_a_file_is_not_lost(client):
     assert pinned.circuit.layout.initial_index_layout(filter_ancillas=True) == [3, 1, 2]
     assert list(moved.reply.initial_layout) == [0, 2, 1]
     assert pinned.report()["warnings"] == ["a remark"]
+
+
+@pytest.mark.parametrize("as_source", [False, True])
+def test_physical_qubits_stay_and_text_says_so(client, as_source):
+    text = b'OPENQASM 3; include "stdgates.inc"; bit c; h $3; cx $3, $1; c = measure $1;'
+    sent = parse_circuit(text, "in.qasm") if as_source else text
+    result = client.tune(sent, LINE, max_evaluations=2, measured_bits_only=True, output_format="qasm3")
+    record = record_in(result.data)
+    assert list(result.reply.initial_layout) == [0, 1, 2, 3]
+    assert record.freedoms == ["measured_bits_only"]
 
 
 def test_the_servers_warnings_are_pythons_too(client):

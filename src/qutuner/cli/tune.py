@@ -103,7 +103,7 @@ def tune(
         "max_evaluations": max_evaluations,
         "seed": seed,
         "qubits_initially_zero": bool(from_zero),
-        **({"measured_bits_only": True} if measured_bits_only else {}),
+        "measured_bits_only": bool(measured_bits_only),
         "initial_layout": options.parse_layout(initial_layout, "--initial-layout"),
     }
     if server is not None and (bundle is not None or workers is not None):
@@ -149,11 +149,8 @@ def _remote(backend: str, server: str) -> Iterator[Tuner]:
     from qutuner.service.client import Client, ServiceError
 
     def tuner(source: Source, **settings: Any) -> Any:
-        # The circuit is read here, where its includes are, so the qubits that it names must go with it.
-        if settings["initial_layout"] is None and source.layout is not None:
-            settings["initial_layout"] = list(source.layout)
-        try:
-            return client.tune(source.circuit, backend, **settings)
+        try:  # The circuit is read here, where its includes are.
+            return client.tune(source, backend, **settings)
         except ServiceError as error:
             raise _ServerFailure(error) from None
 

@@ -61,6 +61,10 @@ def problem_of(
     measured_bits_only: object = False,
 ) -> Problem:
     circuit = source.circuit
+    if source.layout and max(source.layout) >= (width := device.target.num_qubits or math.inf):
+        raise InputError(
+            f"{source.name} uses ${max(source.layout)}, but {device.name} has only {width} qubits."
+        )
     require_room(circuit, device)
     if OBJECTIVES[one_of("objective", objective, OBJECTIVES)].needs_errors and not has_errors(device):
         raise InputError(

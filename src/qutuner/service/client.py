@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import json
 import os
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,7 @@ import grpc
 
 from qutuner.circuits.text import read_bytes
 from qutuner.circuits.write import FORMATS, dump_circuit
-from qutuner.errors import InputError, QuTunerWarning
+from qutuner.errors import InputError, warn
 from qutuner.service.addresses import NO_PROXY, is_local
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.service.generated.tuner_pb2_grpc import ManagementStub, TunerStub
@@ -68,7 +67,7 @@ class RemoteResult:
 
     @property
     def circuit(self) -> QuantumCircuit:
-        """The circuit with its `.layout`, which only QPY carries."""
+        """The circuit as an object, with its `.layout`. It needs a reply in QPY."""
         from qiskit import qpy
 
         if not self.reply.circuit.file:
@@ -156,8 +155,7 @@ class Client:
             output_format=f"CIRCUIT_FORMAT_{output_format.upper()}",
         )
         result = RemoteResult(self._reply(request, timeout_s, on_progress), source.warnings if source else ())
-        for warning in result.warnings:
-            warnings.warn(warning, QuTunerWarning, stacklevel=2)
+        warn(result.warnings)
         return result
 
     def _reply(

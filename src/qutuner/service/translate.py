@@ -16,6 +16,7 @@ from pathlib import Path
 import psutil
 
 from qutuner.circuits.read import Source, parse_circuit
+from qutuner.circuits.record import FREEDOMS
 from qutuner.circuits.write import dump_circuit, qasm3_warnings
 from qutuner.devices import Device, device_by_name, device_from_description
 from qutuner.errors import InputError, QuTunerWarning
@@ -105,8 +106,8 @@ def _device(device: api.Device) -> Device:
 
 def _reply(result: Result, output_format: str) -> api.TuneReply:
     report = result.report()
-    data = dump_circuit(result.circuit, output_format)
-    if output_format == "qasm3":
+    data = dump_circuit(result.circuit, output_format, [name for name in FREEDOMS if report[name]])
+    if output_format != "qpy":
         report["warnings"] += qasm3_warnings(result.circuit, data)
     return api.TuneReply(
         circuit=api.Circuit(file=data) if output_format == "qpy" else api.Circuit(qasm=data.decode()),
@@ -120,7 +121,7 @@ def _reply(result: Result, output_format: str) -> api.TuneReply:
         verification_method=report["verification_method"],
         qubits_initially_zero=report["qubits_initially_zero"],
         measured_bits_only=report["measured_bits_only"],
-        baseline_stand_in=report.get("baseline_stand_in"),
+        baseline_stand_in=report["baseline_stand_in"],
         model_name=report["bundle"]["name"],
         model_version=report["bundle"]["version"],
         compiler=report["compiler"],
