@@ -1,6 +1,7 @@
 """QuTuner's own passes. Each is an ordinary Qiskit pass, right up to global phase."""
 
 from qutuner.passes.hardware import Hardware
+from qutuner.passes.phase import phase_between
 from qutuner.passes.rewrites import (
     AnnealOneQubitGates,
     MirrorPairs,
@@ -21,4 +22,5 @@ __all__ = [
     "ResynthesiseWindows",
     "SynthesisRouting",
     "TrimUnobserved",
+    "phase_between",
 ]
