@@ -10,8 +10,10 @@ from pytket import passes as tp
 from qutuner.compilers import tket_device, tket_routing
 from qutuner.compilers.interface import Assumption, CatalogueEntry, PassContext, Stage
 from qutuner.compilers.space import AFTER, BEFORE, EITHER, entry
+from qutuner.compilers.tket_free_angles import around_free_angles
 from qutuner.compilers.tket_passes import BUILDERS
-from qutuner.compilers.tket_tools import on_stretches, sequence
+from qutuner.compilers.tket_stretches import on_stretches
+from qutuner.compilers.tket_tools import sequence
 
 _SLOW = {
     "CliffordResynthesis": 1e-2,
@@ -26,18 +28,27 @@ _SLOW = {
     "GreedyPauliSimp": 1e-3,
     "GreedyPauliSimpForCount": 1e-3,
 }
+# These never squash a run of rotations.
+_RIGHT_ON_SYMBOLS = {
+    *("CnXPairwiseDecomposition", "CommuteThroughMultis", "RemoveDiscarded", "RemoveRedundancies"),
+    *("SimplifyInitial", "ZZPhaseToRz"),
+}
 
 
 def _seconds_per_gate(name: str) -> float:
     return _SLOW.get(name, 3e-4)
 
 
+def _whole(name: str, swaps: bool) -> tp.BasePass:
+    """The pass on the whole circuit."""
+    made = BUILDERS[name](swaps)
+    return made if name in _RIGHT_ON_SYMBOLS else around_free_angles(made, name)
+
+
 def _local(name: str, summary: str, stages: Iterable[Stage] = EITHER, **facts: Any) -> CatalogueEntry:
     """A pass that keeps every gate on the couplers."""
     facts = {"paper": True, "seconds_per_gate": _seconds_per_gate(name)} | facts
-    return entry(
-        name, lambda context: BUILDERS[name](context.stage is Stage.BEFORE), summary, stages, **facts
-    )
+    return entry(name, lambda context: _whole(name, context.stage is Stage.BEFORE), summary, stages, **facts)
 
 
 def _global(name: str, summary: str, *, unitary_only: bool = True, **facts: Any) -> CatalogueEntry:
@@ -45,7 +56,7 @@ def _global(name: str, summary: str, *, unitary_only: bool = True, **facts: Any)
 
     def build(context: PassContext) -> tp.BasePass:
         before = context.stage is Stage.BEFORE
-        made = on_stretches(BUILDERS[name](before), name) if unitary_only else BUILDERS[name](before)
+        made = on_stretches(BUILDERS[name](before), name) if unitary_only else _whole(name, before)
         return made if before else sequence(made, tket_routing.reroute(context))
 
     facts = {"paper": True, "seconds_per_gate": _seconds_per_gate(name)} | facts

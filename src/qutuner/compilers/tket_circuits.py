@@ -1,6 +1,6 @@
 """Whole circuits to and from pytket.
 
-What pytket cannot hold faithfully (control flow, free parameters, delays, a device's own instructions)
+What pytket cannot hold faithfully (loops, switches, some conditions, delays, a device's own instructions)
 waits in a table, and a barrier marks its place. No pass moves a gate across that barrier.
 """
 
@@ -10,22 +10,27 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
-from math import pi
+from typing import Any
 
 from pytket import Bit, Circuit, OpType, Qubit
 from pytket import passes as tp
+from pytket.circuit import Command, Conditional, Op
 from qiskit import QuantumCircuit, QuantumRegister
-from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, Measure, Reset
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES, Barrier, CircuitInstruction, Measure, Reset
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.passmanager import FlowControllerLinear, Task
 from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
 
 from qutuner.circuits.cost import tally
+from qutuner.circuits.kinds import measures
 from qutuner.circuits.tket.gates import is_scratch
 from qutuner.compilers.draft import Draft
 from qutuner.compilers.interface import Problem
 from qutuner.compilers.stretches import Gate, instruction
-from qutuner.compilers.tket_gates import OP_TYPES, TO_KNOWN_GATES, add_gates, standard_form
+from qutuner.compilers.tket_conditions import Condition, conditional_steps, in_blocks
+from qutuner.compilers.tket_free_angles import release
+from qutuner.compilers.tket_gates import OP_TYPES, TO_KNOWN_GATES, standard_form
+from qutuner.compilers.tket_symbols import Symbols
 from qutuner.compilers.tket_tools import barrier_data, exits_of, sequence
 
 _FIXED_GATES = (
@@ -46,7 +51,7 @@ _FIXED_GATES = (
     "ccx",
     "cswap",
 )
-_ROTATIONS = ("u", "rx", "ry", "rz", "p", "cp", "crx", "cry", "crz", "rzz")
+_ROTATIONS = ("u", "rx", "ry", "rz", "p", "cp", "crx", "cry", "crz", "rxx", "ryy", "rzz")
 _NOT_GATES = ("measure", "reset", "delay", "break_loop", "continue_loop", *sorted(CONTROL_FLOW_OP_NAMES))
 _MARKER = re.compile(r"qutuner (\d+)((?: \d+-\d+)*)")
 _ORDER = Bit("order", 0)  # Every marker with a classical effect holds this bit, so they keep their order.
@@ -54,11 +59,14 @@ _ORDER = Bit("order", 0)  # Every marker with a classical effect holds this bit,
 
 @dataclass(frozen=True, eq=False)
 class TketDraft:
-    """Source qubit `i` enters `circuit` as `starts[i]` and leaves it as `ends[i]`."""
+    """Source qubit `i` enters `circuit` as `starts[i]` and leaves it as `ends[i]`. Spare qubits follow."""
 
     circuit: Circuit
     starts: tuple[Qubit, ...]
     ends: tuple[Qubit, ...]
+    rounded: float = 0.0  # The most that passes have rounded away, as a distance between operators.
+    bounded: tuple[Op, ...] = ()  # Gates with a free angle in bounds, for which barriers stand until the end.
+    departure: str = ""  # Why this is not what pytket's passes alone would have given, if it is not.
 
     @property
     def size(self) -> int:
@@ -77,40 +85,67 @@ class Bridge:
 
     def __init__(self, problem: Problem) -> None:
         self._source = problem.circuit
+        self._target = problem.device.target
         self._held: list[CircuitInstruction] = []
+        self._symbols = Symbols()
+        self._phase: Any = 0.0
+        self._may_branch = measures(problem.circuit)  # pytket does not keep the phase of a branch.
         if problem.native is not None and _is_static(problem.native):
             self.draft = _from_native(problem.native)
         else:
             self.draft = self._from_qiskit(problem)
 
+    @property
+    def holds_blocks(self) -> bool:
+        """Whether some control flow is hidden from pytket, so that the gates in it are not yet routed."""
+        return any(step.is_control_flow() for step in self._held)
+
     def to_qiskit(self, draft: TketDraft, width: int) -> Draft:
         """On `width` wires, numbered as the draft's qubits are."""
-        circuit = draft.circuit.copy()
+        circuit = release(draft.circuit, "bounded", draft.bounded) if draft.bounded else draft.circuit.copy()
         sequence(tp.DecomposeBoxes(), TO_KNOWN_GATES).apply(circuit)
         out = self._empty(width)
         qubits, clbits = list(out.qubits), list(out.clbits)
-        phase = float(circuit.phase) * pi
+        phase = self._phase + self._symbols.radians(circuit.phase)
+        steps: list[tuple[Condition | None, CircuitInstruction]] = []
         for command in circuit.get_commands():
-            op, wires = command.op, [qubit.index[0] for qubit in command.qubits]
-            op_type = op.type
-            if op_type == OpType.Measure:
-                out._append(Measure(), [qubits[wires[0]]], [clbits[command.bits[0].index[0]]])
-            elif op_type == OpType.Reset:
-                out._append(Reset(), [qubits[wires[0]]], [])
-            elif op_type == OpType.Barrier:
-                if self._held and (marker := _MARKER.fullmatch(barrier_data(op))):
-                    out._append(self._held[int(marker[1])].replace(qubits=[qubits[wire] for wire in wires]))
-                elif wires:
-                    out.barrier(wires)
-            elif op_type != OpType.Phase:
-                name, angles, extra = standard_form(op_type, [float(turn) for turn in op.params])
-                out._append(instruction(Gate(name, angles, wires), qubits))
+            op, condition = command.op, None
+            if isinstance(op, Conditional):
+                condition = tuple(clbits[bit.index[0]] for bit in command.args[: op.width]), op.value
+                op = op.op
+            step, extra = self._step(op, command, qubits, clbits)
+            if step is not None:
+                steps.append((condition, step))
+            if condition is None:
                 phase += extra
+        for step in in_blocks(steps, out) if any(c for c, _ in steps) else (step for _, step in steps):
+            out._append(step)
         out.global_phase = phase
         exits = exits_of(circuit)
         starts = [qubit.index[0] for qubit in draft.starts]
         ends = [exits[qubit].index[0] for qubit in draft.ends]
-        return Draft(circuit_to_dag(out, copy_operations=False), *_with_ancillas(starts, ends, width))
+        wires = _with_ancillas(starts, ends, self._source.num_qubits, width)
+        return Draft(circuit_to_dag(out, copy_operations=False), *wires)
+
+    def _step(
+        self, op: Op, command: Command, qubits: list[Any], clbits: list[Any]
+    ) -> tuple[CircuitInstruction | None, Any]:
+        """The command's instruction, if it has one, and the global phase that goes with it."""
+        op_type, wires = op.type, [qubit.index[0] for qubit in command.qubits]
+        if op_type == OpType.Measure:
+            return CircuitInstruction(Measure(), [qubits[wires[0]]], [clbits[command.args[-1].index[0]]]), 0.0
+        if op_type == OpType.Reset:
+            return CircuitInstruction(Reset(), [qubits[wires[0]]]), 0.0
+        if op_type == OpType.Barrier:
+            on = [qubits[wire] for wire in wires]
+            if self._held and (marker := _MARKER.fullmatch(barrier_data(op))):
+                return self._held[int(marker[1])].replace(qubits=on), 0.0
+            return CircuitInstruction(Barrier(len(on)), on) if on else None, 0.0
+        radians = [self._symbols.radians(turns) for turns in op.params]
+        if op_type == OpType.Phase:
+            return None, radians[0]
+        name, angles, phase = standard_form(op_type, radians)
+        return instruction(Gate(name, angles, wires), qubits), phase
 
     def _empty(self, width: int) -> QuantumCircuit:
         source = self._source
@@ -128,29 +163,38 @@ class Bridge:
 
     def _from_qiskit(self, problem: Problem) -> TketDraft:
         source = problem.circuit
-        # With free parameters, only Rz stays a rotation: the gates around it can then be optimised.
-        gates = (*_FIXED_GATES, *(("rz",) if source.num_parameters else _ROTATIONS))
-        own = sorted(name for name in problem.device.target.operation_names if name.startswith("measure_"))
-        unrolled = dag_to_circuit(Draft.of(source).run(_unrolling((*gates, *_NOT_GATES, *own))).dag)
+        own = sorted(name for name in self._target.operation_names if name.startswith(("measure_", "reset_")))
+        unrolling = _unrolling((*_FIXED_GATES, *_ROTATIONS, *_NOT_GATES, *own))
+        unrolled = dag_to_circuit(Draft.of(source).run(unrolling).dag)
         ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)
-        wire = dict(zip(unrolled.qubits, ranks, strict=True))
+        index = dict(zip(unrolled.qubits, ranks, strict=True)) | {c: i for i, c in enumerate(unrolled.clbits)}
         circuit = Circuit(source.num_qubits, source.num_clbits)
         for step in unrolled.data:
-            wires = [wire[qubit] for qubit in step.qubits]
-            if step.name in OP_TYPES and not step.is_parameterized():
-                add_gates(circuit, [Gate(step.name, [float(angle) for angle in step.params], wires)])
-            elif step.name == "measure":
-                circuit.Measure(wires[0], unrolled.find_bit(step.clbits[0]).index)
-            elif step.name == "reset":
-                circuit.Reset(wires[0])
+            wires = [index[qubit] for qubit in step.qubits]
+            if step.name in OP_TYPES or step.name in ("measure", "reset"):
+                self._add(step, circuit, index)
             elif step.name == "barrier" and step.label is None:
                 circuit.add_barrier(wires)
+            elif self._may_branch and (branches := conditional_steps(step)):
+                for (bits, value), inner in branches:
+                    tested = [index[bit] for bit in bits]
+                    self._add(inner, circuit, index, condition_bits=tested, condition_value=value)
             else:
                 self._hold(step, circuit, wires)
-        if isinstance(unrolled.global_phase, float):
-            circuit.add_phase(unrolled.global_phase / pi)
+        self._phase = unrolled.global_phase
         qubits = tuple(Qubit(rank) for rank in ranks)
         return TketDraft(circuit, qubits, qubits)
+
+    def _add(self, step: CircuitInstruction, circuit: Circuit, index: dict[Any, int], **only_if: Any) -> None:
+        name, wires = step.name, [index[wire] for wire in (*step.qubits, *step.clbits)]
+        if name in OP_TYPES:
+            bounded = (
+                step.is_parameterized() and name in self._target and self._target.gate_has_angle_bounds(name)
+            )
+            angles = [self._symbols.half_turns(angle, verbatim=bounded) for angle in step.params]
+            circuit.add_gate(OP_TYPES[name], angles, wires, **only_if)
+        else:
+            circuit.add_gate(OpType.Measure if step.clbits else OpType.Reset, wires, **only_if)
 
     def _hold(self, step: CircuitInstruction, circuit: Circuit, wires: list[int]) -> None:
         units: list[Qubit | Bit] = [Qubit(wire) for wire in wires]
@@ -206,9 +250,10 @@ def _from_native(native: Circuit) -> TketDraft:
     return TketDraft(circuit, qubits, qubits)
 
 
-def _with_ancillas(starts: list[int], ends: list[int], width: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """Ancillas are all alike, so each stays on its wire unless a source qubit ends there."""
-    taken = set(ends)
-    spare = sorted(set(range(width)) - set(starts))
-    vacated = iter(sorted(set(starts) - taken))
-    return (*starts, *spare), (*ends, *(next(vacated) if wire in taken else wire for wire in spare))
+def _with_ancillas(
+    starts: list[int], ends: list[int], owned: int, width: int
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The source's qubits, then every other wire in order. Those that the circuit lacks stay in place."""
+    end_of = dict(zip(starts, ends, strict=True))
+    entries = (*starts[:owned], *sorted(set(range(width)) - set(starts[:owned])))
+    return entries, tuple(end_of.get(wire, wire) for wire in entries)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pytket
-from pytket import OpType
+from pytket import Circuit
 from pytket import passes as tp
 from qiskit import QuantumCircuit
 from qiskit.passmanager import FlowControllerLinear
-from qiskit.transpiler import TranspilerError
+from qiskit.transpiler import CouplingMap, Target
 from qiskit.transpiler.passes import SabreSwap, Unroll3qOrMore
 
 from qutuner.circuits.cost import Cost
@@ -22,25 +22,17 @@ from qutuner.circuits.placed import Placed
 from qutuner.compilers.draft import Draft
 from qutuner.compilers.finishing import circuit_of, cost_on_device, fit
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Problem, Space, Stage
-from qutuner.compilers.live_device import target_for
 from qutuner.compilers.prefixes import Move, Prefixes
 from qutuner.compilers.space import entry_for, space_of
 from qutuner.compilers.tket_catalogue import ENTRIES
 from qutuner.compilers.tket_circuits import Bridge, TketDraft
-from qutuner.compilers.tket_device import to_device
-from qutuner.compilers.tket_tools import sequence, tracked
+from qutuner.compilers.tket_device import on_live_couplers, whole_architecture
+from qutuner.compilers.tket_moves import moves_of
+from qutuner.compilers.tket_tools import Mapped, mapping_pass, sequence, spare
 from qutuner.steps import Steps
 
 # What a pass or another router is compared with in the pass embedding.
 PROFILE_REFERENCE = Steps((), "LightSabre", 0, ("KAKDecomposition",))
-
-
-class _Part(NamedTuple):
-    """One pytket pass of a recipe, not yet built."""
-
-    entry: str
-    build: Callable[[PassContext], tp.BasePass]
-    context: PassContext
 
 
 class TketCompiler:
@@ -51,7 +43,7 @@ class TketCompiler:
         self.catalogue = {entry.name: entry for entry in ENTRIES}
 
     def space(self, problem: Problem, preset: str) -> Space:
-        baseline = Steps((), "Level2", problem.seed, ("Level2Optimisation",))
+        baseline = _baseline(problem)
         starts = _paper_starts(baseline) if preset == "paper" else _default_starts(problem)
         return space_of(self.catalogue, problem, preset, baseline, starts)
 
@@ -60,7 +52,18 @@ class TketCompiler:
 
     def export(self, steps: Steps, context: PassContext) -> tp.SequencePass:
         """Apply it to a `CompilationUnit` to learn where the qubits start and end."""
-        return sequence(*(part.build(part.context) for part in _parts(self.catalogue, steps, context)))
+        moves = moves_of(self.catalogue, steps, context)
+
+        def transform(circuit: Circuit) -> Mapped:
+            draft = TketDraft(circuit, tuple(circuit.qubits), tuple(circuit.qubits))
+            for move in moves:
+                draft = move.apply(draft)
+            names = [*circuit.qubits, *map(spare, draft.starts[circuit.n_qubits :])]
+            starts, ends = (dict(zip(names, wires, strict=True)) for wires in (draft.starts, draft.ends))
+            return draft.circuit, starts, ends
+
+        # One pass, because the steps share an allowance for rounding.
+        return sequence(mapping_pass(transform, "+".join(steps.names)))
 
 
 class TketRunner:
@@ -81,6 +84,17 @@ class TketRunner:
     def compile(self, steps: Steps) -> QuantumCircuit:
         final = self._prefixes.last(self._bridge.draft, self._moves(steps))
         return circuit_of(self._on_device(final), self._problem)
+
+    def original_baseline(self) -> tuple[Cost, str] | None:
+        """The cost of level 2's own result, and why that is not the baseline. None if it is."""
+        steps, draft = _baseline(self._problem), self._bridge.draft
+        drafts = [draft, *self._prefixes.walk(draft, self._moves(steps))]
+        if not (reason := drafts[-1].departure):
+            return None
+        shared = sum(not each.departure for each in drafts) - 1
+        rest = moves_of(self._catalogue, steps, self._context, guarded=False)[shared:]
+        own = self._on_device(self._prefixes.last(drafts[shared], rest), guarded=False)
+        return cost_on_device(own, self._problem), reason
 
     def trace(self, steps: Steps) -> Sequence[Placed]:
         source = self._problem.circuit
@@ -116,59 +130,29 @@ class TketRunner:
         return Bridge(self._problem)
 
     def _moves(self, steps: Steps) -> list[Move[TketDraft]]:
-        return [_move(part) for part in _parts(self._catalogue, steps, self._context)]
+        return moves_of(self._catalogue, steps, self._context)
 
     def _to_qiskit(self, draft: TketDraft) -> Draft:
         width = self._problem.circuit.num_qubits
         routed = any(qubit.reg_name == "node" for qubit in draft.starts)
         return self._bridge.to_qiskit(draft, (routed and self._problem.device.target.num_qubits) or width)
 
-    def _on_device(self, final: TketDraft) -> Draft:
+    def _on_device(self, final: TketDraft, guarded: bool = True) -> Draft:
         self.on_step("")
         draft, device = self._to_qiskit(final), self._problem.device
-        if self._problem.circuit.has_control_flow_op() and device.target.build_coupling_map() is not None:
+        if self._bridge.holds_blocks and whole_architecture(device) is not None:
             # pytket saw only markers, so the gates inside the blocks are routed here.
-            wires = tuple(qubit.index[0] for qubit in final.circuit.qubits)
-            swap = SabreSwap(target_for(device, len(wires), wires), seed=0, trials=4)
-            draft = draft.run(FlowControllerLinear([Unroll3qOrMore(), swap]), routed=True)
+            def route(on: CouplingMap | Target) -> Draft:
+                passes = [Unroll3qOrMore(), SabreSwap(on, seed=0, trials=4)]
+                return draft.run(FlowControllerLinear(passes), routed=True)
+
+            anywhere = partial(route, device.target)
+            draft = on_live_couplers(device, route, anywhere) if guarded else anywhere()
         return fit(draft, self._context)
 
 
-def _parts(catalogue: Mapping[str, CatalogueEntry], steps: Steps, context: PassContext) -> Iterator[_Part]:
-    before, after = (replace(context, seed=0, stage=stage) for stage in (Stage.BEFORE, Stage.AFTER))
-    for name in steps.before:
-        yield _Part(name, entry_for(catalogue, name, Stage.BEFORE).build, before)
-    router = entry_for(catalogue, steps.router, Stage.ROUTER)
-    if router.prepare is not None:
-        yield _Part(router.name, router.prepare, before)
-    seed = steps.seed if router.seeded else 0
-    yield _Part(router.name, router.build, replace(context, seed=seed, stage=Stage.ROUTER))
-    for name in steps.after:
-        yield _Part(name, entry_for(catalogue, name, Stage.AFTER).build, after)
-    yield _Part("", _closing, after)
-
-
-def _closing(context: PassContext) -> tp.BasePass:
-    return to_device(context.device)
-
-
-@lru_cache(maxsize=256)
-def _built(part: _Part) -> tp.BasePass:
-    return part.build(part.context)
-
-
-def _move(part: _Part) -> Move[TketDraft]:
-    def apply(draft: TketDraft) -> TketDraft:
-        old = draft.circuit
-        new, entries, exits = tracked(old, [_built(part)])
-        if new.n_gates_of_type(OpType.Barrier) != old.n_gates_of_type(OpType.Barrier):
-            raise TranspilerError(f"{part.entry} dropped a barrier")
-        starts, ends = tuple(entries[q] for q in draft.starts), tuple(exits[q] for q in draft.ends)
-        if (starts, ends, new.n_gates) == (draft.starts, draft.ends, old.n_gates) and new == old:
-            return draft
-        return TketDraft(new, starts, ends)
-
-    return Move(f"{part.entry} {part.context.stage}", part.context.seed, apply, part.entry)
+def _baseline(problem: Problem) -> Steps:
+    return Steps((), "Level2", problem.seed, ("Level2Optimisation",))
 
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:

@@ -2,54 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from pytket import OpType
 from pytket import passes as tp
 from pytket.architecture import Architecture
 from pytket.circuit import Node
 from pytket.transform import Transform
-from qiskit.transpiler import CouplingMap
+from qiskit.transpiler import CouplingMap, TranspilerError
+from rustworkx import weakly_connected_components
 
 from qutuner.compilers.interface import PassContext
 from qutuner.compilers.live_device import live_target
+from qutuner.compilers.tket_free_angles import without_free_angles
 from qutuner.compilers.tket_gates import OP_TYPES
 from qutuner.compilers.tket_tools import in_place, sequence
 from qutuner.devices import Device
 
+T = TypeVar("T")
+
+
+@lru_cache(maxsize=8)
+def _couplers(device: Device) -> tuple[tuple[int, int], ...]:
+    """The target's couplers. Their order sways the router, so it is that of pytket's own backend."""
+    coupling = device.target.build_coupling_map()
+    edges = () if coupling is None else coupling.get_edges()
+    listed = (device.ibm_description and device.ibm_description[0].coupling_map) or ()
+    rank = {tuple(edge): index for index, edge in enumerate(listed)}
+    return tuple(sorted(edges, key=lambda edge: rank.get(edge, len(rank))))
+
 
 @lru_cache(maxsize=8)
 def whole_architecture(device: Device) -> Architecture | None:
-    """Every coupler, in the order in which pytket's own backend lists them. None if all pairs are coupled."""
-    coupling = device.target.build_coupling_map()
-    if coupling is None or not coupling.get_edges():
-        return None
-    listed = device.ibm_description and device.ibm_description[0].coupling_map
-    return Architecture([(first, second) for first, second in listed or coupling.get_edges()])
+    """Every coupler of the target, dead ones too. None if all pairs are coupled."""
+    return Architecture(_couplers(device)) if _couplers(device) else None
 
 
 @lru_cache(maxsize=8)
-def _live_architecture(device: Device) -> Architecture:
-    coupling = live_target(device)[0].build_coupling_map()
-    kept = set(coupling.largest_connected_component())
-    return Architecture([edge for edge in coupling.get_edges() if edge[0] in kept])
+def _live_coupling(device: Device) -> CouplingMap:
+    return live_target(device)[0].build_coupling_map() or CouplingMap()
+
+
+@lru_cache(maxsize=8)
+def live_couplers(device: Device) -> frozenset[frozenset[int]]:
+    return frozenset(map(frozenset, _live_coupling(device).get_edges()))
+
+
+@lru_cache(maxsize=8)
+def dead_couplers(device: Device) -> frozenset[frozenset[int]]:
+    return frozenset(map(frozenset, _couplers(device))) - live_couplers(device)
+
+
+@lru_cache(maxsize=8)
+def _live_parts(device: Device) -> list[tuple[set[int], Architecture]]:
+    """The parts of the device that working couplers join, largest first."""
+    coupling = _live_coupling(device)
+    parts = sorted(weakly_connected_components(coupling.graph), key=len, reverse=True)
+    edges = coupling.get_edges()
+    return [(part, Architecture([e for e in edges if e[0] in part])) for part in parts if len(part) > 1]
 
 
 def architecture_for(context: PassContext, width: int, nodes: Iterable[int] = ()) -> Architecture | None:
-    """The largest part of the device that working couplers join, if the circuit and `nodes` lie in it."""
+    """The largest live part of the device that holds the circuit and `nodes`, or else the whole device."""
     whole = whole_architecture(context.device)
     if whole is None:
         return None
-    live = _live_architecture(context.device)
-    room = {node.index[0] for node in live.nodes}
-    return live if width <= len(room) and room >= {*nodes, *(context.initial_layout or ())} else whole
+    wanted = {*nodes, *(context.initial_layout or ())}
+    holding = (live for room, live in _live_parts(context.device) if width <= len(room) and room >= wanted)
+    return next(holding, whole)
 
 
 def coupling_map(architecture: Architecture, device: Device) -> CouplingMap:
-    coupling = CouplingMap([(first.index[0], second.index[0]) for first, second in architecture.coupling])
+    return _padded([(first.index[0], second.index[0]) for first, second in architecture.coupling], device)
+
+
+def on_live_couplers(device: Device, route: Callable[[CouplingMap], T], otherwise: Callable[[], T]) -> T:
+    """`route` on all working couplers, joined up or not, unless Sabre finds that they cannot serve."""
+    if edges := _live_coupling(device).get_edges():
+        with suppress(TranspilerError):
+            return route(_padded(list(edges), device))
+    return otherwise()
+
+
+def _padded(edges: list[tuple[int, int]], device: Device) -> CouplingMap:
+    coupling = CouplingMap(edges)
     for wire in range(coupling.size(), device.target.num_qubits):
         coupling.add_physical_qubit(wire)
     return coupling
@@ -101,7 +141,7 @@ def rebase(device: Device) -> tp.BasePass:
 
 
 def squash(device: Device) -> tp.BasePass:
-    return tp.AutoSquash(native_types(device)[0])
+    return without_free_angles(tp.AutoSquash(native_types(device)[0]), "AutoSquash")
 
 
 def directed(architecture: Architecture) -> tp.BasePass:
@@ -110,9 +150,10 @@ def directed(architecture: Architecture) -> tp.BasePass:
 
 
 @lru_cache(maxsize=8)
-def to_device(device: Device) -> tp.BasePass:
+def to_device(device: Device, *, squashing: bool = True) -> tp.BasePass:
     """How level 2 ends. First, any gate that faces against a one-way coupler is turned round."""
     architecture = whole_architecture(device)
     one_way = architecture is not None and not device.target.build_coupling_map().is_symmetric
     turn = [directed(architecture)] if architecture is not None and one_way else []
-    return sequence(tp.DecomposeBoxes(), *turn, rebase(device), squash(device), tp.RemoveRedundancies())
+    squashed = [squash(device)] if squashing else []
+    return sequence(tp.DecomposeBoxes(), *turn, rebase(device), *squashed, tp.RemoveRedundancies())

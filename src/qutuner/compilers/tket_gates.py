@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import pi
 from typing import Any
 
 from pytket import Circuit, OpType
-from pytket.passes import AutoRebase, BasePass
+from pytket.passes import AutoRebase, BasePass, DecomposeBoxes
+from qiskit import QuantumCircuit
 from qiskit.circuit.library import get_standard_gate_name_mapping
 
-from qutuner.compilers.stretches import Gate, Rewritten, gates_of
+from qutuner.compilers.stretches import Gate, Rewritten, gates_of, instruction
+from qutuner.compilers.tket_rounding import STRETCH_ALLOWANCE, rounding_bound
+from qutuner.compilers.tket_tools import exits_of, names_in, swaps_for
+from qutuner.passes import phase_between
 
 # Each pair has the same matrix, once radians are read as half-turns.
 OP_TYPES = {
@@ -55,6 +59,15 @@ OP_TYPES = {
 NAMES = {op_type: name for name, op_type in OP_TYPES.items()}
 _STANDARD_GATES = get_standard_gate_name_mapping()
 TO_KNOWN_GATES = AutoRebase({*NAMES, OpType.TK1})
+ONE_QUBIT_TYPES = frozenset(
+    {OpType.TK1, *(kind for kind, name in NAMES.items() if _STANDARD_GATES[name].num_qubits == 1)}
+)
+LOSE_PHASE = frozenset(
+    {
+        *("CliffordResynthesis", "GreedyPauliSimp", "GreedyPauliSimpForCount", "GuidedPauliSimp"),
+        *("PauliExponentials", "PauliSimp", "PauliSquash", "ZXGraphlikeOptimisation"),
+    }
+)
 
 
 def add_gates(circuit: Circuit, gates: Iterable[Gate]) -> None:
@@ -67,36 +80,70 @@ def add_gates(circuit: Circuit, gates: Iterable[Gate]) -> None:
         add_gates(circuit, (g._replace(wires=[wires[w] for w in g.wires]) for g in gates_of(definition)))
 
 
-def standard_form(op_type: OpType, half_turns: Sequence[Any]) -> tuple[str, list[Any], Any]:
+def standard_form(op_type: OpType, radians: list[Any]) -> tuple[str, list[Any], Any]:
     """A pytket gate's Qiskit name and angles, and the global phase by which the two differ."""
     if op_type != OpType.TK1:
-        return NAMES[op_type], [turn * pi for turn in half_turns], 0.0
-    last, middle, first = half_turns
-    return "u", [middle * pi, (last - 0.5) * pi, (first + 0.5) * pi], -(last + first) * pi / 2
+        return NAMES[op_type], radians, 0.0
+    last, middle, first = radians
+    return "u", [middle, last - pi / 2, first + pi / 2], -(last + first) / 2
 
 
-def rewrite_with(tket_pass: BasePass) -> Callable[[Sequence[Gate], int], Rewritten]:
-    """One of pytket's passes, as a rewriting of unitary stretches."""
+def rewrite_with(
+    tket_pass: BasePass, *, keep_phase: bool = True
+) -> Callable[[Sequence[Gate], int], Rewritten]:
+    """One of pytket's passes, as a rewriting of unitary stretches.
+
+    A stretch stays as it is if the pass could round it by more than `STRETCH_ALLOWANCE` for each gate, or,
+    under `keep_phase`, if the pass loses its global phase and that cannot be found again.
+    """
+    names = names_in(tket_pass)
+    mend_phase = keep_phase and not LOSE_PHASE.isdisjoint(names)
 
     def rewrite(gates: Sequence[Gate], width: int) -> Rewritten:
-        circuit = Circuit(width)
-        add_gates(circuit, gates)
+        source = Circuit(width)
+        add_gates(source, gates)
+        circuit = source.copy()
         tket_pass.apply(circuit)
-        TO_KNOWN_GATES.apply(circuit)
-        moved = circuit.implicit_qubit_permutation()
-        ends = [0] * width
-        for wire, qubit in moved.items():
-            ends[qubit.index[0]] = wire.index[0]
-        pairs = list(_gates_and_phases(circuit))
-        phase = float(circuit.phase) * pi + sum(phase for _, phase in pairs)
-        return Rewritten([gate for gate, _ in pairs], ends, phase)
+        allowance = STRETCH_ALLOWANCE * len(gates)
+        exact = all(rounding_bound(name, source, circuit, allowance) <= allowance for name in names)
+        if exact and (not mend_phase or restore_phase(source, circuit)):
+            return _standard(circuit)
+        return Rewritten(gates, range(width))
 
     return rewrite
 
 
-def _gates_and_phases(circuit: Circuit) -> Iterator[tuple[Gate, float]]:
+def restore_phase(source: Circuit, rewritten: Circuit) -> bool:
+    """Gives a rewriting of a unitary circuit the source's global phase. False if that cannot be found."""
+    lost = phase_between(_as_qiskit(source), _as_qiskit(rewritten))
+    if lost is not None:
+        rewritten.add_phase(lost / pi)
+    return lost is not None
+
+
+def _standard(circuit: Circuit) -> Rewritten:
+    circuit = circuit.copy()
+    DecomposeBoxes().apply(circuit)
+    TO_KNOWN_GATES.apply(circuit)
+    gates, phase = [], float(circuit.phase) * pi
     for command in circuit.get_commands():
         op = command.op
-        if op.type != OpType.Phase:
-            name, angles, phase = standard_form(op.type, [float(turn) for turn in op.params])
-            yield Gate(name, angles, [qubit.index[0] for qubit in command.qubits]), phase
+        if op.type == OpType.Phase:
+            phase += float(op.params[0]) * pi
+        else:
+            name, angles, extra = standard_form(op.type, [float(turn) * pi for turn in op.params])
+            gates.append(Gate(name, angles, [qubit.index[0] for qubit in command.qubits]))
+            phase += extra
+    exits = exits_of(circuit)
+    return Rewritten(gates, [exits[qubit].index[0] for qubit in circuit.qubits], phase)
+
+
+def _as_qiskit(circuit: Circuit) -> QuantumCircuit:
+    standard = _standard(circuit)
+    out = QuantumCircuit(circuit.n_qubits, global_phase=standard.phase)
+    qubits = list(out.qubits)
+    for gate in standard.gates:
+        out._append(instruction(gate, qubits))
+    for first, second in swaps_for(dict(enumerate(standard.ends))):
+        out.swap(first, second)
+    return out

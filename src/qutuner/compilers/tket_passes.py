@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pytket import OpType
 from pytket import passes as tp
 
+from qutuner.compilers.tket_known_states import follow_known_states
 from qutuner.compilers.tket_tools import PAULI_BOXES, in_place, record_swaps, sequence
 
 _PAULI_GATES = {
@@ -84,9 +85,7 @@ BUILDERS: dict[str, Callable[[bool], tp.BasePass]] = {
         record_swaps(),
     ),
     "RemoveRedundancies": lambda swaps: _plain(tp.RemoveRedundancies()),
-    "SimplifyInitial": lambda swaps: _plain(
-        tp.SimplifyInitial(allow_classical=False, create_all_qubits=True), record_swaps()
-    ),
+    "SimplifyInitial": lambda swaps: _plain(tp.CustomPass(follow_known_states, "SimplifyInitial")),
     "SquashRzPhasedX": lambda swaps: _plain(tp.SquashRzPhasedX()),
     "SquashTK1": lambda swaps: _plain(tp.SquashTK1()),
     "SynthesiseTK": lambda swaps: _through_tk2(swaps, tp.SynthesiseTK()),

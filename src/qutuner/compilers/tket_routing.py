@@ -3,50 +3,48 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import log1p
 from typing import Any
 
 from pytket import Circuit, OpType, Qubit
 from pytket import passes as tp
 from pytket.architecture import Architecture
-from pytket.circuit import Command, Node
+from pytket.circuit import Node
 from pytket.mapping import LexiLabellingMethod, LexiRouteRoutingMethod, MultiGateReorderRoutingMethod
 from pytket.placement import GraphPlacement, LinePlacement, NoiseAwarePlacement, Placement
-from pytket.predicates import ConnectivityPredicate
-from qiskit import QuantumCircuit
-from qiskit.circuit import Instruction
 from qiskit.transpiler import CouplingMap, PassManager
 from qiskit.transpiler import passes as qp
 
 from qutuner.circuits.cost import WORST_ERROR
 from qutuner.compilers import tket_device
-from qutuner.compilers.draft import wires_of
 from qutuner.compilers.interface import PassContext
-from qutuner.compilers.stretches import Gate, instruction
 from qutuner.compilers.tket_circuits import pairs_in_marker
+from qutuner.compilers.tket_free_angles import around_free_angles, is_gate_or_stands_for_one
+from qutuner.compilers.tket_gates import ONE_QUBIT_TYPES
 from qutuner.compilers.tket_passes import NO_TIME_LIMIT
+from qutuner.compilers.tket_sabre import route_by_sabre, sabre_passes
 from qutuner.compilers.tket_tools import (
     Mapped,
     QubitMap,
-    add_command,
     barrier_data,
     empty_like,
-    exits_of,
     mapping_pass,
     record_swaps,
     sequence,
     tracked,
 )
+from qutuner.devices import Device
 
 LEVEL2_TRIALS = 50
 QUICK_TRIALS = 8
 MATCHES = 200
-_HINT = -1.0
 
 
 def level2_preparation(context: PassContext) -> tp.BasePass:
-    return sequence(tp.DecomposeBoxes(), tp.FullPeepholeOptimise())
+    return around_free_angles(
+        sequence(tp.DecomposeBoxes(), tp.FullPeepholeOptimise()), "FullPeepholeOptimise"
+    )
 
 
 def level2(context: PassContext) -> tp.BasePass:
@@ -54,15 +52,11 @@ def level2(context: PassContext) -> tp.BasePass:
     architecture = tket_device.whole_architecture(context.device)
     if architecture is None:
         return _unconstrained(context)
-    coupling = tket_device.coupling_map(architecture, context.device)
-    layout = qp.SabreLayout(
-        coupling, max_iterations=2, seed=0, layout_trials=LEVEL2_TRIALS, skip_routing=True
-    )
-    passes = _sabre_passes(context, coupling, layout, qp.SabreSwap(coupling, seed=0, trials=LEVEL2_TRIALS))
+    passes = _level2_sabre(context, tket_device.coupling_map(architecture, context.device))
     return sequence(
         tket_device.rebase(context.device),
         tp.RemoveImplicitQubitPermutation(),
-        mapping_pass(lambda circuit: _route_by_sabre(circuit, passes, measure_last=False), "LightSabre"),
+        mapping_pass(lambda circuit: route_by_sabre(circuit, passes, measure_last=False), "LightSabre"),
         tket_device.directed(architecture),
     )
 
@@ -78,13 +72,29 @@ def light_sabre(context: PassContext) -> tp.BasePass:
             trials = {"layout_trials": QUICK_TRIALS, "swap_trials": QUICK_TRIALS}
             passes = PassManager([qp.SabreLayout(coupling, seed=context.seed, max_iterations=4, **trials)])
         else:
-            swap = qp.SabreSwap(coupling, "decay", seed=context.seed, trials=QUICK_TRIALS)
-            passes = _sabre_passes(context, coupling, None, swap)
-        return _route_by_sabre(circuit, passes, measure_last=True)
+            passes = _sabre_from(context.initial_layout, coupling, context.seed)
+        return route_by_sabre(circuit, passes, measure_last=True)
 
     if tket_device.whole_architecture(context.device) is None:
         return _unconstrained(context)
     return sequence(_two_qubit_gates(), mapping_pass(route, "LightSabre"), tp.RebaseTket())
+
+
+def on_live_couplers(circuit: Circuit, context: PassContext) -> Mapped | None:
+    """Level 2's routing on the working couplers alone. None if they cannot hold the circuit."""
+
+    def route(coupling: CouplingMap) -> Mapped | None:
+        passes = _level2_sabre(context, coupling)
+        router = mapping_pass(lambda plain: route_by_sabre(plain, passes, measure_last=False), "LightSabre")
+        return tracked(circuit, [_two_qubit_gates(), router, tp.RebaseTket()])
+
+    return tket_device.on_live_couplers(context.device, route, lambda: None)
+
+
+def uses_dead_coupler(circuit: Circuit, device: Device) -> bool:
+    """Whether a routed circuit does, or would in the blocks that it holds back."""
+    dead = tket_device.dead_couplers(device)
+    return bool(dead) and not dead.isdisjoint(_pairs(circuit, in_blocks=True))
 
 
 def lexi_route(
@@ -129,12 +139,41 @@ def reroute(context: PassContext) -> tp.BasePass:
     def route(circuit: Circuit) -> Mapped:
         nodes = [qubit.index[0] for qubit in circuit.qubits]
         architecture = tket_device.architecture_for(context, len(nodes), nodes)
-        whole = tket_device.whole_architecture(context.device)
-        if architecture is None or whole is None or ConnectivityPredicate(whole).verify(circuit):
+        if architecture is None or _is_on_live_couplers(circuit, context.device):
             return _renamed(circuit, {qubit: qubit for qubit in circuit.qubits})
+        if architecture is tket_device.whole_architecture(context.device):
+            return bring_together(circuit, context.device)
         return tracked(circuit, [_lexi_route(architecture)])
 
     return sequence(_two_qubit_gates(), record_swaps(), mapping_pass(route, "Reroute"))
+
+
+def bring_together(circuit: Circuit, device: Device) -> Mapped:
+    """Sabre from where the qubits stand, if needed. Unlike LexiRoute it sees gates that are held back."""
+    whole = tket_device.whole_architecture(device)
+    if whole is None or _is_on_live_couplers(circuit, device):
+        return _renamed(circuit, {qubit: qubit for qubit in circuit.qubits})
+
+    def route(coupling: CouplingMap) -> Mapped:
+        passes = _sabre_from([qubit.index[0] for qubit in circuit.qubits], coupling, 0)
+        routed, starts, ends = route_by_sabre(circuit, passes, measure_last=True)
+        tp.RebaseTket().apply(routed)
+        return routed, starts, ends
+
+    return tket_device.on_live_couplers(device, route, lambda: route(tket_device.coupling_map(whole, device)))
+
+
+def _is_on_live_couplers(circuit: Circuit, device: Device) -> bool:
+    return tket_device.live_couplers(device).issuperset(_pairs(circuit, in_blocks=False))
+
+
+def _pairs(circuit: Circuit, in_blocks: bool) -> Iterator[frozenset[int]]:
+    for command in circuit.get_commands():
+        wires = [qubit.index[0] for qubit in command.qubits]
+        if len(wires) > 1 and is_gate_or_stands_for_one(command.op):
+            yield frozenset(wires)
+        elif len(wires) > 1 and in_blocks:
+            yield from (frozenset((wires[a], wires[b])) for a, b in pairs_in_marker(barrier_data(command.op)))
 
 
 def relocate(context: PassContext) -> tp.BasePass:
@@ -145,7 +184,7 @@ def relocate(context: PassContext) -> tp.BasePass:
         architecture = tket_device.architecture_for(context, circuit.n_qubits)
         if architecture is None or context.initial_layout is not None:
             return _renamed(circuit, here)
-        uses = [(c.op.type, c.qubits) for c in circuit.get_commands() if c.op.type != OpType.Barrier]
+        uses = [(c.op.type, c.qubits) for c in circuit.get_commands() if is_gate_or_stands_for_one(c.op)]
         pairs = list(dict.fromkeys(tuple(sorted(qubits)) for _, qubits in uses if len(qubits) == 2))
         shape = empty_like(Circuit(), circuit.qubits)
         for pair in pairs:
@@ -184,7 +223,10 @@ def _log_fidelity(
 
 
 def _two_qubit_gates() -> tp.BasePass:
-    return sequence(tp.DecomposeBoxes(), tp.DecomposeMultiQubitsCX())
+    # Only a rebase reaches the gates under a condition.
+    return sequence(
+        tp.DecomposeBoxes(), tp.DecomposeMultiQubitsCX(), tp.AutoRebase({OpType.CX, *ONE_QUBIT_TYPES})
+    )
 
 
 def _lexi_route(architecture: Architecture) -> tp.BasePass:
@@ -214,73 +256,16 @@ def _renamed(circuit: Circuit, names: QubitMap) -> Mapped:
     return circuit, names, names
 
 
-def _sabre_passes(
-    context: PassContext, coupling: CouplingMap, layout: qp.SabreLayout | None, swap: qp.SabreSwap
-) -> PassManager:
-    first = layout if context.initial_layout is None else qp.SetLayout(list(context.initial_layout))
-    return PassManager(
-        [first, qp.FullAncillaAllocation(coupling), qp.EnlargeWithAncilla(), qp.ApplyLayout(), swap]
-    )
+def _level2_sabre(context: PassContext, coupling: CouplingMap) -> PassManager:
+    if context.initial_layout is None:
+        layout = qp.SabreLayout(
+            coupling, max_iterations=2, seed=0, layout_trials=LEVEL2_TRIALS, skip_routing=True
+        )
+    else:
+        layout = qp.SetLayout(list(context.initial_layout))
+    return sabre_passes(coupling, layout, qp.SabreSwap(coupling, seed=0, trials=LEVEL2_TRIALS))
 
 
-def _route_by_sabre(circuit: Circuit, passes: PassManager, measure_last: bool) -> Mapped:
-    """Sabre sees only numbered stand-ins, so conditions, symbols and classical logic come through whole."""
-    commands = circuit.get_commands()
-    last = _final_measurements(commands) if measure_last else set()
-    routed = passes.run(_stand_ins(circuit, commands, last))
-    starts, ends = wires_of(routed.layout)
-    start, end = (
-        {q: Node(w) for q, w in zip(circuit.qubits, wires, strict=False)} for wires in (starts, ends)
-    )
-    node = {qubit: Node(wire) for wire, qubit in enumerate(routed.qubits)}
-    used = {node[qubit] for qubit in {qubit for step in routed.data for qubit in step.qubits}}
-    out = empty_like(circuit, sorted(used.union(start.values())))
-    for step in routed.data:
-        nodes = [node[qubit] for qubit in step.qubits]
-        if step.name == "swap":
-            out.add_gate(OpType.SWAP, nodes)
-        elif (number := float(step.params[0] if step.params else step.label)) != _HINT:
-            command = commands[int(number)]
-            add_command(out, command, dict(zip(command.qubits, nodes, strict=True)))
-    for number in sorted(last):
-        add_command(out, commands[number], end)
-    return out, start, {qubit: end[wire] for qubit, wire in exits_of(circuit).items()}
-
-
-def _final_measurements(commands: Sequence[Command]) -> set[int]:
-    last = {unit: number for number, command in enumerate(commands) for unit in command.args}
-    return {
-        number
-        for number in set(last.values())
-        if commands[number].op.type == OpType.Measure
-        and all(last[u] == number for u in commands[number].args)
-    }
-
-
-def _stand_ins(circuit: Circuit, commands: Sequence[Command], left_out: set[int]) -> QuantumCircuit:
-    shape = QuantumCircuit(circuit.n_qubits, circuit.n_bits)
-    qubits = list(shape.qubits)
-    index = {unit: i for units in (circuit.qubits, circuit.bits) for i, unit in enumerate(units)}
-    for number, command in enumerate(commands):
-        if number in left_out:
-            continue
-        op, on = command.op, command.qubits
-        wires = [index[qubit] for qubit in on]
-        bits = list(dict.fromkeys(index[unit] for unit in command.args if unit not in on))
-        if op.type == OpType.Barrier:
-            for first, second in pairs_in_marker(barrier_data(op)):
-                shape.rzz(_HINT, wires[first], wires[second])
-            shape.append(_Fence("fence", len(wires), len(bits), [], label=str(number)), wires, bits)
-        elif bits or not wires:
-            shape.append(Instruction("classical", len(wires), len(bits), [number]), wires, bits)
-        else:
-            shape._append(
-                instruction(Gate("rz" if len(wires) == 1 else "rzz", [float(number)], wires), qubits)
-            )
-    return shape
-
-
-class _Fence(Instruction):
-    """A barrier that can hold classical bits too."""
-
-    _directive = True
+def _sabre_from(wires: Sequence[int], coupling: CouplingMap, seed: int) -> PassManager:
+    swap = qp.SabreSwap(coupling, "decay", seed=seed, trials=QUICK_TRIALS)
+    return sabre_passes(coupling, qp.SetLayout(list(wires)), swap)

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, cast
 
 from pytket import Circuit, OpType, Qubit
 from pytket import passes as tp
-from pytket.circuit import BarrierOp, Command, Op
+from pytket.circuit import BarrierOp, Command, Conditional, Op
 from pytket.predicates import CompilationUnit
-
-from qutuner.compilers.stretches import layered
+from pytket.unit_id import UnitID
 
 QubitMap = dict[Any, Any]  # pytket's stubs mix Qubit, Node and UnitID, and dictionaries are invariant.
 Mapped = tuple[Circuit, QubitMap, QubitMap]
 PAULI_BOXES = frozenset({OpType.PauliExpBox, OpType.PauliExpPairBox, OpType.PauliExpCommutingSetBox})
-_NOT_UNITARY = frozenset({OpType.Measure, OpType.Reset, OpType.Collapse, OpType.Barrier, OpType.Phase})
 
 
 def sequence(*passes: tp.BasePass) -> tp.SequencePass:
@@ -37,16 +35,25 @@ def sequence(*passes: tp.BasePass) -> tp.SequencePass:
 
 
 def tracked(circuit: Circuit, passes: Iterable[tp.BasePass]) -> Mapped:
-    """The circuit after the passes, and where each of its qubits then starts and ends."""
+    """The circuit after the passes, and where each qubit then starts and ends, the routers' spares too."""
     starts: QubitMap = {qubit: qubit for qubit in circuit.qubits}
-    ends = starts
+    ends = dict(starts)
     for tket_pass in passes:
         unit = CompilationUnit(circuit)
         tket_pass.apply(unit)
         circuit, entries, exits = unit.circuit, unit.initial_map, unit.final_map
+        for added in sorted(set(entries).difference(starts.values())):
+            if isinstance(added, Qubit):
+                name = spare(entries[added])
+                starts[name] = ends[name] = added
         starts = {qubit: entries[wire] for qubit, wire in starts.items()}
         ends = {qubit: exits[wire] for qubit, wire in ends.items()}
     return circuit, starts, ends
+
+
+def spare(node: UnitID) -> Qubit:
+    """What a router's maps call a device qubit that it brings into the circuit."""
+    return Qubit("qutuner_spare", node.index[0])
 
 
 def _mapping_label(tket_pass: tp.BasePass) -> str | None:
@@ -114,48 +121,44 @@ def record_swaps() -> tp.BasePass:
     return mapping_pass(_without_implicit_swaps, "RecordSwaps")
 
 
-def on_stretches(tket_pass: tp.BasePass, label: str) -> tp.BasePass:
-    """Runs a pass on each unitary stretch, and keeps its work wherever that needs no more CX gates."""
-
-    def transform(circuit: Circuit) -> Mapped:
-        out = empty_like(circuit, circuit.qubits)
-        now = {qubit: qubit for qubit in circuit.qubits}
-        for unitary, commands in layered((c, c.args, _is_unitary(c)) for c in circuit.get_commands()):
-            better = _improved(commands, tket_pass) if unitary else None
-            for command in commands if better is None else better.get_commands():
-                add_command(out, command, now)
-            if better is not None:
-                out.add_phase(better.phase)
-                now.update({qubit: now[wire] for qubit, wire in exits_of(better).items()})
-        ends = {qubit: now[wire] for qubit, wire in exits_of(circuit).items()}
-        return out, {qubit: qubit for qubit in now}, ends
-
-    return sequence(tp.DecomposeBoxes(excluded_types=PAULI_BOXES), mapping_pass(transform, label))
+def rebuilt(circuit: Circuit, add: Callable[[Circuit, Command], Any]) -> Circuit:
+    """A copy, implicit swaps included, in which `add` writes what stands for each command."""
+    out = empty_like(circuit, circuit.qubits)
+    for command in circuit.get_commands():
+        add(out, command)
+    if circuit.has_implicit_wireswaps:
+        crossing = empty_like(Circuit(), circuit.qubits)
+        for first, second in swaps_for(exits_of(circuit)):
+            crossing.SWAP(first, second)
+        crossing.replace_SWAPs()
+        out.append(crossing)
+    return out
 
 
-def _is_unitary(command: Command) -> bool:
-    op = command.op
-    return (
-        op.type in PAULI_BOXES or (op.is_gate() and op.type not in _NOT_UNITARY)
-    ) and not op.free_symbols()
+def swaps_for(exits: QubitMap) -> Iterator[tuple[Any, Any]]:
+    """Swaps that bring each qubit home from the wire on which it leaves."""
+    place = dict(exits)
+    holder = {wire: qubit for qubit, wire in place.items()}
+    for qubit in exits:
+        if (wire := place[qubit]) != qubit:
+            yield qubit, wire
+            other = holder[qubit]
+            place[other], holder[wire] = wire, other
 
 
-def _improved(commands: list[Command], tket_pass: tp.BasePass) -> Circuit | None:
-    if sum(len(command.qubits) - 1 for command in commands) < 2:
-        return None
-    # Some passes work only on the default register.
-    qubits = sorted({qubit for command in commands for qubit in command.qubits})
-    stretch = Circuit(len(qubits))
-    plain = dict(zip(qubits, stretch.qubits, strict=True))
-    for command in commands:
-        add_command(stretch, command, plain)
-    before = _cx_count(stretch)
-    tket_pass.apply(stretch)
-    stretch.rename_units({new: old for old, new in plain.items()})
-    return stretch if _cx_count(stretch) <= before else None
+def unconditional(op: Op) -> Op:
+    while op.type == OpType.Conditional:
+        op = cast(Conditional, op).op
+    return op
 
 
-def _cx_count(circuit: Circuit) -> int:
+def cx_count(circuit: Circuit) -> int:
     circuit = circuit.copy()
     sequence(tp.DecomposeBoxes(), tp.DecomposeMultiQubitsCX()).apply(circuit)
     return circuit.n_2qb_gates()
+
+
+def names_in(tket_pass: tp.BasePass) -> set[str]:
+    """pytket's names for the passes in a sequence."""
+    parts = tket_pass.get_sequence() if isinstance(tket_pass, tp.SequencePass) else [tket_pass]
+    return {part.to_dict().get("StandardPass", {}).get("name", "") for part in parts}
