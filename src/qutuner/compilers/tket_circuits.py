@@ -19,6 +19,7 @@ from qiskit import QuantumCircuit, QuantumRegister
 from qiskit.circuit import CONTROL_FLOW_OP_NAMES, Barrier, CircuitInstruction, Measure, Reset
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.passmanager import FlowControllerLinear, Task
+from qiskit.transpiler.passes import UnitarySynthesis
 from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
 
 from qutuner.circuits.cost import tally
@@ -29,7 +30,7 @@ from qutuner.compilers.interface import Problem
 from qutuner.compilers.stretches import Gate, instruction
 from qutuner.compilers.tket_conditions import Condition, conditional_steps, in_blocks
 from qutuner.compilers.tket_free_angles import release
-from qutuner.compilers.tket_gates import OP_TYPES, TO_KNOWN_GATES, standard_form
+from qutuner.compilers.tket_gates import OP_TYPES, TO_KNOWN_GATES, add_unitary, standard_form
 from qutuner.compilers.tket_symbols import Symbols
 from qutuner.compilers.tket_tools import barrier_data, exits_of, sequence
 
@@ -164,7 +165,7 @@ class Bridge:
     def _from_qiskit(self, problem: Problem) -> TketDraft:
         source = problem.circuit
         own = sorted(name for name in self._target.operation_names if name.startswith(("measure_", "reset_")))
-        unrolling = _unrolling((*_FIXED_GATES, *_ROTATIONS, *_NOT_GATES, *own))
+        unrolling = _unrolling((*_FIXED_GATES, *_ROTATIONS, "unitary", *_NOT_GATES, *own))
         unrolled = dag_to_circuit(Draft.of(source).run(unrolling).dag)
         ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)
         index = dict(zip(unrolled.qubits, ranks, strict=True)) | {c: i for i, c in enumerate(unrolled.clbits)}
@@ -173,6 +174,8 @@ class Bridge:
             wires = [index[qubit] for qubit in step.qubits]
             if step.name in OP_TYPES or step.name in ("measure", "reset"):
                 self._add(step, circuit, index)
+            elif step.name == "unitary":
+                add_unitary(circuit, step.matrix, wires)
             elif step.name == "barrier" and step.label is None:
                 circuit.add_barrier(wires)
             elif self._may_branch and (branches := conditional_steps(step)):
@@ -219,7 +222,8 @@ def _unrolling(basis: tuple[str, ...]) -> Task:
     translation = generate_translation_passmanager(
         None, list(basis), approximation_degree=1.0, qubits_initially_zero=False
     )
-    return FlowControllerLinear([translation.to_flow_controller()])
+    wide = UnitarySynthesis(["u", "cx"], approximation_degree=1.0, min_qubits=3)
+    return FlowControllerLinear([translation.to_flow_controller(), wide])
 
 
 def _pytket_order(circuit: QuantumCircuit) -> list[int]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import CircuitInstruction, ClassicalRegister, Clbit, IfElseOp
+from qiskit.circuit.library import CXGate
 
 from qutuner.circuits import conditions
 from qutuner.compilers.tket_gates import OP_TYPES
@@ -37,8 +38,15 @@ def conditional_steps(step: CircuitInstruction) -> list[tuple[Condition, Circuit
             )
             if on.name not in (*OP_TYPES, "measure", "reset") or not set(bits).isdisjoint(on.clbits):
                 return None
-            steps.append(((bits, wanted), on))
+            steps += [((bits, wanted), part) for part in _without_swap(on)]
     return steps or None
+
+
+def _without_swap(step: CircuitInstruction) -> list[CircuitInstruction]:
+    """pytket's passes try to make a swap implicit even under a condition, and then fail."""
+    if step.name != "swap":
+        return [step]
+    return [CircuitInstruction(CXGate(), step.qubits[::order]) for order in (1, -1, 1)]
 
 
 @dataclass

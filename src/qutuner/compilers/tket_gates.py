@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from math import pi
 from typing import Any
 
+import numpy as np
 from pytket import Circuit, OpType
-from pytket.passes import AutoRebase, BasePass, DecomposeBoxes
+from pytket.passes import AutoRebase, BasePass, DecomposeBoxes, DecomposeMultiQubitsCX
 from qiskit import QuantumCircuit
 from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.synthesis import OneQubitEulerDecomposer, TwoQubitWeylDecomposition
 
 from qutuner.compilers.stretches import Gate, Rewritten, gates_of, instruction
 from qutuner.compilers.tket_rounding import STRETCH_ALLOWANCE, rounding_bound
@@ -58,6 +60,7 @@ OP_TYPES = {
 }
 NAMES = {op_type: name for name, op_type in OP_TYPES.items()}
 _STANDARD_GATES = get_standard_gate_name_mapping()
+_EULER = OneQubitEulerDecomposer("U")
 TO_KNOWN_GATES = AutoRebase({*NAMES, OpType.TK1})
 ONE_QUBIT_TYPES = frozenset(
     {OpType.TK1, *(kind for kind, name in NAMES.items() if _STANDARD_GATES[name].num_qubits == 1)}
@@ -78,6 +81,27 @@ def add_gates(circuit: Circuit, gates: Iterable[Gate]) -> None:
         definition = _STANDARD_GATES[name].base_class(*angles).definition
         circuit.add_phase(definition.global_phase / pi)
         add_gates(circuit, (g._replace(wires=[wires[w] for w in g.wires]) for g in gates_of(definition)))
+
+
+def add_unitary(circuit: Circuit, matrix: np.ndarray, wires: Sequence[int]) -> None:
+    """A matrix on one or two qubits. Qiskit's own synthesis would round it by up to 4e-5."""
+    if len(wires) == 1:
+        *angles, phase = _EULER.angles_and_phase(matrix)
+        add_gates(circuit, [Gate("u", angles, wires)])
+    else:
+        left, _, right = np.linalg.svd(matrix)  # The nearest unitary, since files hold few digits.
+        weyl = TwoQubitWeylDecomposition(left @ right, fidelity=None)
+        phase = weyl.global_phase
+        core = Circuit(2).TK2(-2 * weyl.a / pi, -2 * weyl.b / pi, -2 * weyl.c / pi, 0, 1)
+        DecomposeMultiQubitsCX().apply(core)
+        add_unitary(circuit, weyl.K2r, wires[:1])
+        add_unitary(circuit, weyl.K2l, wires[1:])
+        for command in core.get_commands():
+            circuit.add_gate(command.op, [wires[qubit.index[0]] for qubit in command.qubits])
+        circuit.add_phase(core.phase)
+        add_unitary(circuit, weyl.K1r, wires[:1])
+        add_unitary(circuit, weyl.K1l, wires[1:])
+    circuit.add_phase(phase / pi)
 
 
 def standard_form(op_type: OpType, radians: list[Any]) -> tuple[str, list[Any], Any]:

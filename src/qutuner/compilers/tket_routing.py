@@ -48,16 +48,36 @@ def level2_preparation(context: PassContext) -> tp.BasePass:
 
 
 def level2(context: PassContext) -> tp.BasePass:
-    """Level 2's own mapping: LightSabre at seed 0 on every coupler, with implicit swaps made real."""
+    """Level 2's own mapping, on every coupler: LightSabre at seed 0, with implicit swaps made real.
+
+    Level 2 takes free angles only under `allow_symbolic`, with a placement that stops at a time limit. No
+    result may depend on a clock, so those get the better of LightSabre and LineRoute, with swaps kept free.
+    """
     architecture = tket_device.whole_architecture(context.device)
     if architecture is None:
         return _unconstrained(context)
     passes = _level2_sabre(context, tket_device.coupling_map(architecture, context.device))
-    return sequence(
-        tket_device.rebase(context.device),
-        tp.RemoveImplicitQubitPermutation(),
-        mapping_pass(lambda circuit: route_by_sabre(circuit, passes, measure_last=False), "LightSabre"),
-        tket_device.directed(architecture),
+    sabre = mapping_pass(lambda circuit: route_by_sabre(circuit, passes, measure_last=False), "LightSabre")
+
+    def route(circuit: Circuit) -> Mapped:
+        if not circuit.is_symbolic():
+            return tracked(
+                circuit, [tp.RemoveImplicitQubitPermutation(), sabre, tket_device.directed(architecture)]
+            )
+        routed = [tracked(circuit, [sabre, tp.RebaseTket()])]
+        if context.initial_layout is None and not _needs_sabre(circuit):
+            placed = sequence(tp.PlacementPass(along_lines(context, architecture)), _lexi_route(architecture))
+            routed.append(tracked(circuit, [record_swaps(), placed]))
+        return min(routed, key=lambda mapped: mapped[0].n_2qb_gates())
+
+    return sequence(tket_device.rebase(context.device), mapping_pass(route, "Level2"))
+
+
+def _needs_sabre(circuit: Circuit) -> bool:
+    """LexiRoute can fail or hang on conditions, and does not see the gates for which a barrier stands."""
+    return circuit.n_gates_of_type(OpType.Conditional) > 0 or any(
+        is_gate_or_stands_for_one(op) or pairs_in_marker(barrier_data(op))
+        for op in circuit.ops_of_type(OpType.Barrier)
     )
 
 
@@ -100,13 +120,19 @@ def uses_dead_coupler(circuit: Circuit, device: Device) -> bool:
 def lexi_route(
     placement: Callable[[PassContext, Architecture], Placement],
 ) -> Callable[[PassContext], tp.BasePass]:
-    """pytket's own router, after one of its placements."""
+    """pytket's own router, or Sabre where that will not do, after one of pytket's placements."""
 
     def build(context: PassContext) -> tp.BasePass:
         def route(circuit: Circuit) -> Mapped:
             architecture = tket_device.architecture_for(context, circuit.n_qubits)
             assert architecture is not None
             fixed = context.initial_layout is not None
+            if _needs_sabre(circuit):
+                wires = context.initial_layout or _wires_by(
+                    placement(context, architecture), circuit, architecture
+                )
+                passes = _sabre_from(wires, tket_device.coupling_map(architecture, context.device), 0)
+                return _swaps_as_cx(route_by_sabre(circuit, passes, measure_last=True))
             place = _as_given(context) if fixed else tp.PlacementPass(placement(context, architecture))
             return tracked(circuit, [place, _lexi_route(architecture)])
 
@@ -141,7 +167,7 @@ def reroute(context: PassContext) -> tp.BasePass:
         architecture = tket_device.architecture_for(context, len(nodes), nodes)
         if architecture is None or _is_on_live_couplers(circuit, context.device):
             return _renamed(circuit, {qubit: qubit for qubit in circuit.qubits})
-        if architecture is tket_device.whole_architecture(context.device):
+        if architecture is tket_device.whole_architecture(context.device) or _needs_sabre(circuit):
             return bring_together(circuit, context.device)
         return tracked(circuit, [_lexi_route(architecture)])
 
@@ -156,9 +182,7 @@ def bring_together(circuit: Circuit, device: Device) -> Mapped:
 
     def route(coupling: CouplingMap) -> Mapped:
         passes = _sabre_from([qubit.index[0] for qubit in circuit.qubits], coupling, 0)
-        routed, starts, ends = route_by_sabre(circuit, passes, measure_last=True)
-        tp.RebaseTket().apply(routed)
-        return routed, starts, ends
+        return _swaps_as_cx(route_by_sabre(circuit, passes, measure_last=True))
 
     return tket_device.on_live_couplers(device, route, lambda: route(tket_device.coupling_map(whole, device)))
 
@@ -202,6 +226,16 @@ def _completed(placed: dict[Qubit, Node], qubits: Sequence[Qubit], architecture:
     nodes = set(architecture.nodes)
     free = iter(sorted(nodes - set(placed.values())))
     return {qubit: placed[qubit] if placed.get(qubit) in nodes else next(free) for qubit in qubits}
+
+
+def _wires_by(placement: Placement, circuit: Circuit, architecture: Architecture) -> list[int]:
+    placed = _completed(placement.get_placement_map(circuit), circuit.qubits, architecture)
+    return [node.index[0] for node in placed.values()]
+
+
+def _swaps_as_cx(routed: Mapped) -> Mapped:
+    tp.RebaseTket().apply(routed[0])
+    return routed
 
 
 def _log_fidelity(
