@@ -98,3 +98,17 @@ def test_a_condition_reads_its_bits_before_they_are_overwritten(seed, line):
     runner = TKET.runner(Problem(circuit, line, False, 0))
     for steps in (BASELINE, Steps(("SynthesiseTket",), "LineRoute", 0, ("AutoSquash",))):
         assert_same_meaning(circuit, runner.compile(steps))
+
+
+@pytest.mark.parametrize("name", ["EulerAngleReduction", "SquashRzPhasedX", "SynthesiseTket"])
+def test_a_conditional_rotation_stays_before_the_next_measurement_of_its_bit(name, line):
+    circuit = QuantumCircuit(3, 2)
+    circuit.h([0, 1]), circuit.measure(0, 0)
+    with circuit.if_test((0, 1)):
+        circuit.ry(0.7, 2), circuit.cx(2, 0)
+    circuit.measure(1, 0)
+    with circuit.if_test((0, 1)):
+        circuit.cx(2, 0), circuit.ry(-0.7, 2)
+    circuit.measure(2, 1)
+    runner = TKET.runner(Problem(circuit, line, False, 0))
+    assert_same_meaning(circuit, runner.compile(Steps((name,), "LightSabre", 0, ())))

@@ -10,7 +10,7 @@ from pytket import passes as tp
 from qutuner.compilers import tket_device, tket_routing
 from qutuner.compilers.interface import Assumption, CatalogueEntry, PassContext, Stage
 from qutuner.compilers.space import AFTER, BEFORE, EITHER, entry
-from qutuner.compilers.tket_free_angles import around_free_angles
+from qutuner.compilers.tket_holding import around_free_angles
 from qutuner.compilers.tket_passes import BUILDERS
 from qutuner.compilers.tket_stretches import on_stretches
 from qutuner.compilers.tket_tools import sequence

@@ -29,8 +29,8 @@ from qutuner.compilers.draft import Draft
 from qutuner.compilers.interface import Problem
 from qutuner.compilers.stretches import Gate, instruction
 from qutuner.compilers.tket_conditions import Condition, conditional_steps, in_blocks
-from qutuner.compilers.tket_free_angles import release
 from qutuner.compilers.tket_gates import OP_TYPES, TO_KNOWN_GATES, add_unitary, standard_form
+from qutuner.compilers.tket_holding import release
 from qutuner.compilers.tket_symbols import Symbols
 from qutuner.compilers.tket_tools import barrier_data, exits_of, sequence
 

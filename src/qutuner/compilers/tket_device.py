@@ -18,8 +18,8 @@ from rustworkx import weakly_connected_components
 
 from qutuner.compilers.interface import PassContext
 from qutuner.compilers.live_device import live_target
-from qutuner.compilers.tket_free_angles import without_free_angles
 from qutuner.compilers.tket_gates import OP_TYPES
+from qutuner.compilers.tket_holding import without_free_angles
 from qutuner.compilers.tket_tools import in_place, sequence
 from qutuner.devices import Device
 

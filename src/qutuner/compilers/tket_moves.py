@@ -18,8 +18,8 @@ from qutuner.compilers.prefixes import Move
 from qutuner.compilers.space import entry_for
 from qutuner.compilers.tket_circuits import TketDraft
 from qutuner.compilers.tket_device import to_device
-from qutuner.compilers.tket_free_angles import hold, release
 from qutuner.compilers.tket_gates import NAMES
+from qutuner.compilers.tket_holding import hold, release
 from qutuner.compilers.tket_rounding import RECIPE_ALLOWANCE, rounding_bound
 from qutuner.compilers.tket_tools import Mapped, tracked, unconditional
 from qutuner.steps import Steps
@@ -83,7 +83,7 @@ def _hold_bounded(draft: TketDraft, context: PassContext) -> TketDraft:
 
     def bounded(op: Op) -> bool:
         name = NAMES.get(unconditional(op).type)
-        return name in target and target.gate_has_angle_bounds(name)
+        return bool(op.free_symbols()) and name in target and target.gate_has_angle_bounds(name)
 
     unboxed = draft.circuit.copy()
     tp.DecomposeBoxes().apply(unboxed)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pytket import OpType
 from pytket import passes as tp
 
+from qutuner.compilers.tket_holding import without_conditions
 from qutuner.compilers.tket_known_states import follow_known_states
 from qutuner.compilers.tket_tools import PAULI_BOXES, in_place, record_swaps, sequence
 
@@ -63,7 +64,8 @@ BUILDERS: dict[str, Callable[[bool], tp.BasePass]] = {
         swaps, _to_cx(swaps), tp.KAKDecomposition(OpType.TK2, allow_swaps=swaps)
     ),
     "EulerAngleReduction": lambda swaps: _plain(
-        tp.AutoRebase({OpType.CX, OpType.Rz, OpType.Rx}), tp.EulerAngleReduction(OpType.Rx, OpType.Rz)
+        tp.AutoRebase({OpType.CX, OpType.Rz, OpType.Rx}),
+        without_conditions(tp.EulerAngleReduction(OpType.Rx, OpType.Rz), "EulerAngleReduction"),
     ),
     "FullPeepholeOptimise": lambda swaps: _plain(tp.FullPeepholeOptimise(swaps)),
     "GreedyPauliSimp": _greedy,
@@ -86,7 +88,7 @@ BUILDERS: dict[str, Callable[[bool], tp.BasePass]] = {
     ),
     "RemoveRedundancies": lambda swaps: _plain(tp.RemoveRedundancies()),
     "SimplifyInitial": lambda swaps: _plain(tp.CustomPass(follow_known_states, "SimplifyInitial")),
-    "SquashRzPhasedX": lambda swaps: _plain(tp.SquashRzPhasedX()),
+    "SquashRzPhasedX": lambda swaps: _plain(without_conditions(tp.SquashRzPhasedX(), "SquashRzPhasedX")),
     "SquashTK1": lambda swaps: _plain(tp.SquashTK1()),
     "SynthesiseTK": lambda swaps: _through_tk2(swaps, tp.SynthesiseTK()),
     "SynthesiseTket": lambda swaps: _plain(tp.SynthesiseTket()),

@@ -20,8 +20,8 @@ from qutuner.circuits.cost import WORST_ERROR
 from qutuner.compilers import tket_device
 from qutuner.compilers.interface import PassContext
 from qutuner.compilers.tket_circuits import pairs_in_marker
-from qutuner.compilers.tket_free_angles import around_free_angles, is_gate_or_stands_for_one
 from qutuner.compilers.tket_gates import ONE_QUBIT_TYPES
+from qutuner.compilers.tket_holding import around_free_angles, is_gate_or_stands_for_one
 from qutuner.compilers.tket_passes import NO_TIME_LIMIT
 from qutuner.compilers.tket_sabre import route_by_sabre, sabre_passes
 from qutuner.compilers.tket_tools import (

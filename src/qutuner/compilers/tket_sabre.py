@@ -14,7 +14,7 @@ from qiskit.transpiler import passes as qp
 from qutuner.compilers.draft import wires_of
 from qutuner.compilers.stretches import Gate, instruction
 from qutuner.compilers.tket_circuits import pairs_in_marker
-from qutuner.compilers.tket_free_angles import is_gate_or_stands_for_one
+from qutuner.compilers.tket_holding import is_gate_or_stands_for_one
 from qutuner.compilers.tket_tools import Mapped, add_command, barrier_data, empty_like, exits_of, spare
 
 _HINT = -1.0

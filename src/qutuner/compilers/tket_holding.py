@@ -1,7 +1,7 @@
-"""What pytket may do with free angles.
+"""Holds back from a pass the gates that it would get wrong. A barrier stands for each meanwhile.
 
-It commutes, merges and rebases them rightly. It squashes them to formulas in `atan2`, which Qiskit cannot
-hold and which fail at some values, so a barrier stands for each such gate while a pass that squashes runs.
+pytket commutes, merges and rebases free angles rightly. But it squashes them to formulas in `atan2`, which
+Qiskit cannot hold and which fail at some values.
 """
 
 from __future__ import annotations
@@ -27,11 +27,11 @@ _MERGE = sequence(
 
 
 def hold(circuit: Circuit, tag: str, chosen: Callable[[Op], bool]) -> tuple[Circuit, list[Op]]:
-    """The circuit with a barrier for each chosen gate that has a free angle, and those gates."""
+    """The circuit with a barrier for each chosen gate, and those gates."""
     held: list[Op] = []
 
     def add(out: Circuit, command: Command) -> None:
-        if command.op.free_symbols() and command.qubits and chosen(command.op):
+        if command.qubits and chosen(command.op):
             out.add_barrier(command.args, f"{_HELD}{tag} {len(held)}")
             held.append(command.op)
         else:
@@ -79,7 +79,24 @@ def around_free_angles(tket_pass: tp.BasePass, label: str) -> tp.BasePass:
     return tp.CustomPass(transform, label)
 
 
+def without_conditions(tket_pass: tp.BasePass, label: str) -> tp.BasePass:
+    """For a pass that would commute a conditional gate past the next measurement of its bits."""
+
+    def transform(circuit: Circuit) -> Circuit:
+        if not circuit.n_gates_of_type(OpType.Conditional):
+            return _apply_held(tket_pass, circuit)
+        circuit, held = hold(circuit, "conditional", lambda op: op.type == OpType.Conditional)
+        tket_pass.apply(circuit)
+        return release(circuit, "conditional", held)
+
+    return tp.CustomPass(transform, label)
+
+
 def _apply_held(tket_pass: tp.BasePass, circuit: Circuit) -> Circuit:
-    circuit, held = hold(circuit, "free", lambda op: True) if circuit.is_symbolic() else (circuit.copy(), [])
+    held: list[Op] = []
+    if circuit.is_symbolic():
+        circuit, held = hold(circuit, "free", lambda op: bool(op.free_symbols()))
+    else:
+        circuit = circuit.copy()
     tket_pass.apply(circuit)
     return release(circuit, "free", held) if held else circuit
