@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from helpers import KINDS, assert_same_meaning, random_circuit
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
-from qiskit.circuit import Parameter
+from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.classical import expr
 from qiskit.circuit.library import MCXGate, QFTGate
 from qiskit.primitives import StatevectorEstimator
 from qiskit.quantum_info import SparsePauliOp, random_unitary
 
+from qutuner.circuits.parameters import parameters_on_gates
 from qutuner.compilers import COMPILER_NAMES, get_compiler
 from qutuner.compilers.interface import Problem
 from qutuner.errors import InputError
@@ -103,23 +104,55 @@ def test_wide_blocks_loops_and_register_order_survive(name, line):
         assert_same_meaning(circuit, compiled)
 
 
-def test_a_parameter_with_no_effect_can_still_be_bound(name, line):
-    circuit = QuantumCircuit(1, 1)
-    circuit.rz(angle := Parameter("angle"), 0)
-    circuit.measure(0, 0)
+@pytest.mark.parametrize("measured", [False, True])
+def test_a_parameter_with_no_effect_stays_on_a_gate(name, measured, line):
+    circuit, angles = QuantumCircuit(1, 1), ParameterVector("angle", 70)
+    for angle in angles:
+        circuit.rz(angle, 0)
+        circuit.rz(0 if measured else -angle, 0)
+    if measured:
+        circuit.measure(0, 0)
     for compiled in compiled_both_ways(name, Problem(circuit, line, True, 7)):
-        assert list(compiled.parameters) == [angle]
+        assert parameters_on_gates(compiled) == set(angles)
+        assert_same_meaning(circuit, compiled, from_zero=True)
 
 
-@pytest.mark.parametrize("value", [-1.0, 2.5])
-def test_angle_bounds_hold_for_every_value_of_a_parameter(name, value, devices):
+def test_a_free_angle_stays_in_its_bounded_gate_as_it_was_written(name, devices):
+    circuit, device, angle = QuantumCircuit(4), devices["fractional"], Parameter("angle")
+    for first, second in ((0, 1), (1, 2), (2, 0), (0, 3), (3, 1)):
+        circuit.x(first)
+        circuit.rzz(angle / 2, first, second)
+        circuit.cx(second, first)
+    problem = Problem(circuit, device, False, 7)
+    compiled = compiled_both_ways(name, problem)
+    if name == "qiskit":
+        own = Steps(("MirrorPairs",), "Beam", 1, ("Windows3", "AnnealOneQubitGates", "Level3Loop"))
+        compiled.append(get_compiler(name).runner(problem).compile(own))
+    for each in compiled:
+        assert [step.params for step in each.data if step.is_parameterized()] == [[angle / 2]] * 5
+        assert_fits(each.assign_parameters([3.0]), device.target)
+        assert_same_meaning(circuit, each)
+
+
+def test_no_other_free_angle_goes_into_a_bounded_gate(name, devices):
     circuit, device = QuantumCircuit(2), devices["fractional"]
-    circuit.rzz(angle := Parameter("angle"), 0, 1)
-    circuit.h(0)
-    circuit.cp(angle, 0, 1)
-    for compiled in compiled_both_ways(name, Problem(circuit, device, False, 7)):
+    circuit.crz(Parameter("angle"), 0, 1)
+    steps = replace(QUICK[name], before=("MirrorPairs",)) if name == "qiskit" else QUICK[name]
+    compiled = get_compiler(name).runner(Problem(circuit, device, False, 7)).compile(steps)
+    for value in (-1.0, 1.0):
         assert_fits(compiled.assign_parameters([value]), device.target)
-        assert_same_meaning(circuit, compiled)
+
+
+def test_under_a_pinned_layout_spare_qubits_may_hold_anything(name, line):
+    circuit = random_circuit("unitary", 1, width=3, gates=12)
+    problem = Problem(circuit, line, False, 7, initial_layout=(4, 0, 2))
+    compiled = compiled_both_ways(name, problem)
+    if name == "qiskit":
+        own = Steps((), "Beam", 1, ("Windows5", "AnnealOneQubitGates"))
+        compiled.append(get_compiler(name).runner(problem).compile(own))
+    for each in compiled:
+        starts, ends = (each.layout.initial_index_layout(False), each.layout.final_index_layout(False))
+        assert_same_meaning(QuantumCircuit(6).compose(circuit), each, starts=starts, ends=ends)
 
 
 def test_an_empty_circuit_gets_a_layout(name, device):
@@ -127,13 +160,14 @@ def test_an_empty_circuit_gets_a_layout(name, device):
         assert (compiled.size(), len(compiled.layout.final_index_layout())) == (0, 2)
 
 
-def test_seeded_routers_keep_off_dead_couplers(name, devices):
+def test_the_baseline_and_seeded_routers_keep_off_dead_couplers(name, devices):
     ring = QuantumCircuit(5)
     for qubit in range(5):
         ring.rzz(0.3 + qubit, qubit, (qubit + 1) % 5)
     problem = Problem(ring, devices["dead coupler"], False, 7)
     runner = get_compiler(name).runner(problem)
-    assert runner.cost(get_compiler(name).space(problem, "default").baseline).uses_dead_coupler
+    assert runner.original_baseline()[0].uses_dead_coupler
+    assert not runner.cost(get_compiler(name).space(problem, "default").baseline).uses_dead_coupler
     assert not any(runner.cost(replace(QUICK[name], seed=seed)).uses_dead_coupler for seed in range(3))
 
 

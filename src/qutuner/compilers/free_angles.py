@@ -96,7 +96,7 @@ class CarryParameters(TransformationPass):
 
 
 def _key(node: DAGOpNode) -> tuple[str, str]:
-    return node.name, str(node.params)
+    return node.name, ", ".join(map(str, node.params))
 
 
 def _is_free_bounded(node: DAGOpNode, target: Target) -> bool:

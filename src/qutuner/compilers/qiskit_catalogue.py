@@ -21,6 +21,7 @@ from qutuner.compilers.blocks import RecogniseFinalSwaps, ShrinkBlocks
 from qutuner.compilers.interface import Assumption, CatalogueEntry, PassContext, Stage
 from qutuner.compilers.lowering import LOWERED
 from qutuner.compilers.phase_keeping import KeepingPhase
+from qutuner.compilers.rounding.rotations import NEAR_IDENTITY
 from qutuner.compilers.space import BEFORE, EITHER, entry
 from qutuner.compilers.stretches import RewriteStretches, rewrite_by
 
@@ -106,7 +107,7 @@ def _litinski(context: PassContext) -> RewriteStretches:
         qp.CommutativeOptimization(),
         qp.HighLevelSynthesis(basis_gates=sorted(LOWERED), qubits_initially_zero=False),
     ]
-    return RewriteStretches(rewrite_by(PassManager(passes)))
+    return RewriteStretches(rewrite_by(PassManager(passes)), NEAR_IDENTITY)
 
 
 def _relocate(context: PassContext) -> list[Any]:

@@ -34,8 +34,10 @@ def _from_tket(name: str, summary: str, seconds_per_gate: float) -> CatalogueEnt
     def build(context: PassContext) -> RewriteStretches:
         from qutuner.compilers.tket_gates import rewrite_with
         from qutuner.compilers.tket_passes import BUILDERS
+        from qutuner.compilers.tket_rounding import STRETCH_ALLOWANCE
 
-        return RewriteStretches(rewrite_with(BUILDERS[name](True)))
+        made = BUILDERS[name](True)
+        return RewriteStretches(rewrite_with(made), STRETCH_ALLOWANCE, rewrite_with(made, keep_phase=False))
 
     return entry(
         name,

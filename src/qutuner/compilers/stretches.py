@@ -14,6 +14,7 @@ from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Layout, PassManager, TransformationPass
 
+from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
 from qutuner.compilers.blocks import cx_count
 
 T = TypeVar("T")
@@ -37,19 +38,28 @@ class Rewritten:
     phase: float = 0.0
 
 
+Rewrite = Callable[[Sequence[Gate], int], Rewritten]
+
+
 class RewriteStretches(TransformationPass):
     """Offers each stretch to `rewrite`, on wires 0 to n-1, and keeps the answer unless it has more CX gates.
 
-    Barriers, measurements, resets, control flow and free parameters end a stretch.
+    Barriers, measurements, resets, control flow and free parameters end a stretch. Each gate that is
+    rewritten takes `rounding` from the error budget. `up_to_phase` serves where no phase can be seen.
     """
 
-    def __init__(self, rewrite: Callable[[Sequence[Gate], int], Rewritten]) -> None:
+    def __init__(self, rewrite: Rewrite, rounding: float, up_to_phase: Rewrite | None = None) -> None:
         super().__init__()
         self._rewrite = rewrite
+        self._rounding = rounding
+        self._up_to_phase = up_to_phase or rewrite
 
     def run(self, dag: DAGCircuit) -> DAGCircuit:
         circuit = dag_to_circuit(dag, copy_operations=False)
         out = circuit.copy_empty_like()
+        rewrite = (
+            self._rewrite if dag.count_ops().keys().isdisjoint({"measure", "reset"}) else self._up_to_phase
+        )
         qubits = list(circuit.qubits)
         now = dict(zip(qubits, qubits, strict=True))  # The wire that holds each qubit's state.
         for unitary, steps in layered(_with_wires(circuit)):
@@ -60,7 +70,7 @@ class RewriteStretches(TransformationPass):
             better = None
             if unitary:
                 gates = [Gate(s.name, s.params, [index[q] for q in s.qubits]) for s in steps]
-                better = self._improve(gates, len(active))
+                better = self._improve(rewrite, gates, len(active))
             if better is None:
                 for step in steps:
                     out._append(step.replace(qubits=[now[qubit] for qubit in step.qubits]))
@@ -75,11 +85,15 @@ class RewriteStretches(TransformationPass):
         self.property_set["virtual_permutation_layout"] = moved.compose(earlier, qubits) if earlier else moved
         return circuit_to_dag(out, copy_operations=False)
 
-    def _improve(self, gates: Sequence[Gate], width: int) -> Rewritten | None:
-        if sum(len(gate.wires) > 1 for gate in gates) < 2:
+    def _improve(self, rewrite: Rewrite, gates: Sequence[Gate], width: int) -> Rewritten | None:
+        rounded = (self.property_set[ROUNDED] or 0.0) + self._rounding * len(gates)
+        if rounded > SPENDABLE or sum(len(gate.wires) > 1 for gate in gates) < 2:
             return None
-        rewritten = self._rewrite(gates, width)
-        return rewritten if _cx_total(rewritten.gates) <= _cx_total(gates) else None
+        rewritten = rewrite(gates, width)
+        if _cx_total(rewritten.gates) > _cx_total(gates):
+            return None
+        self.property_set[ROUNDED] = rounded
+        return rewritten
 
 
 def instruction(gate: Gate, qubits: Sequence[object]) -> CircuitInstruction:
@@ -92,7 +106,7 @@ def gates_of(circuit: QuantumCircuit) -> list[Gate]:
     return [Gate(step.name, step.params, [wire[qubit] for qubit in step.qubits]) for step in circuit.data]
 
 
-def rewrite_by(passes: PassManager) -> Callable[[Sequence[Gate], int], Rewritten]:
+def rewrite_by(passes: PassManager) -> Rewrite:
     """Qiskit passes that take only unitary circuits and leave standard gates, as a rewriting of stretches."""
 
     def rewrite(gates: Sequence[Gate], width: int) -> Rewritten:

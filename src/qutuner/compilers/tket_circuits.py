@@ -26,6 +26,7 @@ from qutuner.circuits.cost import tally
 from qutuner.circuits.kinds import measures
 from qutuner.circuits.tket.gates import is_scratch
 from qutuner.compilers.draft import Draft
+from qutuner.compilers.free_angles import FreeAngles
 from qutuner.compilers.interface import Problem
 from qutuner.compilers.stretches import Gate, instruction
 from qutuner.compilers.tket_conditions import Condition, conditional_steps, in_blocks
@@ -90,6 +91,7 @@ class Bridge:
         self._held: list[CircuitInstruction] = []
         self._symbols = Symbols()
         self._phase: Any = 0.0
+        self._angles = FreeAngles.of(problem.circuit)
         self._may_branch = measures(problem.circuit)  # pytket does not keep the phase of a branch.
         if problem.native is not None and _is_static(problem.native):
             self.draft = _from_native(problem.native)
@@ -126,7 +128,7 @@ class Bridge:
         starts = [qubit.index[0] for qubit in draft.starts]
         ends = [exits[qubit].index[0] for qubit in draft.ends]
         wires = _with_ancillas(starts, ends, self._source.num_qubits, width)
-        return Draft(circuit_to_dag(out, copy_operations=False), *wires)
+        return Draft(circuit_to_dag(out, copy_operations=False), *wires, self._angles, draft.rounded)
 
     def _step(
         self, op: Op, command: Command, qubits: list[Any], clbits: list[Any]
@@ -166,7 +168,9 @@ class Bridge:
         source = problem.circuit
         own = sorted(name for name in self._target.operation_names if name.startswith(("measure_", "reset_")))
         unrolling = _unrolling((*_FIXED_GATES, *_ROTATIONS, "unitary", *_NOT_GATES, *own))
-        unrolled = dag_to_circuit(Draft.of(source).run(unrolling).dag)
+        draft = Draft.of(source).run(unrolling)
+        unrolled = dag_to_circuit(draft.dag)
+        self._angles = self._angles.allowing(draft.dag, self._target)
         ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)
         index = dict(zip(unrolled.qubits, ranks, strict=True)) | {c: i for i, c in enumerate(unrolled.clbits)}
         circuit = Circuit(source.num_qubits, source.num_clbits)
@@ -186,7 +190,7 @@ class Bridge:
                 self._hold(step, circuit, wires)
         self._phase = unrolled.global_phase
         qubits = tuple(Qubit(rank) for rank in ranks)
-        return TketDraft(circuit, qubits, qubits)
+        return TketDraft(circuit, qubits, qubits, draft.rounded)
 
     def _add(self, step: CircuitInstruction, circuit: Circuit, index: dict[Any, int], **only_if: Any) -> None:
         name, wires = step.name, [index[wire] for wire in (*step.qubits, *step.clbits)]
