@@ -14,7 +14,8 @@ from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Target
 
-NOT_GATES = frozenset({"measure", "reset", "barrier", "delay"})
+from qutuner.circuits.readout import is_readout
+
 WORST_ERROR = 0.999  # A dead coupler reports 1, whose log would hide every other difference.
 
 Tally = Counter[tuple[str, tuple[int, ...]]]
@@ -45,7 +46,7 @@ def cost_of(circuit: QuantumCircuit | DAGCircuit, target: Target | None = None) 
     for (name, wires), count in uses.items():
         if name in CONTROL_FLOW_OP_NAMES:
             continue
-        if name not in NOT_GATES:
+        if name not in ("barrier", "delay") and not is_readout(name):
             widths[len(wires)] += count
         if name in calibrations and (error := getattr(calibrations[name].get(wires), "error", None)):
             losses.append(count * math.log1p(-min(error, WORST_ERROR)))

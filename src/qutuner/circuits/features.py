@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
+from qutuner.circuits.readout import is_measurement, is_readout
+
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
 
@@ -110,8 +112,10 @@ def _operations(circuit: QuantumCircuit, wires: Sequence[int]) -> Iterator[Opera
         name = step.name
         if not on or name in ("barrier", "delay"):
             continue
-        if name in _IDS and (step.is_standard_gate() or name in ("measure", "reset")):
+        if name in _IDS and step.is_standard_gate():
             yield _gate_id(name, step.params), on
+        elif is_readout(name):
+            yield _MEASURE if is_measurement(name) else _RESET, on
         elif step.is_control_flow():
             for block in step.operation.blocks:
                 yield from _operations(block, on)

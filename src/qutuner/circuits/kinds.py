@@ -7,6 +7,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, Gate
 from qiskit.circuit.library import Initialize, Isometry
 
+from qutuner.circuits.readout import is_measurement, is_reset
 from qutuner.circuits.vocabulary import STANDARD_GATES
 
 _HIDE_NOTHING = frozenset({*STANDARD_GATES, "barrier", "delay", "measure", "reset"})
@@ -29,7 +30,7 @@ def measures(circuit: QuantumCircuit) -> bool:
     for step in circuit.data:
         if step.clbits:
             bodies = step.operation.blocks if step.is_control_flow() else [_definition(step)]
-            if any(body is not None and measures(body) for body in bodies):
+            if any(is_measurement(step.name) if body is None else measures(body) for body in bodies):
                 return True
     return False
 
@@ -47,11 +48,11 @@ def kinds_of(circuit: QuantumCircuit) -> frozenset[Kind]:
 def _is_dynamic(circuit: QuantumCircuit) -> bool:
     measured: set[object] = set()
     for name, wires in _unrolled(circuit):
-        if name == "reset" or name in CONTROL_FLOW_OP_NAMES:
+        if is_reset(name) or name in CONTROL_FLOW_OP_NAMES:
             return True
         if measured and name != "barrier" and not measured.isdisjoint(wires):
             return True
-        if name == "measure":
+        if is_measurement(name):
             measured.update(wires)
     return False
 

@@ -7,6 +7,7 @@ MAX_QUBITS = 4096
 MAX_CLBITS = 100_000
 MAX_OPERATIONS = 500_000
 MAX_NESTING = 32
+MAX_TABULATED_BITS = 20  # Of the input to a gate that Qiskit builds from a truth table.
 MAX_DEFINITIONS = 10_000
 MAX_EXPRESSION_CHARACTERS = 5000  # Qiskit's parser overflows its stack on a far longer one in a gate.
 BARRIER_QUBITS_PER_OPERATION = 4  # A wide barrier takes the memory of many gates.

@@ -17,6 +17,7 @@ from qiskit import QuantumCircuit, qpy
 from qutuner.circuits.limits import require_bits, require_operations
 from qutuner.circuits.program_text import program_text
 from qutuner.circuits.qasm2 import definition_place, is_plain, read_qasm2
+from qutuner.circuits.settling import settled
 from qutuner.circuits.text import decode, read_bytes, require_size
 from qutuner.circuits.user_gates import with_safe_names
 from qutuner.errors import InputError
@@ -38,7 +39,7 @@ class Source:
 
 
 def read_circuit(circuit: Source | QuantumCircuit | Circuit | str | Path) -> Source:
-    """The caller's circuit is copied, with no change but new names for gates that Qiskit would mistake."""
+    """The caller's circuit is copied, changing only gates that Qiskit would mistake or take two ways."""
     if isinstance(circuit, Source):
         return circuit
     if isinstance(circuit, QuantumCircuit):
@@ -80,7 +81,7 @@ def _checked(
     require_bits(name, circuit.num_qubits, circuit.num_clbits)
     if not circuit.num_qubits:
         raise InputError(f"{name}: the circuit has no qubits.")
-    return with_safe_names(circuit, name, defined_at=defined_at)
+    return settled(with_safe_names(circuit, name, defined_at=defined_at), name)
 
 
 def _read_tket(circuit: Any) -> Source:

@@ -13,7 +13,8 @@ from qiskit.dagcircuit import DAGCircuit, DAGOpNode
 from qiskit.transpiler.passes import GatesInBasis
 
 from qutuner.circuits.cost import tally
-from qutuner.circuits.user_gates import opaque_names
+from qutuner.circuits.readout import is_measurement, is_readout
+from qutuner.circuits.settling import opaque_names
 from qutuner.devices.device import Device
 from qutuner.errors import InputError
 
@@ -39,8 +40,14 @@ def require_room(circuit: QuantumCircuit, device: Device) -> None:
                 f"Choose a device that has it{example}."
             )
     for name in opaque_names(circuit):
-        if name not in device.target:
-            raise InputError(f"gate '{name}' is opaque, and {device.name} lacks it. Give it a definition.")
+        if name in device.target:
+            continue
+        if is_readout(name):
+            raise InputError(
+                f"the circuit needs the instruction '{name}', which {device.name} lacks. "
+                f"Choose a device that has it, or use '{'measure' if is_measurement(name) else 'reset'}'."
+            )
+        raise InputError(f"gate '{name}' is opaque, and {device.name} lacks it. Give it a definition.")
 
 
 @lru_cache(maxsize=16)

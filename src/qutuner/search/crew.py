@@ -14,6 +14,7 @@ from typing import Any
 
 import cloudpickle
 
+from qutuner.circuits.equivalences import packed_rules
 from qutuner.compilers.interface import Problem
 from qutuner.devices import Device
 from qutuner.errors import InputError
@@ -85,7 +86,10 @@ class Seat:
 
 @lru_cache(maxsize=_DEVICES_KEPT)
 def _packed_device(device: Device) -> bytes:
-    return cloudpickle.dumps(device)
+    try:
+        return cloudpickle.dumps(device)
+    except Exception as error:
+        raise InputError(f"{device.name} cannot be copied to a worker process: {error}") from error
 
 
 class Crew:
@@ -101,6 +105,7 @@ class Crew:
             self._problem = cloudpickle.dumps(replace(problem, device=None))  # type: ignore[arg-type]
         except Exception as error:
             raise InputError(f"the circuit cannot be copied to a worker process: {error}") from error
+        self._rules = packed_rules()
         self._baseline_prefix: bytes | None = None
         self._baseline_keys: list[tuple[object, ...]] = []
         self._queue: list[Task] = []
@@ -204,7 +209,9 @@ class Crew:
         device = None if fingerprint in known else _packed_device(self._device)
         if device is not None and len(known) >= _DEVICES_KEPT:
             known.clear()
-        setup = Setup(self._compiler, self._problem, fingerprint, device, frozenset(known), tuple(sys.path))
+        setup = Setup(
+            self._compiler, self._problem, fingerprint, device, frozenset(known), tuple(sys.path), self._rules
+        )
         known.add(fingerprint)
         seat.briefed = True
         self._send(seat, setup)
@@ -223,7 +230,11 @@ class Crew:
             seat.ready, self._failed_starts = True, 0
             seat.held.update(self._baseline_keys)
         elif task is None:
-            raise InputError(f"{self._compiler} cannot take this circuit: {payload}")
+            seat.worker.devices.clear()  # The device may not have arrived.
+            raise InputError(
+                f"a worker process cannot load the circuit, the device or the equivalence rules: {payload}. "
+                "Make sure that their classes can be pickled and imported."
+            )
         else:
             spent = said_at - task.step_started
             task.step_seconds[task.step] = max(task.step_seconds.get(task.step, 0.0), spent)

@@ -24,6 +24,7 @@ from qiskit.transpiler.passes.synthesis.plugin import (
 )
 from qiskit.transpiler.preset_passmanagers.plugin import PassManagerStagePluginManager
 
+from qutuner.circuits.equivalences import install_rules
 from qutuner.compilers import COMPILER_NAMES, get_compiler
 from qutuner.devices import Device
 from qutuner.search.jobs import Evaluate, Job
@@ -52,6 +53,7 @@ class Setup:
     device: bytes | None
     keep_devices: frozenset[str]
     import_path: tuple[str, ...]
+    rules: bytes | None  # The caller's equivalence rules, if they are not Qiskit's own.
 
 
 def preload() -> None:
@@ -100,6 +102,7 @@ class _Desk:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._devices: dict[str, Device] = {}
+        self._rules: bytes | None = None
         self._problem: Any = None
         self._runner: Any = None
 
@@ -127,6 +130,9 @@ class _Desk:
         if setup.device is not None:
             self._devices[setup.fingerprint] = pickle.loads(setup.device)
         self._problem = replace(pickle.loads(setup.problem), device=self._devices[setup.fingerprint])
+        if setup.rules or self._rules:  # Last, since unpickling can import a provider that adds rules.
+            self._rules = setup.rules
+            install_rules(setup.rules)
         self._runner = get_compiler(setup.compiler).runner(self._problem)
         self._runner.on_step = lambda name: self._say(Say.STEP, name)
 

@@ -17,18 +17,17 @@ from qiskit.circuit import (
     Clbit,
     ContinueLoopOp,
     Delay,
-    Instruction,
     Measure,
     Parameter,
     Reset,
     Store,
 )
-from qiskit.transpiler.passes import HighLevelSynthesis
 
 from qutuner.circuits.placed import Placed
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, OutOfBudget
 from qutuner.verify.classical import Formula, Unsupported, formula_of
+from qutuner.verify.definitions import definition_of
 from qutuner.verify.gates import Row, Rows
 
 READ_WORK = 3000  # Reading one instruction from Qiskit takes as long as this many multiplications.
@@ -225,7 +224,7 @@ class _Writer:
         elif step.is_control_flow():
             self._write_control_flow(operation, on, bits, bit_of)
         elif not isinstance(operation, Delay) and (on or bits):
-            self.write(_definition_of(operation), on, bits)
+            self.write(definition_of(operation), on, bits)
 
     def _write_control_flow(
         self, operation: Any, on: list[int], bits: list[int], bit_of: Mapping[Clbit, int]
@@ -292,17 +291,3 @@ def _is_among(target: Formula, labels: Sequence[Any]) -> Formula | None:
     for label in labels:
         condition = ("LOGIC_OR", 1, condition, ("EQUAL", 1, target, ("value", int(label))))
     return condition
-
-
-def _definition_of(operation: Any) -> QuantumCircuit:
-    if isinstance(operation, Instruction):
-        if operation.definition is None:
-            raise Unsupported(f"the instruction '{operation.name}', which has no definition")
-        return operation.definition
-    # Cliffords and annotated operations have no definition of their own.
-    holder = QuantumCircuit(operation.num_qubits, operation.num_clbits)
-    holder.append(operation, holder.qubits, holder.clbits)
-    built = HighLevelSynthesis(qubits_initially_zero=False)(holder)
-    if any(step.name == operation.name for step in built.data):
-        raise Unsupported(f"the operation '{operation.name}'")
-    return built
