@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from helpers import assert_same_meaning
+from library.compiling import assert_same_unitary, compiled, compiled_every_way, unrolled
+from library.samples import EXPORTED, HAMILTONIAN, holding, sample, unitary, wrapped
 from qiskit import QuantumCircuit
 from qiskit.circuit import (
     AnnotatedOperation,
@@ -12,15 +15,14 @@ from qiskit.circuit import (
     PowerModifier,
     library,
 )
-from qiskit.quantum_info import Operator, SparseObservable, SparsePauliOp, random_clifford
+from qiskit.quantum_info import SparseObservable, SparsePauliOp, random_clifford
 from qiskit.synthesis import LieTrotter, MatrixExponential, SuzukiTrotter
 
-from helpers import assert_same_meaning
-from library.compiling import assert_same_unitary, compiled, compiled_every_way, unrolled
-from library.samples import EXPORTED, HAMILTONIAN, holding, sample, unitary, wrapped
 from qutuner.steps import Steps
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:Cannot synthesize a WeightedSum")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning", "ignore:Cannot synthesize a WeightedSum"
+)
 
 NOT_UNITARY = {"Initialize", "Measure", "PauliProductMeasurement", "Reset"}
 PRODUCT_FORMULAS = {"EvolvedOperatorAnsatz", "PauliEvolutionGate"}
@@ -134,9 +136,13 @@ def test_inside_a_box(compiler):
     inside, circuit = circuit_of(evolution(NARROW)), QuantumCircuit(2)
     with circuit.box():
         circuit.compose(inside, inplace=True)
-    for result in compiled(circuit, compiler, recipe=Steps((), {"qiskit": "Sabre"}.get(compiler, "LightSabre"), 3, ())):
+    for result in compiled(
+        circuit, compiler, recipe=Steps((), {"qiskit": "Sabre"}.get(compiler, "LightSabre"), 3, ())
+    ):
         opened = result.copy_empty_like()
         for step in result.data:
-            opened.compose(step.operation.body if step.name == "box" else step.operation, step.qubits, inplace=True)
+            opened.compose(
+                step.operation.body if step.name == "box" else step.operation, step.qubits, inplace=True
+            )
         assert "box" in result.count_ops()
         assert_same_unitary(unrolled(inside), opened)

@@ -4,14 +4,14 @@ import copy
 
 import numpy as np
 import pytest
+from library.compiling import assert_same_unitary, compiled, compiled_every_way, line, unrolled
+from library.samples import HAMILTONIAN, holding, sample, wrapped
 from qiskit import QuantumCircuit
 from qiskit.circuit import AnnotatedOperation, ControlModifier, Gate, Parameter, library
-from qiskit.quantum_info import Operator, SparsePauliOp, Statevector
+from qiskit.quantum_info import Operator, SparsePauliOp, random_statevector
 from qiskit.synthesis import LieTrotter, QDrift, multiplier_cumulative_h18
 from qiskit.transpiler import Target, generate_preset_pass_manager
 
-from library.compiling import assert_same_unitary, compiled, compiled_every_way, line, unrolled
-from library.samples import HAMILTONIAN, holding, sample, wrapped
 from qutuner import InputError
 from qutuner.circuits.meanings import meaning_of
 from qutuner.circuits.read import read_circuit
@@ -30,7 +30,7 @@ def drift(formula, time=0.5):
 
 def test_a_multiplier_is_level_3_s_on_every_input():
     circuit = holding(wrapped(gate := library.MultiplierGate(2)))
-    state = Statevector.from_label("+r-l+r-0")
+    state = random_statevector(256, seed=1)
     wanted = state.evolve(unrolled(multiplier_cumulative_h18(2)))
     assert not wanted.equiv(state.evolve(gate.definition))
     baseline, _ = compiled(circuit, device=all_to_all(8))

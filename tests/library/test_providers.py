@@ -3,32 +3,20 @@
 from math import pi
 
 import pytest
+from library.compiling import assert_same_unitary, compiled, compiled_every_way
+from library.kicks import ByMatrix, Defined, Opaque
+from library.samples import holding
 from qiskit import QuantumCircuit
-from qiskit.circuit import Gate, Parameter, SessionEquivalenceLibrary, library
+from qiskit.circuit import Parameter, SessionEquivalenceLibrary, library
+from qiskit.quantum_info import Operator
 from qiskit.transpiler import Target
 
 import qutuner
-from library.compiling import assert_same_unitary, compiled, compiled_every_way
-from library.samples import holding
 from qutuner.circuits.equivalences import install_rules, packed_rules
+from qutuner.circuits.meanings import meaning_of
 from qutuner.devices import load_device
 
 ANGLE = Parameter("angle")
-
-
-class Opaque(Gate):
-    def __init__(self, phase):
-        super().__init__("kick", 1, [phase])
-
-
-class Defined(Opaque):
-    def _define(self):
-        self.definition = holding(library.RGate(pi / 2, self.params[0]))
-
-
-class ByMatrix(Opaque):
-    def __array__(self, dtype=None, copy=None):
-        return library.RGate(pi / 2, float(self.params[0])).to_matrix()
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +54,9 @@ def source():
 def spelled_out(result):
     plain = result.copy_empty_like()
     for step in result.data:
-        plain.append(library.RGate(pi / 2, *step.params) if step.name == "kick" else step.operation, step.qubits)
+        plain.append(
+            library.RGate(pi / 2, *step.params) if step.name == "kick" else step.operation, step.qubits
+        )
     return plain
 
 
@@ -95,8 +85,7 @@ def test_a_gate_in_the_source_may_have_only_a_rule():
 def test_a_rule_is_solved_for_the_angle_of_the_gate():
     rule = holding(Opaque(ANGLE / (2 * pi)))
     SessionEquivalenceLibrary.add_equivalence(library.RXGate(ANGLE), rule)
-    for result in compiled(holding(Opaque(0.1))):
-        assert_same_unitary(holding(library.RXGate(0.2 * pi)), result)
+    assert Operator(meaning_of(Opaque(0.1))) == Operator(library.RXGate(0.2 * pi))
 
 
 def test_nothing_is_sent_without_added_rules_and_nothing_is_packed_twice():

@@ -1,13 +1,13 @@
 """IBM's named measurements and resets."""
 
 import pytest
+from library.compiling import compiled, line
+from library.samples import holding
 from qiskit import QuantumCircuit
 from qiskit.circuit import Gate, Instruction, Measure, Reset
 from qiskit.transpiler import CouplingMap, Target
 from qiskit_ibm_runtime.circuit import MeasureReset, MidCircuitMeasure, MidCircuitReset
 
-from library.compiling import compiled, line
-from library.samples import holding
 from qutuner import InputError, verify
 from qutuner.circuits.cost import cost_of
 from qutuner.circuits.features import features_of
@@ -25,7 +25,7 @@ def feeding_back(*operations):
     circuit.h(0), circuit.cx(0, 1)
     for operation in operations:
         circuit.append(operation, [0], range(operation.num_clbits))
-    circuit.h(0), circuit.cx(1, 0), circuit.measure(0, 1)
+    circuit.ry(0.5, 0), circuit.cx(1, 0), circuit.measure(0, 1)
     return circuit
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from library.samples import holding, unitary, wrapped
 from qiskit import QuantumCircuit
 from qiskit.circuit import library
 from qiskit.quantum_info import SparseObservable, SparsePauliOp, random_clifford, random_statevector
@@ -9,13 +10,14 @@ from qiskit.synthesis import LieTrotter, MatrixExponential, QDrift, SuzukiTrotte
 from qiskit.synthesis.linear import random_invertible_binary_matrix
 from qiskit.transpiler.passes import HighLevelSynthesis
 
-from library.samples import holding, unitary, wrapped
 from qutuner import InputError
 from qutuner.circuits.read import read_circuit
 from qutuner.circuits.sizes import lowered_size
 from qutuner.compilers.lowering import LOWERED
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::DeprecationWarning", "ignore:Cannot synthesize a WeightedSum"
+)
 
 TERMS = SparsePauliOp(["XXYZI", "IZZII", "YIYZZ", "IIIIX"], [1.0, 0.7, 0.5, 0.2])
 ANGLES = np.random.default_rng(1).random(256)
@@ -66,12 +68,15 @@ MODEST = {
     "adder": lambda: library.HalfAdderGate(40),
     "comparator": lambda: library.IntegerComparatorGate(7, 40),
     "quadratic form": lambda: library.QuadraticFormGate(6, np.ones((6, 6)), np.ones(6)),
+    "weighted sum": lambda: library.WeightedSumGate(20, list(range(20))),
     "clifford": lambda: random_clifford(30, seed=1),
     "linear": lambda: library.LinearFunction(random_invertible_binary_matrix(40, seed=1)),
     "trotter": lambda: evolution(LieTrotter(20)),
     "suzuki": lambda: evolution(SuzukiTrotter(4, 2)),
     "qdrift": lambda: evolution(QDrift(50, seed=1)),
-    "projectors": lambda: evolution(LieTrotter(9), SparseObservable.from_list([("0X+1Z1", 1), ("ZrIIYY", 2)])),
+    "projectors": lambda: evolution(
+        LieTrotter(9), SparseObservable.from_list([("0X+1Z1", 1), ("ZrIIYY", 2)])
+    ),
     "power": lambda: layer().power(50, annotated=True),
     "controls": lambda: layer().power(5, annotated=True).control(10),
     "conjugation": lambda: conjugated().control(10, annotated=True),
@@ -83,7 +88,10 @@ def test_the_forecast_is_close(case):
     gate = MODEST[case]()
     for spare in (0, 2) if "mcx" in case or "multiplier" in case else (0,):
         circuit = holding(gate, spare)
-        real = len(HighLevelSynthesis(basis_gates=sorted(LOWERED), optimization_level=1)(circuit).data)
+        lowering = HighLevelSynthesis(
+            basis_gates=sorted(LOWERED), qubits_initially_zero=spare > 0, optimization_level=1
+        )
+        real = len(lowering(read_circuit(circuit).circuit).data)
         assert lowered_size(circuit, case) == pytest.approx(real, rel=0.3, abs=20)
 
 
@@ -102,7 +110,6 @@ HUGE = {
     "reciprocal": lambda: library.ExactReciprocalGate(40, 0.1),
     "polynomial": lambda: library.PolynomialPauliRotationsGate(40, [0.1, 0.2]),
     "oracle": lambda: library.PhaseOracleGate(" ^ ".join(f"x{bit}" for bit in range(40))),
-    "weighted sum": lambda: library.WeightedSumGate(3000, [2**500 - 1.0] * 3000),
     "reps": lambda: evolution(LieTrotter(10**9)),
     "order": lambda: evolution(SuzukiTrotter(30)),
     "qdrift": lambda: evolution(QDrift(), time=1e4),

@@ -36,7 +36,10 @@ def install_rules(packed: bytes | None) -> None:
 
 def equivalent_circuits(gate: Instruction) -> Iterator[QuantumCircuit]:
     """What the rules say the gate does: by its own rules, then by those that build a standard gate from it."""
-    yield from SessionEquivalenceLibrary.get_entry(gate)
+    symbols = {symbol for angle in gate.params for symbol in getattr(angle, "parameters", ())}
+    for circuit in SessionEquivalenceLibrary.get_entry(gate):
+        if symbols.issuperset(circuit.parameters):  # Otherwise the rule is for a namesake with more angles.
+            yield circuit
     for key in _standard_keys():
         for rule in SessionEquivalenceLibrary._get_equivalences(key):
             if rule.circuit.count_ops().get(gate.name) == 1 and (solved := _solved(gate, key.name, rule)):

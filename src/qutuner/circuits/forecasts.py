@@ -54,6 +54,10 @@ def forecast(operation: Any, has_spare: bool) -> int | None:
             return _multiplier(operation.num_state_qubits, operation.num_result_qubits, has_spare)
         case library.QuadraticFormGate():
             return _quadratic_form(operation)
+        case library.WeightedSumGate():
+            bits = operation.num_sum_qubits
+            lowest_ones = (int(weight) & -int(weight) for weight in operation.params if weight)
+            return bits * (bits + 2) + sum(bits + 1 - one.bit_length() for one in lowest_ones)
         case library.LinearFunction():
             return 3 * _irregularity(operation.linear) // 2
         case Clifford():
@@ -88,7 +92,7 @@ def controlled_phase(controls: int) -> int:
 
 
 def controlled_rotation(controls: int) -> int:
-    return max(40 * controls - 72, 1)
+    return controls**3 if controls <= 2 else min(4 * controls**2, 40 * controls - 44)
 
 
 def enumerating_comparator(gate: library.IntegerComparatorGate, has_spare: bool) -> int:
@@ -170,5 +174,6 @@ def _term_costs(operator: Any) -> np.ndarray:
         # In a letter's code, the bit of value 2 marks X or Y, and the bits above it a projector.
         weights, turned, projectors = count(letters < 4), count(letters & 2 > 0), count(letters >= 4)
     is_one_gate = (weights <= 2) & (projectors == 0)
-    rotation = 2 * projectors * np.maximum(projectors - 1, 0) + 1
+    counts, places = np.unique(projectors, return_inverse=True)
+    rotation = np.array([max(controlled_rotation(count), 1) for count in counts], dtype=int)[places]
     return np.where(is_one_gate, 1, 2 * np.maximum(weights - 1, 0) + 2 * turned + rotation)
