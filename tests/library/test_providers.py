@@ -15,6 +15,7 @@ import qutuner
 from qutuner.circuits.equivalences import install_rules, packed_rules
 from qutuner.circuits.meanings import meaning_of
 from qutuner.devices import load_device
+from qutuner.steps import Steps
 
 ANGLE = Parameter("angle")
 
@@ -68,9 +69,10 @@ def kicks(circuit):
 @pytest.mark.parametrize("kick", [Opaque, Defined, ByMatrix])
 def test_a_device_s_gate_is_compiled_to_and_checked_under_the_rules_of_the_moment(kick, compiler):
     device = load_device(target_with(kick))
+    recipe = Steps((), {"qiskit": "Sabre", "pytket": "LightSabre"}[compiler], 3, ())
     for turn in (0.0, 0.7):
         SessionEquivalenceLibrary.set_entry(library.SXGate(), [root_of_x(kick, turn)])
-        for result in compiled(source(), compiler, device):
+        for result in compiled(source(), compiler, device, recipe=recipe):
             assert kicks(result) == {turn}
             assert_same_unitary(source(), spelled_out(result))
 

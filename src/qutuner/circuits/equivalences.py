@@ -35,7 +35,7 @@ def install_rules(packed: bytes | None) -> None:
 
 
 def equivalent_circuits(gate: Instruction) -> Iterator[QuantumCircuit]:
-    """What the rules say the gate does: by its own rules, then by those that build a standard gate from it."""
+    """What the gate does by its own rules, then by those that build a standard gate from it."""
     symbols = {symbol for angle in gate.params for symbol in getattr(angle, "parameters", ())}
     for circuit in SessionEquivalenceLibrary.get_entry(gate):
         if symbols.issuperset(circuit.parameters):  # Otherwise the rule is for a namesake with more angles.

@@ -92,7 +92,7 @@ def controlled_phase(controls: int) -> int:
 
 
 def controlled_rotation(controls: int) -> int:
-    return controls**3 if controls <= 2 else min(4 * controls**2, 40 * controls - 44)
+    return (1, 1, 8)[controls] if controls <= 2 else min(4 * controls**2, 40 * controls - 44)
 
 
 def enumerating_comparator(gate: library.IntegerComparatorGate, has_spare: bool) -> int:
@@ -175,5 +175,5 @@ def _term_costs(operator: Any) -> np.ndarray:
         weights, turned, projectors = count(letters < 4), count(letters & 2 > 0), count(letters >= 4)
     is_one_gate = (weights <= 2) & (projectors == 0)
     counts, places = np.unique(projectors, return_inverse=True)
-    rotation = np.array([max(controlled_rotation(count), 1) for count in counts], dtype=int)[places]
+    rotation = np.array([controlled_rotation(count) for count in counts], dtype=int)[places]
     return np.where(is_one_gate, 1, 2 * np.maximum(weights - 1, 0) + 2 * turned + rotation)

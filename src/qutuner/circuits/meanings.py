@@ -30,7 +30,7 @@ def meaning_of(operation: Any) -> QuantumCircuit | None:
 
 
 def is_users(operation: Any) -> bool:
-    """Library classes vouch for their names. Plain gates and classes with a definition of their own do not."""
+    """Library classes vouch for their names. Plain gates, and classes that define themselves, do not."""
     if not isinstance(operation, Instruction):
         return False
     kind = operation.base_class
