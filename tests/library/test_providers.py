@@ -70,9 +70,10 @@ def kicks(circuit):
 def test_a_device_s_gate_is_compiled_to_and_checked_under_the_rules_of_the_moment(kick, compiler):
     device = load_device(target_with(kick))
     recipe = Steps((), {"qiskit": "Sabre", "pytket": "LightSabre"}[compiler], 3, ())
+    has_baseline = (kick, compiler) != (Opaque, "qiskit")  # Level 3 itself needs the gate's matrix.
     for turn in (0.0, 0.7):
         SessionEquivalenceLibrary.set_entry(library.SXGate(), [root_of_x(kick, turn)])
-        for result in compiled(source(), compiler, device, recipe=recipe):
+        for result in compiled(source(), compiler, device, baseline=has_baseline, recipe=recipe):
             assert kicks(result) == {turn}
             assert_same_unitary(source(), spelled_out(result))
 
