@@ -146,3 +146,27 @@ def test_inside_a_box(compiler):
             )
         assert "box" in result.count_ops()
         assert_same_unitary(unrolled(inside), opened)
+
+
+WITH_ARRAYS = {
+    "hamiltonian": lambda width: library.HamiltonianGate(np.diag([1.0, 2, 3, 5][: 2**width]), 0.6),
+    "isometry": lambda width: library.Isometry(unitary(width)[:, 0], 0, 0),
+    "multiplexer": lambda width: library.UCGate([unitary(1, seed) for seed in range(width)]),
+    "linear": lambda width: library.LinearFunction(np.tri(width)),
+    "permutation": lambda width: library.PermutationGate(list(range(width))[::-1]),
+    "graph": lambda width: library.GraphStateGate(1 - np.eye(width)),
+    "state": lambda width: library.StatePreparation(unitary(width)[0]),
+    "diagonal": lambda width: library.DiagonalGate(np.exp(1j * np.arange(2**width) ** 2)),
+    "controlled": lambda width: library.UnitaryGate(unitary(1)).control(width, annotated=False),
+    "annotated": lambda width: library.UnitaryGate(unitary(width)).power(2, annotated=True),
+}
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("name", WITH_ARRAYS)
+def test_a_narrow_gate_with_arrays_alone_and_twice(name, width):
+    """Level 3 takes these through routing whole, and arrays cannot be compared by `==`."""
+    once = holding(WITH_ARRAYS[name](width))
+    for circuit in (once, once.compose(once)):
+        for result in compiled(circuit):
+            assert_same_unitary(circuit, result)
