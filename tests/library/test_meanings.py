@@ -149,10 +149,19 @@ def named(name, definition):
         ByMatrix("x"),
         ByMatrix("h"),
         ByMatrix(definition=holding(library.XGate())),
+        named("cz", phased(library.CZGate(), 0.0)),
         named("cz", phased(library.CZGate(), 0.4)),
         AnnotatedOperation(named("x", phased(library.XGate(), 0.4)), ControlModifier(1)),
     ],
-    ids=["matrix", "matrix named x", "matrix named h", "both", "phased cz", "controlled phased x"],
+    ids=[
+        "matrix",
+        "matrix named x",
+        "matrix named h",
+        "both",
+        "exact cz",
+        "phased cz",
+        "controlled phased x",
+    ],
 )
 def test_a_user_s_gate_keeps_its_own_phase(gate):
     for result in compiled_every_way(holding(gate)):

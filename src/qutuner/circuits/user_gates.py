@@ -181,7 +181,7 @@ class _Renamer:
                 "of Qiskit's gate of that name. Give it a definition."
             )
         if operation.name in meaning.count_ops():
-            return _Visited(None, 1, 0)
+            return _Visited(meaning.data[0].operation, 1, 0)
         return self._user_gate(defined_as(operation, operation.name, meaning), level)
 
     def _user_gate(self, operation: Instruction, level: int) -> _Visited:
