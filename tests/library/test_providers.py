@@ -98,11 +98,14 @@ def test_nothing_is_sent_without_added_rules_and_nothing_is_packed_twice():
 
 
 def test_warm_workers_follow_the_caller_s_rules():
+    class InAScript(Defined):
+        """Plain pickle cannot carry it."""
+
     def tuned():
-        return qutuner.tune(source(), target_with(Defined), max_evaluations=2, workers=1)
+        return qutuner.tune(source(), target_with(InAScript), max_evaluations=2, workers=1)
 
     for turn in (0.0, 0.7):
-        SessionEquivalenceLibrary.set_entry(library.SXGate(), [root_of_x(Defined, turn)])
+        SessionEquivalenceLibrary.set_entry(library.SXGate(), [root_of_x(InAScript, turn)])
         result = tuned()
         assert kicks(result.circuit) == {turn} and result.verification == "proved"
     install_rules(None)

@@ -14,7 +14,7 @@ from qutuner.circuits.features import features_of
 from qutuner.circuits.kinds import Kind, kinds_of, measures
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import read_circuit
-from qutuner.devices import load_device, require_room
+from qutuner.devices import device_from_description, load_device, require_room
 
 CLASSES = (MidCircuitMeasure(), MidCircuitReset())
 BARE = (Instruction("measure_2", 1, 1, []), Gate("reset_2", 1, []))  # As a target or a file gives them.
@@ -69,3 +69,12 @@ def test_a_defined_gate_of_such_a_name_is_its_definition():
 def test_a_device_that_lacks_one_is_refused_by_name(operation):
     with pytest.raises(InputError, match=f"needs the instruction '{operation.name}'"):
         require_room(read_circuit(holding(operation)).circuit, line(2))
+
+
+def test_a_program_and_a_device_file_may_name_them():
+    gates = ["cz", "rz", "sx", "x", "measure_2", "reset_2"]
+    device = device_from_description({"qubits": 2, "gates": gates, "coupling": "line"})
+    program = "OPENQASM 2.0;\nopaque reset_2 a;\nqreg q[2];\nh q[0];\ncx q[0], q[1];\nreset_2 q[0];\n"
+    for source, name in ((program, "reset_2"), (feeding_back(*CLASSES), "measure_2")):
+        for result in compiled(source, device=device):
+            assert name in result.count_ops()

@@ -11,6 +11,7 @@ from qiskit import QiskitError, QuantumCircuit, qasm2
 
 from qutuner.circuits import limits
 from qutuner.circuits.program_text import ProgramText, blank
+from qutuner.circuits.readout import is_reset
 from qutuner.circuits.user_gates import means_its_name, probe_angles
 from qutuner.circuits.vocabulary import KNOWN_GATES, LEGACY_NAMES, STANDARD_GATES
 from qutuner.errors import InputError
@@ -60,7 +61,7 @@ def read_qasm2(program: ProgramText) -> QuantumCircuit:
     calls = Counter(_CALLED.findall(";" + text.replace("{", ";").replace("}", ";")))
     _require_within_limits(program, definitions, registers)
 
-    opaque = {match[1] for match in OPAQUE.finditer(text)}
+    opaque = {match[1] for match in OPAQUE.finditer(text) if not is_reset(match[1])}
     for name in sorted(opaque.intersection(calls) - {*STANDARD_GATES, "delay"}):
         call = re.search(rf"(?:^|[;{{}})])\s*({name})\b", text)
         raise opaque_error(program.place_at(call.start(1) if call else 0), name)
@@ -69,7 +70,7 @@ def read_qasm2(program: ProgramText) -> QuantumCircuit:
     # Qiskit misnumbers later gates when a file defines one that it was told about, so those definitions go.
     text = _DEFINITION.sub(lambda match: match[0] if match[1] in own else blank(match), text)
     try:
-        return _load(OPAQUE.sub(blank, text), known - own)
+        return _load(OPAQUE.sub(lambda m: m[0] if is_reset(m[1]) else blank(m), text), known - own)
     except (QiskitError, RecursionError, OverflowError) as error:
         raise _located(program, getattr(error, "message", str(error))) from None
 

@@ -43,7 +43,10 @@ class Draft:
         return (frozenset(self.dag.count_ops(recurse=False).items()), self.starts, self.ends)
 
     def same_as(self, other: Draft) -> bool:
-        return self.dag.structurally_equal(other.dag)
+        try:
+            return self.dag.structurally_equal(other.dag)
+        except ValueError:  # Qiskit compares parameters by `==`, and some gates hold arrays.
+            return False
 
     def canonical(self) -> Draft:
         """The same circuit with its graph rebuilt in a fixed order, so that equal circuits compare equal."""

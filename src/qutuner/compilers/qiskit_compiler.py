@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
+import cloudpickle
 import qiskit
 from qiskit import QuantumCircuit
 from qiskit.dagcircuit import DAGCircuit
@@ -91,7 +92,7 @@ class QiskitRunner:
 
     def export_prefix(self) -> bytes:
         # Pickled here, so that the process which hands it on need not rebuild the graph.
-        return pickle.dumps(self._routed(Steps((), STOCK_ROUTER, self._problem.seed, ())))
+        return cloudpickle.dumps(self._routed(Steps((), STOCK_ROUTER, self._problem.seed, ())))
 
     def import_prefix(self, prefix: bytes) -> None:
         if self._routed_baseline is None:

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from qiskit.circuit import get_control_flow_name_mapping
+from qiskit.circuit import Instruction, get_control_flow_name_mapping
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.transpiler import InstructionProperties, Target
 
 from qutuner.circuits.limits import MAX_QUBITS
+from qutuner.circuits.readout import is_measurement, is_readout
 from qutuner.circuits.text import decode, read_bytes
 from qutuner.errors import InputError
 
@@ -68,7 +69,7 @@ def target_from_description(description: Mapping[str, Any]) -> Target:
         if name in control_flow:
             target.add_instruction(control_flow[name], name=name)
             continue
-        gate = gates[name]
+        gate = gates[name] if name in gates else Instruction(name, 1, int(is_measurement(name)), [])
         rates = _rates(name, errors.get(name, {}), places[gate.num_qubits], _directed(description))
         target.add_instruction(
             gate,
@@ -109,7 +110,7 @@ def _gate_names(gates: Any) -> list[str]:
     known = {name for name, gate in standard.items() if gate.num_qubits in (1, 2)}
     known.update(get_control_flow_name_mapping())
     for name in gates:
-        if name.lower() not in known:
+        if name.lower() not in known and not is_readout(name.lower()):
             raise InputError(
                 f"unknown gate {reprlib.repr(name)}. Use Qiskit's names for one- and two-qubit gates, "
                 "such as cx, cz, ecr, rzz, rxx, rz, sx."
