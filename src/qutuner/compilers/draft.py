@@ -53,7 +53,10 @@ class Draft:
 
     def same_as(self, other: Draft) -> bool:
         facts = attrgetter("angles", "rounded", "withheld", "dead_baseline")
-        return facts(self) == facts(other) and self.dag.structurally_equal(other.dag)
+        try:
+            return facts(self) == facts(other) and self.dag.structurally_equal(other.dag)
+        except ValueError:  # Qiskit compares parameters by `==`, and some gates hold arrays.
+            return False
 
     def canonical(self) -> Draft:
         """The same circuit with its graph rebuilt in a fixed order, so that equal circuits compare equal."""
