@@ -37,10 +37,11 @@ def mark(problem: Problem, placed: Placed) -> Row:
 
 
 def _check(problem: Problem, placed: Placed, from_zero: bool) -> verify.Check:
-    """Without barriers, since some rivals drop them on purpose."""
+    """Without barriers or the global phase, since some rivals drop them on purpose."""
     source, compiled = (RemoveBarriers()(circuit) for circuit in (problem.circuit, placed.circuit))
     deadline = time.monotonic() + CHECK_S
-    return verify.check(source, replace(placed, circuit=compiled), from_zero=from_zero, deadline=deadline)
+    placed = replace(placed, circuit=compiled)
+    return verify.check(source, placed, from_zero=from_zero, up_to_phase=True, deadline=deadline)
 
 
 def scored(row: Row, baseline: Row) -> Row:

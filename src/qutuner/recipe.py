@@ -170,7 +170,8 @@ class Recipe:
             compiled = runner.compile(recipe.steps)
         except Exception as error:
             raise InputError(f"{source.name}: the recipe fails on this circuit: {error}") from error
-        check = check_result(problem, compiled, partial(runner.trace, recipe.steps))
+        check, phase = check_result(problem, compiled, partial(runner.trace, recipe.steps))
+        compiled.global_phase += phase
         level, method = recipe._assurance(check, problem, source.name)
         warn(warnings := (*source.warnings, *([] if check.same else [unchecked_warning(check.detail)])))
         return Replay(

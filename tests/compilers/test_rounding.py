@@ -4,20 +4,22 @@ import numpy as np
 import pytest
 from qiskit import QuantumCircuit
 from qiskit.circuit import ForLoopOp
-from qiskit.circuit.library import RZZGate, UnitaryGate
+from qiskit.circuit.library import HamiltonianGate, RZZGate, UnitaryGate
 from qiskit.converters import circuit_to_dag
-from qiskit.quantum_info import Operator, random_unitary
+from qiskit.quantum_info import Operator, SparsePauliOp, random_unitary
 from qiskit.synthesis import synth_qft_full, two_qubit_cnot_decompose
 from qiskit.transpiler import CouplingMap, PassManager, Target, generate_preset_pass_manager
 from qiskit.transpiler.passes import UnrollForLoops
 
 from qutuner.circuits.cost import cost_of
+from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.compilers import get_compiler
 from qutuner.compilers.interface import Problem
 from qutuner.compilers.rounding.blocks import rounded_blocks
 from qutuner.devices import load_device
 from qutuner.steps import Steps
+from qutuner.verify import check
 
 QISKIT = get_compiler("qiskit")
 BASELINE = Steps((), "Level3", 0, ("Level3Optimization",))
@@ -93,6 +95,45 @@ def test_what_is_rounded_in_every_step_stays_within_the_budget(step):
     runner = QISKIT.runner(Problem(source, device, False, 0))
     for steps in RECIPES:
         assert distance(source, runner.compile(steps)) <= ROUNDING_BUDGET, steps
+
+
+def wrapped(gate):
+    circuit = QuantumCircuit(gate.num_qubits)
+    circuit.append(gate, circuit.qubits)
+    return circuit.to_gate()
+
+
+@pytest.mark.parametrize("compiler", ["qiskit", "pytket"])
+@pytest.mark.parametrize(
+    ("gate", "times"),
+    [
+        (UnitaryGate(HamiltonianGate(SparsePauliOp(["ZZZ", "XIY"]).to_matrix(), 1e-4)), 130),
+        (wrapped(UnitaryGate(RZZGate(4e-5))), 200),
+    ],
+    ids=["wide", "inside a gate"],
+)
+def test_matrices_that_qiskit_would_round_are_written_out(gate, times, compiler):
+    source = QuantumCircuit(gate.num_qubits)
+    for _ in range(times):
+        source.append(gate, source.qubits)
+        source.barrier()
+    problem, engine = Problem(source, line_of(gate.num_qubits), False, 0), get_compiler(compiler)
+    steps = BASELINE if compiler == "qiskit" else Steps((), "LightSabre", 0, ())
+    assert distance(source, ours := engine.runner(problem).compile(steps)) <= ROUNDING_BUDGET
+    assert check(source, Placed.of(ours), from_zero=False).same
+
+
+def test_the_checker_reads_a_matrix_without_rounding_it():
+    source, rounded = repeated(weak_matrix, 250), repeated(lambda circuit: None, 250)
+    assert check(source, Placed.of(rounded), from_zero=False).same is False
+
+
+def test_pytket_does_not_lose_an_angle_beside_an_inexact_right_angle():
+    source = QuantumCircuit(1)
+    source.rx(2.999999999968534 * np.pi, 0)
+    source.rz(1.5775334862801347 * np.pi, 0)
+    engine, problem = get_compiler("pytket"), Problem(source, line_of(1), False, 0)
+    assert distance(source, engine.runner(problem).compile(engine.space(problem, "paper").baseline)) < 1e-6
 
 
 def test_the_report_can_say_what_level_3_costs_where_it_overspends():

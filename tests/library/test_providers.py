@@ -36,6 +36,16 @@ def target_with(kick):
     return target
 
 
+def test_a_rule_that_ignores_the_global_phase_still_gives_the_right_one():
+    SessionEquivalenceLibrary.add_equivalence(library.SXGate(), holding(Defined(0.0)))
+    circuit = QuantumCircuit(2)
+    circuit.h(0)
+    circuit.cx(0, 1)
+    result = qutuner.tune(circuit, target_with(Defined), max_evaluations=1)
+    for each in (result.circuit, result.recipe.apply(circuit, target_with(Defined))):
+        assert Operator.from_circuit(each) == Operator(circuit)
+
+
 def root_of_x(kick, turn):
     rule = QuantumCircuit(1, global_phase=pi / 4)
     if turn:

@@ -18,6 +18,7 @@ from qiskit.synthesis import multiplier_cumulative_h18, synth_clifford_full, syn
 from qiskit.transpiler.passes import HighLevelSynthesis
 
 from qutuner.circuits.equivalences import equivalent_circuits
+from qutuner.circuits.matrices import exact_circuit
 from qutuner.circuits.readout import is_measurement, is_readout, is_reset
 from qutuner.circuits.vocabulary import STANDARD_GATES
 
@@ -95,6 +96,8 @@ def _library_meaning(operation: Instruction) -> QuantumCircuit | None:
     if isinstance(operation, library.MultiplierGate):
         # Its definition agrees with this only while the result register is zero.
         return multiplier_cumulative_h18(operation.num_state_qubits, operation.num_result_qubits)
+    if isinstance(operation, library.UnitaryGate) and operation.num_qubits == 2:
+        return exact_circuit(operation.to_matrix())
     if isinstance(operation, library.PermutationGate):
         return synth_permutation_basic(operation.pattern)
     if isinstance(operation, library.WeightedSumGate):

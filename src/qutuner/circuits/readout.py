@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 
 def is_measurement(name: str) -> bool:
     return name == "measure" or name.startswith("measure_")
@@ -14,3 +16,8 @@ def is_reset(name: str) -> bool:
 
 def is_readout(name: str) -> bool:
     return is_measurement(name) or is_reset(name)
+
+
+def hides_phase(names: Iterable[str]) -> bool:
+    """Whether a circuit with these instructions has no global phase that anything could show."""
+    return any(map(is_readout, names))

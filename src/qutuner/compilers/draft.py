@@ -19,9 +19,9 @@ from qiskit.transpiler.passes import ApplyLayout
 
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
-from qutuner.circuits.tolerance import ROUNDED
+from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
 from qutuner.compilers.free_angles import FreeAngles
-from qutuner.compilers.rounding import WITHHELD, guarded
+from qutuner.compilers.rounding import WITHHELD, guarded, matrix_rounding, with_exact_matrices
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +40,12 @@ class Draft:
     dead_baseline: Cost | None = None  # What level 3 costs, if it was routed again to avoid a dead coupler.
 
     @classmethod
-    def of(cls, circuit: QuantumCircuit) -> Draft:
-        wires = tuple(range(circuit.num_qubits))
-        return cls(circuit_to_dag(circuit), wires, wires, FreeAngles.of(circuit))
+    def of(cls, circuit: QuantumCircuit, rounded: float = 0.0) -> Draft:
+        """The source. Its matrices are paid for now, or written out exactly if that would take too much."""
+        wires, angles = tuple(range(circuit.num_qubits)), FreeAngles.of(circuit)
+        if (total := rounded + matrix_rounding(circuit)) <= SPENDABLE:
+            return cls(circuit_to_dag(circuit), wires, wires, angles, total)
+        return cls(circuit_to_dag(with_exact_matrices(circuit)), wires, wires, angles, rounded, withheld=True)
 
     @property
     def size(self) -> int:

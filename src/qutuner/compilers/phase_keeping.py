@@ -13,6 +13,7 @@ from qiskit.dagcircuit import DAGCircuit
 from qiskit.passmanager import FlowControllerLinear, PassManagerState, Task
 from qiskit.transpiler.passes import HighLevelSynthesis
 
+from qutuner.circuits.readout import hides_phase
 from qutuner.compilers.rounding import guarded
 from qutuner.passes import phase_between
 
@@ -30,7 +31,7 @@ class KeepingPhase(Task):
     ) -> tuple[DAGCircuit, PassManagerState]:
         before = passmanager_ir
         after, state = self._passes.execute(deepcopy(before), state)
-        if not before.count_ops().keys().isdisjoint({"measure", "reset"}):
+        if hides_phase(before.count_ops()):
             return after, state
         if before.control_flow_op_nodes() or (phase := phase_between(*_gates_of(before, after))) is None:
             return before, state

@@ -85,7 +85,7 @@ class QiskitRunner:
             own = presets.preset(self._context).run(self._problem.circuit)
             if (cost := cost_of(own, self._problem.device.target)) != self._cost(draft):
                 return cost, "it rounds away more than the tolerance allows"
-        return draft.dead_baseline and (draft.dead_baseline, "it uses a dead coupler")
+        return None if draft.dead_baseline is None else (draft.dead_baseline, "it uses a dead coupler")
 
     def trace(self, steps: Steps) -> Sequence[Placed]:
         drafts = [self._source, *self._prefixes.walk(self._source, self._moves(steps))]
@@ -123,7 +123,7 @@ class QiskitRunner:
 
     @cached_property
     def _source(self) -> Draft:
-        return replace(Draft.of(self._problem.circuit), rounded=self._problem.rounded)
+        return Draft.of(self._problem.circuit, self._problem.rounded)
 
     @cached_property
     def _level0(self) -> Draft:

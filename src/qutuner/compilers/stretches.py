@@ -14,6 +14,7 @@ from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Layout, PassManager, TransformationPass
 
+from qutuner.circuits.readout import hides_phase
 from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
 from qutuner.compilers.blocks import cx_count
 
@@ -57,9 +58,7 @@ class RewriteStretches(TransformationPass):
     def run(self, dag: DAGCircuit) -> DAGCircuit:
         circuit = dag_to_circuit(dag, copy_operations=False)
         out = circuit.copy_empty_like()
-        rewrite = (
-            self._rewrite if dag.count_ops().keys().isdisjoint({"measure", "reset"}) else self._up_to_phase
-        )
+        rewrite = self._up_to_phase if hides_phase(dag.count_ops()) else self._rewrite
         qubits = list(circuit.qubits)
         now = dict(zip(qubits, qubits, strict=True))  # The wire that holds each qubit's state.
         for unitary, steps in layered(_with_wires(circuit)):

@@ -15,6 +15,7 @@ from qiskit.synthesis import OneQubitEulerDecomposer, TwoQubitWeylDecomposition
 
 from qutuner.compilers.stretches import Gate, Rewritten, gates_of, instruction
 from qutuner.compilers.tket_rounding import STRETCH_ALLOWANCE, rounding_bound
+from qutuner.compilers.tket_snapping import snapped
 from qutuner.compilers.tket_tools import exits_of, names_in, swaps_for
 from qutuner.passes import phase_between
 
@@ -126,9 +127,11 @@ def rewrite_with(
     def rewrite(gates: Sequence[Gate], width: int) -> Rewritten:
         source = Circuit(width)
         add_gates(source, gates)
+        source, distance = snapped(source)
+        if (allowance := STRETCH_ALLOWANCE * len(gates) - distance) < 0:
+            return Rewritten(gates, range(width))
         circuit = source.copy()
         tket_pass.apply(circuit)
-        allowance = STRETCH_ALLOWANCE * len(gates)
         exact = all(rounding_bound(name, source, circuit, allowance) <= allowance for name in names)
         if exact and (not mend_phase or restore_phase(source, circuit)):
             return _standard(circuit)

@@ -21,6 +21,7 @@ from qutuner.compilers.tket_device import to_device
 from qutuner.compilers.tket_gates import NAMES
 from qutuner.compilers.tket_holding import hold, release
 from qutuner.compilers.tket_rounding import RECIPE_ALLOWANCE, rounding_bound
+from qutuner.compilers.tket_snapping import snapped
 from qutuner.compilers.tket_tools import Mapped, tracked, unconditional
 from qutuner.steps import Steps
 
@@ -95,6 +96,9 @@ def _rewrite(
     draft: TketDraft, options: tuple[_Option, ...], context: PassContext, guarded: bool
 ) -> TketDraft:
     """The first option that rounds away at most half of what the recipe has left, if any does."""
+    exact, distance = snapped(draft.circuit) if guarded else (draft.circuit, 0.0)
+    if 0 < distance <= (RECIPE_ALLOWANCE - draft.rounded) / 2:
+        draft = replace(draft, circuit=exact, rounded=draft.rounded + distance)
     allowance = (RECIPE_ALLOWANCE - draft.rounded) / 2
     for build, name in options:
         mapped = tracked(draft.circuit, [_built(build, context)])

@@ -12,6 +12,7 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.dagcircuit import DAGCircuit, DAGOpNode
 from qiskit.passmanager import PropertySet
 
+from qutuner.circuits.readout import hides_phase
 from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET, SPENDABLE
 from qutuner.passes import _native
 
@@ -70,7 +71,7 @@ class Program:
         properties[ROUNDED] = rounded
         dag.global_phase += self.phase + phase
         # Once a qubit is measured or reset nothing can show the phase, and a long sum of symbols is slow.
-        if self.free_phases and not any(node.name in ("measure", "reset") for node in self.fences):
+        if self.free_phases and not hides_phase(node.name for node in self.fences):
             dag.global_phase += _total(self.free_phases)
         wires, append = dag.qubits, dag.apply_operation_back
         for name, qubits, angles, reference in instructions:

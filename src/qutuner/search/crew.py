@@ -18,7 +18,7 @@ from qutuner.circuits.equivalences import packed_rules
 from qutuner.compilers.interface import Problem
 from qutuner.devices import Device
 from qutuner.errors import InputError
-from qutuner.search.jobs import Compiled, Job, Profile, Screen
+from qutuner.search.jobs import Compile, Compiled, Job, Profile, Screen
 from qutuner.search.pool import Pool, Worker
 from qutuner.search.worker import Say, Setup
 from qutuner.steps import Steps
@@ -49,6 +49,7 @@ class Task:
     started: float = math.inf
     step_started: float = math.inf
     seconds: float = 0.0
+    crashes: int = 0
 
     @property
     def kill_at(self) -> float:
@@ -264,7 +265,12 @@ class Crew:
     def _replace(self, index: int, fate: Fate) -> None:
         seat = self._seats[index]
         self._seats[index] = Seat(self._pool.replace(seat.worker), self._seats)
-        if seat.task:
+        task = seat.task
+        needed = task is not None and isinstance(task.job, Compile) and task.job.is_baseline
+        if task and needed and fate is Fate.CRASHED and task.crashes < len(self._seats):
+            task.crashes += 1  # The system may have killed the worker, and all the others with it.
+            self._queue.insert(0, task)
+        elif seat.task:
             self._finish(seat, seat.task, fate, "it took too long" if fate is Fate.KILLED else "it crashed")
         elif not seat.ready:
             self._failed_starts += 1

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 from qiskit import QuantumCircuit
@@ -36,9 +36,12 @@ class Compiled:
     known_state_gates_removed: int | None
     prefix: bytes | None
     original: tuple[Cost, str] | None  # For a baseline that stands in for the compiler's own result.
+    phase: float = 0.0  # What the check found to be missing from the global phase.
 
     def unpack(self) -> QuantumCircuit:
-        return unpack(self.packed)
+        circuit = unpack(self.packed)
+        circuit.global_phase += self.phase
+        return circuit
 
 
 @dataclass(frozen=True)
@@ -95,8 +98,14 @@ class Verify:
     compiled: Compiled
     deadline: float | None = None
 
-    def run(self, problem: Problem, runner: Runner) -> verify.Check:
-        return check_result(problem, self.compiled.unpack(), partial(runner.trace, self.steps), self.deadline)
+    def run(self, problem: Problem, runner: Runner) -> Checked:
+        trace = partial(runner.trace, self.steps)
+        return check_result(problem, self.compiled.unpack(), trace, self.deadline)
+
+
+class Checked(NamedTuple):
+    check: verify.Check
+    phase: float = 0.0  # The check is of the result with this added to its global phase.
 
 
 def check_result(
@@ -104,15 +113,26 @@ def check_result(
     compiled: QuantumCircuit,
     trace: Callable[[], Sequence[Placed]],
     deadline: float | None = None,
-) -> verify.Check:
-    return verify.check(
-        problem.circuit,
-        Placed.of(compiled),
-        from_zero=problem.from_zero,
-        measured_bits_only=problem.measured_bits_only,
-        deadline=deadline,
-        trace=trace,
-    )
+) -> Checked:
+    """A provider's equivalence rules may ignore the global phase. Then it is put right, and checked again."""
+
+    def check(circuit: QuantumCircuit) -> verify.Check:
+        return verify.check(
+            problem.circuit,
+            Placed.of(circuit),
+            from_zero=problem.from_zero,
+            measured_bits_only=problem.measured_bits_only,
+            deadline=deadline,
+            trace=trace,
+        )
+
+    first = check(compiled)
+    if first.same is not False or not first.gap.phase:
+        return Checked(first)
+    shifted = compiled.copy()
+    shifted.global_phase -= first.gap.phase
+    second = check(shifted)
+    return Checked(second, -first.gap.phase) if second.same else Checked(first)
 
 
 @dataclass(frozen=True)

@@ -141,8 +141,8 @@ class Session:
         if (compiled := self.compiled(steps, cap_s)) is None:
             return None
         (checked,) = self._run([Verify(steps, compiled)], cap_s)
-        if checked.fate is Fate.DONE and checked.value.same is not None:
-            return checked.value.level
+        if checked.fate is Fate.DONE and checked.value.check.same is not None:
+            return checked.value.check.level
         kinds = kinds_of(self._problem.circuit)
         trusted = all(kinds <= self._compiler.catalogue[name].trusted_for for name in steps.names)
         return Verification.TRUSTED if trusted else None

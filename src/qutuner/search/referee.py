@@ -246,7 +246,8 @@ class Referee:
             ledger.correct(ledger.trials[job.steps], compiled.cost)
 
     def _absorb_check(self, job: Verify, task: Task) -> None:
-        check = task.value if task.fate is Fate.DONE else Check(None, None, "", task.value)
+        check, phase = task.value if task.fate is Fate.DONE else (Check(None, None, "", task.value), 0.0)
+        self._compiled[job.steps] = replace(job.compiled, phase=phase)
         trial = self._ledger.trials[job.steps]
         self._checks[job.steps] = check
         self._check_times.append(task.seconds)

@@ -121,7 +121,7 @@ def _check_bound(
     answer = _whole_or_by_steps(first, last, between, claim, effort)
     shift = remainder(answer.gap.phase, 2 * pi)
     if answer.same and claim.phased and abs(shift) > ROUNDING_BUDGET:
-        return differed(answer.method, f"the global phase differs by {shift:.3f}")
+        return replace(answer, same=False, level=None, detail=f"the global phase differs by {shift:.3f}")
     return answer
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, Fused, OutOfBudget
 from qutuner.verify.claim import Claim
@@ -32,7 +33,7 @@ def compare_unitaries(source: Network, compiled: Network, claim: Claim, budget: 
         return gates.bell_pairs(network.inputs, range(network.width, network.width + count))
 
     gap = _gap(source, compiled, prepare, budget, partners=count)
-    return by_gap("unitary", gap, "average over all inputs", exact=True)
+    return by_gap("unitary", gap, "all inputs", exact=True)
 
 
 def compare_from_zero(source: Network, compiled: Network, claim: Claim, budget: Budget) -> Check | None:
@@ -63,8 +64,18 @@ def _gap(
     if work > budget.work:
         raise OutOfBudget
     first, second = (_final_state(*plan, budget) for plan in plans)
-    phase = float(np.angle(np.vdot(first, second))) if source.pure and compiled.pure else 0.0
-    return Gap(1 - overlap(first, second, budget) ** 2, phase)
+    infidelity = 1 - overlap(first, second, budget) ** 2
+    if not (source.pure and compiled.pure):
+        return Gap(infidelity)
+    if partners and infidelity <= TOLERANCE < infidelity * 2 ** (partners + 1):
+        infidelity = _worst_infidelity(*(state.reshape(2**partners, -1) for state in (first, second)))
+    return Gap(infidelity, float(np.angle(np.vdot(first, second))))
+
+
+def _worst_infidelity(first: State, second: State) -> float:
+    """Of two nearly equal operators, on an even superposition of the inputs whose phases differ most."""
+    ratios = np.linalg.eigvals(len(first) * first.conj().T @ second)
+    return float(1 - (np.abs(ratios).min() * np.cos(np.ptp(np.angle(ratios / ratios[0])) / 2)) ** 2)
 
 
 def _final_state(network: Network, fused: Fused, wanted: list[int], budget: Budget) -> State:

@@ -27,7 +27,10 @@ class Gap(NamedTuple):
 
 @dataclass(frozen=True)
 class Check:
-    """`same` is None where no method could tell. `level` and `gap` are set only where `same` is True."""
+    """`same` is None where no method could tell. `level` is set only where `same` is True.
+
+    So is `gap`, and where nothing differs but the global phase.
+    """
 
     same: bool | None
     level: Verification | None

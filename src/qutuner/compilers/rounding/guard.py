@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import accumulate
 from math import inf
 from typing import Any
 
-from qiskit.circuit import ForLoopOp, Operation, WhileLoopOp
+from qiskit.circuit import Operation
 from qiskit.circuit.library import get_standard_gate_name_mapping
-from qiskit.converters import circuit_to_dag
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.passmanager import PassManagerState, PropertySet, Task
 
 from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET, SPENDABLE
 from qutuner.compilers.flows import with_each_pass
 from qutuner.compilers.rounding.blocks import Block, rounded_blocks, rounded_unitaries
+from qutuner.compilers.rounding.loops import bodies
 from qutuner.compilers.rounding.rotations import NEAR_IDENTITY, dropped_gates, merged_rotations
 from qutuner.compilers.rounding.shields import expand_unitaries, hide_blocks, reveal
 
 WITHHELD = "qutuner_withheld"  # Set in the property set once a pass has been held back.
-WHILE_TURNS = 1000  # What a loop of unknown length counts for.
 
 _COMPARABLE = {*get_standard_gate_name_mapping(), "barrier"}
 
@@ -100,26 +99,12 @@ class _Guarded(Task):
         return self.guard(attempt) if attempt.has_acted else attempt.after, state
 
 
-def _bodies(dag: DAGCircuit, turns: int = 1) -> Iterator[tuple[DAGCircuit, int]]:
-    """The circuit and each of its blocks, with how often it runs."""
-    yield dag, turns
-    for node in dag.control_flow_op_nodes():
-        for block in node.op.blocks:
-            yield from _bodies(circuit_to_dag(block, copy_operations=False), turns * _turns(node.op))
-
-
-def _turns(operation: Operation) -> int:
-    if isinstance(operation, ForLoopOp) and isinstance(operation.params[0], Sequence):
-        return len(operation.params[0])
-    return WHILE_TURNS if isinstance(operation, ForLoopOp | WhileLoopOp) else 1
-
-
 def _affordable(
     attempt: _Attempt, measure: Callable[[DAGCircuit], list[tuple[float, Block]]]
 ) -> tuple[list[tuple[float, int]], float]:
     """The smallest moves that the allowance covers, each with its turns, and the least that it does not."""
     moves = sorted(
-        (distance, turns) for body, turns in _bodies(attempt.before) for distance, _ in measure(body)
+        (distance, turns) for body, turns in bodies(attempt.before) for distance, _ in measure(body)
     )
     totals = accumulate(distance * turns for distance, turns in moves)
     over = (move[0] for move, total in zip(moves, totals, strict=True) if total > attempt.allowance)
@@ -152,20 +137,18 @@ def _on_unitaries(attempt: _Attempt) -> DAGCircuit:
 
 def _on_identities(attempt: _Attempt) -> DAGCircuit:
     names = attempt.fewer.keys()
-    return attempt.all_or_nothing(
-        sum(turns * dropped_gates(b, names) for b, turns in _bodies(attempt.before))
-    )
+    return attempt.all_or_nothing(sum(turns * dropped_gates(b, names) for b, turns in bodies(attempt.before)))
 
 
 def _on_merges(attempt: _Attempt) -> DAGCircuit:
-    return attempt.all_or_nothing(sum(turns * merged_rotations(b) for b, turns in _bodies(attempt.before)))
+    return attempt.all_or_nothing(sum(turns * merged_rotations(b) for b, turns in bodies(attempt.before)))
 
 
 def _for_each_gate(distance: float) -> Callable[[_Attempt], DAGCircuit]:
     """For a pass that may move the circuit this far with each gate that it removes or replaces."""
 
     def guard(attempt: _Attempt) -> DAGCircuit:
-        most_turns = max(turns for _, turns in _bodies(attempt.before))
+        most_turns = max(turns for _, turns in bodies(attempt.before))
         return attempt.all_or_nothing(distance * sum(attempt.fewer.values()) * most_turns)
 
     return guard

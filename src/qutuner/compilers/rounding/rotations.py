@@ -54,7 +54,7 @@ def merged_rotations(dag: DAGCircuit) -> float:
 
 def _commuting_angles(nodes: Iterable[DAGOpNode], qubit: Qubit) -> Iterator[list[float]]:
     """The angles in each run of gates that commute on a wire, and each tiny angle on its own."""
-    axis, angles = "", []
+    axis, angles = "", list[float]()
     partners: dict[Qubit, str] = {}
     for node in nodes:
         name, angle, here, partner = node.name, None, "", None

@@ -5,9 +5,9 @@ from __future__ import annotations
 from qiskit.circuit import Instruction, Operation
 from qiskit.converters import circuit_to_dag
 from qiskit.dagcircuit import DAGCircuit
-from qiskit.synthesis import TwoQubitWeylDecomposition
 from qiskit.transpiler.passes.utils.control_flow import map_blocks
 
+from qutuner.circuits.matrices import exact_circuit
 from qutuner.compilers.rounding.blocks import rounded_blocks, rounded_unitaries
 
 _HIDDEN = "qutuner_hidden"
@@ -37,8 +37,7 @@ def expand_unitaries(dag: DAGCircuit, cutoff: float) -> DAGCircuit:
     """Write out exactly each two-qubit matrix that would move by `cutoff` or more."""
     for distance, (node,) in rounded_unitaries(dag):
         if distance >= cutoff:
-            exact = TwoQubitWeylDecomposition(node.matrix, fidelity=None).circuit(simplify=True)
-            dag.substitute_node_with_dag(node, circuit_to_dag(exact))
+            dag.substitute_node_with_dag(node, circuit_to_dag(exact_circuit(node.matrix)))
     for node in dag.control_flow_op_nodes():
         dag.substitute_node(node, map_blocks(lambda body: expand_unitaries(body, cutoff), node.op))
     return dag
