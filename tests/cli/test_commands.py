@@ -13,6 +13,7 @@ from helpers import assert_same_meaning, outcomes
 from qiskit import qasm2, qasm3, qpy
 
 from qutuner import Recipe
+from qutuner.circuits.read import read_circuit
 from qutuner.cli import main
 from qutuner.cli.terminal import print_summary
 
@@ -215,6 +216,7 @@ def test_tune_then_apply_then_verify(run):
     assert report["score"] >= 0
     assert report["qubits_initially_zero"] is False
     tuned = load_qasm2("tuned.qasm")
+    tuned.global_phase = read_circuit("tuned.qasm").circuit.global_phase  # Which is in a comment.
     assert tuned.count_ops()["cx"] == report["cost"]["two_qubit"]
     assert_same_meaning(
         load_qasm2("block.qasm"), tuned, starts=report["initial_layout"], ends=report["final_layout"]

@@ -107,7 +107,7 @@ def wrapped(gate):
 @pytest.mark.parametrize(
     ("gate", "times"),
     [
-        (UnitaryGate(HamiltonianGate(SparsePauliOp(["ZZZ", "XIY"]).to_matrix(), 1e-4)), 130),
+        (UnitaryGate(HamiltonianGate(SparsePauliOp(["ZZZ", "XIY"]).to_matrix(), 1e-4)), 90),
         (wrapped(UnitaryGate(RZZGate(4e-5))), 200),
     ],
     ids=["wide", "inside a gate"],

@@ -109,7 +109,7 @@ def test_a_second_objective_starts_from_the_first_one_s_evaluations(case):
 def test_a_circuit_that_cannot_be_compiled_gets_no_label(case):
     too_wide = case.row | {"qasm": IDLE_CONTROLS.replace("qreg q[3]", "qreg q[9]")}
     shard = label.label(replace(case, row=too_wide), EFFORT, [])
-    assert "steps" not in shard and "preset fails" in shard["failure"]
+    assert "steps" not in shard and "cannot be compiled" in shard["failure"]
 
 
 def test_kept_labels_are_reused_until_the_effort_rises(params, case, capsys):

@@ -2,7 +2,9 @@
 
 import os
 import signal
+import tempfile
 import time
+from pathlib import Path
 
 from qiskit.transpiler import TransformationPass
 
@@ -27,6 +29,14 @@ def fail(dag):
     raise ZeroDivisionError("on purpose")
 
 
+def crash_once(dag):
+    mark = Path(tempfile.gettempdir(), f"qutuner-crashed-{os.getppid()}")
+    if not mark.exists():
+        mark.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    mark.unlink()
+
+
 def entry(name, change, **options):
     return CatalogueEntry(name, lambda context: Rewrite(change), frozenset({Stage.AFTER}), **options)
 
@@ -39,6 +49,7 @@ FAULTY = {
         entry("Raises", fail),
         entry("Hangs", lambda dag: time.sleep(3600)),
         entry("Crashes", lambda dag: os.kill(os.getpid(), signal.SIGSEGV)),
+        entry("CrashesOnce", crash_once),
         entry("Dawdles", lambda dag: time.sleep(2)),
     )
 }

@@ -29,7 +29,7 @@ def run(faulty_pool, circuit, backend):
             space,
             before=(),
             routers=("Level3", "Sabre"),
-            after=("Level3Loop", "CommutativeCancellation", *faulty),
+            after=("Level3Loop", "CommutativeCancellation", "Relocate", *faulty),
             baseline=replace(space.baseline, after=(*space.baseline.after, *baseline_ends_with)),
             starts=tuple(replace(plain, after=after) for after in starts),
         )
@@ -93,6 +93,13 @@ def test_a_wrong_baseline_is_replaced_and_reported(run, circuit):
     assert outcome.verdict.trial is not outcome.ledger.baseline
     assert "failed its check" in outcome.verdict.warnings[0]
     assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+
+
+def test_a_baseline_whose_worker_is_killed_is_compiled_again(run, circuit):
+    outcome = run([], baseline_ends_with=["CrashesOnce"], max_evaluations=1)
+    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+    with pytest.raises(InputError, match="crashed"):
+        run([], baseline_ends_with=["Crashes"], max_evaluations=1)
 
 
 def test_a_baseline_that_raises_gives_its_cause(run):

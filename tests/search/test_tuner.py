@@ -41,10 +41,9 @@ def test_every_kind_of_circuit_keeps_its_meaning(kind):
     circuit = random_circuit(kind, seed=1, gates=12)
     result = qutuner.tune(circuit, backend, budget_s=60, max_evaluations=8)
 
-    from_zero = kind in ("measured", "dynamic")
-    assert result.report()["qubits_initially_zero"] is from_zero
+    assert result.report()["qubits_initially_zero"] is False
     assert result.score >= 0
-    assert_same_meaning(circuit, result.circuit, from_zero=from_zero)
+    assert_same_meaning(circuit, result.circuit)
 
 
 @pytest.mark.parametrize("options", [{"max_evaluations": 40}, {"preset": "paper"}])
