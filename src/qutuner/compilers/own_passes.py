@@ -14,6 +14,7 @@ from qutuner.steps import Steps
 BEFORE, ROUTER = frozenset({Stage.BEFORE}), frozenset({Stage.ROUTER})
 # An effort is in nominal milliseconds for circuits up to about this size, and grows with larger ones.
 TYPICAL_GATES = 2000
+_LINEAR_S = 8e-6  # For each gate, of a pass that takes little longer than its conversions.
 
 
 @lru_cache(maxsize=8)
@@ -64,18 +65,21 @@ OWN_ENTRIES: tuple[CatalogueEntry, ...] = (
         BEFORE,
         needs=frozenset({Assumption.ZERO_INPUT}),
         summary="Removes entanglers controlled by a qubit in a known state",
+        seconds_per_gate=_LINEAR_S,
     ),
     CatalogueEntry(
         "PairToffolis",
         lambda context: passes.PairToffolis(),
         BEFORE,
         summary="Relative-phase Toffolis in compute/uncompute pairs",
+        seconds_per_gate=_LINEAR_S / 4,
     ),
     CatalogueEntry(
         "MirrorPairs",
         lambda context: passes.MirrorPairs(pins_rzz=_hardware(context).has_rzz),
         BEFORE,
         summary="Shortest two-qubit blocks, with a free exchange of their qubits",
+        seconds_per_gate=_LINEAR_S,
     ),
     CatalogueEntry(
         "TrimUnobserved",
@@ -84,6 +88,7 @@ OWN_ENTRIES: tuple[CatalogueEntry, ...] = (
         needs=frozenset({Assumption.MEASURED}),
         summary="Removes gates that a measurement hides, or under measured_bits_only all that no bit shows",
         seeded=False,
+        seconds_per_gate=_LINEAR_S,
     ),
     _router("Beam", passes.BeamRouting, 50, "Beam search over swaps, by the final gate count"),
     _router("WideBeam", passes.BeamRouting, 400, "Beam with eight times the effort", "Beam"),

@@ -28,7 +28,7 @@ _EXCHANGED = np.ix_([0, 2, 1, 3], [0, 2, 1, 3])
 
 def rounded_blocks(dag: DAGCircuit) -> list[tuple[float, Block]]:
     """The runs of gates on one pair that synthesis would move, each with the distance."""
-    return _moved([run for run in dag.collect_2q_runs() if _may_move(run)])
+    return _moved([core for run in dag.collect_2q_runs() if (core := _core(run))])
 
 
 def rounded_unitaries(dag: DAGCircuit) -> list[tuple[float, Block]]:
@@ -36,9 +36,11 @@ def rounded_unitaries(dag: DAGCircuit) -> list[tuple[float, Block]]:
     return _moved([[node] for node in dag.named_nodes("unitary") if node.num_qubits == 2])
 
 
-def _may_move(run: Block) -> bool:
-    wide = [node.name for node in run if node.num_qubits == 2]
-    return len(wide) > 1 or not _EXACT.issuperset(wide)
+def _core(run: Block) -> Block:
+    """From the first entangler to the last, which decides the distance. Nothing if that must be 0."""
+    wide = [place for place, node in enumerate(run) if node.num_qubits == 2]
+    is_exact = not wide or (len(wide) == 1 and run[wide[0]].name in _EXACT)
+    return () if is_exact else run[wide[0] : wide[-1] + 1]
 
 
 def _moved(blocks: list[Block]) -> list[tuple[float, Block]]:

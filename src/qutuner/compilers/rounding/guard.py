@@ -14,7 +14,7 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.passmanager import PassManagerState, PropertySet, Task
 
-from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET, SPENDABLE
+from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET
 from qutuner.compilers.flows import with_each_pass
 from qutuner.compilers.rounding.blocks import Block, rounded_blocks, rounded_unitaries
 from qutuner.compilers.rounding.loops import bodies
@@ -50,7 +50,8 @@ class _Attempt:
 
     @property
     def allowance(self) -> float:
-        return max(SPENDABLE - self.spent, (ROUNDING_BUDGET - self.spent) / 10)
+        """All that is left, so that level 3 is held back only where it has to be."""
+        return ROUNDING_BUDGET - self.spent
 
     @property
     def has_acted(self) -> bool:

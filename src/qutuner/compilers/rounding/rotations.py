@@ -10,7 +10,8 @@ from qiskit.circuit import Qubit
 from qiskit.dagcircuit import DAGCircuit, DAGOpNode
 
 NEAR_IDENTITY = 2e-6  # A gate this close to the identity is dropped, or taken to commute with anything.
-_NEAR_WHOLE = 4e-5 * pi  # A merged angle this close to a right angle's multiple is taken for it.
+_NEAR_WHOLE = 4e-5 * pi  # A merged angle this close to a whole turn is taken for one.
+_UNITS = {"z": 2 * pi, "x": pi / 2}  # About X, a right angle counts as whole, since `sx` can stand for it.
 
 # The axis with which a gate commutes on each of its qubits, and the angle of a fixed rotation.
 _AXES = {"cx": "zx", "cy": "zy", "cz": "zz"}
@@ -43,8 +44,8 @@ def merged_rotations(dag: DAGCircuit) -> float:
     """The total distance by which `CommutativeCancellation` would round the angles that it merges."""
     total = 0.0
     for qubit in dag.qubits:
-        for angles in _commuting_angles(dag.nodes_on_wire(qubit, only_ops=True), qubit):
-            excess = abs(remainder(sum(angles), pi / 4))
+        for axis, angles in _commuting_angles(dag.nodes_on_wire(qubit, only_ops=True), qubit):
+            excess = abs(remainder(sum(angles), _UNITS.get(axis, 2 * pi)))
             if len(angles) > 1 and excess < _NEAR_WHOLE:
                 total += excess / 2
             elif len(angles) == 1 and abs(remainder(angles[0], 2 * pi)) < 2 * NEAR_IDENTITY:
@@ -52,7 +53,7 @@ def merged_rotations(dag: DAGCircuit) -> float:
     return total
 
 
-def _commuting_angles(nodes: Iterable[DAGOpNode], qubit: Qubit) -> Iterator[list[float]]:
+def _commuting_angles(nodes: Iterable[DAGOpNode], qubit: Qubit) -> Iterator[tuple[str, list[float]]]:
     """The angles in each run of gates that commute on a wire, and each tiny angle on its own."""
     axis, angles = "", list[float]()
     partners: dict[Qubit, str] = {}
@@ -63,17 +64,17 @@ def _commuting_angles(nodes: Iterable[DAGOpNode], qubit: Qubit) -> Iterator[list
             if angle is None and not node.is_parameterized():
                 angle = float(node.params[0])
                 if abs(remainder(angle, 2 * pi)) < 2 * NEAR_IDENTITY:
-                    yield [angle]
+                    yield here, [angle]
                     continue
         elif name in _AXES:
             leg = node.qargs[1] == qubit
             here, partner, there = _AXES[name][leg], node.qargs[not leg], _AXES[name][not leg]
         if here != axis or (partner is not None and partners.get(partner, there) != there):
             if angles:
-                yield angles
+                yield axis, angles
             axis, angles, partners = here, [], {}
         if angle is not None:
             angles.append(angle)
         elif partner is not None:
             partners[partner] = there
-    yield angles
+    yield axis, angles
