@@ -86,14 +86,15 @@ def changes_outcomes(first: Placed, second: Placed) -> bool:
 def tally(width: int, from_zero: bool, mutants: int) -> tuple[Counter[str], Counter[str]]:
     rng = np.random.default_rng(width)
     counts, methods = Counter[str](), Counter[str]()
+    freedoms = {"from_zero": from_zero, "measured_bits_only": from_zero}
     for source in circuits(width):
         right = level_3(source)
         finish = measured if from_zero else lambda placed: placed
         reference = finish(Placed.of(source)).circuit
-        counts["originals passed"] += check(reference, finish(right), from_zero=from_zero).same is True
+        counts["originals passed"] += check(reference, finish(right), **freedoms).same is True
         for _ in range(mutants):
             wrong = mutant(right, rng)
-            answer = check(reference, finish(wrong), from_zero=from_zero)
+            answer = check(reference, finish(wrong), **freedoms)
             if from_zero and not changes_outcomes(right, wrong):
                 counts["harmless"] += 1
                 counts["false alarms"] += answer.same is False
@@ -116,7 +117,7 @@ def main() -> int:
     for from_zero, widths in ((False, UNMEASURED_WIDTHS), (True, MEASURED_WIDTHS)):
         for width in widths:
             counts, methods = tally(width, from_zero, mutants)
-            kind = "measured, from zero" if from_zero else "unmeasured, any input"
+            kind = "measured bits only, from zero" if from_zero else "unmeasured, any input"
             by_method = ", ".join(f"{name} {count}" for name, count in methods.most_common())
             cells = (kind, width, *(counts[column] for column in columns), by_method)
             print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -20,7 +20,7 @@ for edge, weight in EDGES.items():
     ansatz.rzz(2 * weight * gamma, *edge)
 ansatz.rx(2 * beta, ansatz.qubits)
 
-# The circuit does not measure, so say that it is a whole program and not a building block.
+# It is a whole program and not a building block, so passes may assume that it starts from zero.
 result = qutuner.tune(ansatz, FakeLagosV2(), max_evaluations=12, qubits_initially_zero=True)
 print(f"Two-qubit gates: {result.baseline_cost.two_qubit} at level 3, {result.cost.two_qubit} tuned")
 
