@@ -8,7 +8,7 @@ import pytest
 from helpers import assert_same_meaning, outcomes
 from qiskit import ClassicalRegister, QuantumCircuit, transpile
 from qiskit.circuit.classical import types
-from qiskit.circuit.library import XGate
+from qiskit.circuit.library import XGate, zz_feature_map
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.transpiler import CouplingMap, InstructionProperties, PassManager
 from qiskit.transpiler.passes import ALAPScheduleAnalysis, PadDynamicalDecoupling, RemoveBarriers
@@ -186,3 +186,8 @@ def test_an_unchecked_result_warns_at_the_callers_line():
     ours = [each for each in caught if each.category is qutuner.QuTunerWarning]
     assert result.verification == "trusted"
     assert [(str(each.message), each.filename) for each in ours] == [(*result.warnings, __file__)] * 3
+
+
+def test_a_long_symbolic_phase_is_kept(backend):
+    circuit = zz_feature_map(5, reps=3)
+    assert_same_meaning(circuit, qutuner.tune(circuit, backend, max_evaluations=6).circuit)

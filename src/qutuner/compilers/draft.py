@@ -20,6 +20,7 @@ from qiskit.transpiler.passes import ApplyLayout
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
+from qutuner.compilers.comparing import is_unchanged
 from qutuner.compilers.free_angles import FreeAngles
 from qutuner.compilers.rounding import WITHHELD, guarded, matrix_rounding, with_exact_matrices
 
@@ -56,10 +57,7 @@ class Draft:
 
     def same_as(self, other: Draft) -> bool:
         facts = attrgetter("angles", "rounded", "withheld", "dead_baseline")
-        try:
-            return facts(self) == facts(other) and self.dag.structurally_equal(other.dag)
-        except ValueError:  # Qiskit compares parameters by `==`, and some gates hold arrays.
-            return False
+        return facts(self) == facts(other) and is_unchanged(self.dag, other.dag)
 
     def canonical(self) -> Draft:
         """The same circuit with its graph rebuilt in a fixed order, so that equal circuits compare equal."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import pi
@@ -72,7 +73,7 @@ class Program:
         dag.global_phase += self.phase + phase
         # Once a qubit is measured or reset nothing can show the phase, and a long sum of symbols is slow.
         if self.free_phases and not hides_phase(node.name for node in self.fences):
-            dag.global_phase += _total(self.free_phases)
+            dag.global_phase = _added(dag.global_phase, self.free_phases)
         wires, append = dag.qubits, dag.apply_operation_back
         for name, qubits, angles, reference in instructions:
             qargs = tuple(wires[qubit] for qubit in qubits)
@@ -122,10 +123,12 @@ def _times(symbol: ParameterExpression, factor: float) -> ParameterExpression:
     return symbol if factor == 1 else symbol * factor
 
 
-def _total(terms: list[ParameterExpression]) -> ParameterExpression:
-    """Summed in halves, since each addition copies its operands."""
-    half = len(terms) // 2
-    return _total(terms[:half]) + _total(terms[half:]) if half else terms[0]
+def _added(total: Angle, terms: list[ParameterExpression]) -> Angle:
+    """One term at a time, since Qiskit can take minutes to add two long sums."""
+    by_text = {str(term): term for term in terms}
+    for text, count in Counter(map(str, terms)).items():
+        total += _times(by_text[text], count)
+    return total
 
 
 def _is_unitary(operation: Any) -> bool:

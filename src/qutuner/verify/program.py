@@ -19,6 +19,7 @@ from qiskit.circuit import (
     Delay,
     Measure,
     Parameter,
+    ParameterExpression,
     Reset,
     Store,
 )
@@ -126,8 +127,8 @@ def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> P
     if circuit.num_parameters:
         budget.spend(READ_WORK * len(circuit.data))
         try:
-            circuit = circuit.assign_parameters([values[parameter.name] for parameter in circuit.parameters])
-        except (RuntimeError, CircuitError) as error:  # For an angle that is NaN, or complex.
+            circuit = _bound(circuit, values)
+        except (RuntimeError, TypeError, CircuitError) as error:  # For an angle that is NaN, or complex.
             raise OutOfDomain from error
     if circuit.num_input_vars:
         raise Unsupported("a classical input variable")
@@ -153,9 +154,20 @@ def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> P
         tuple(names[wire] for wire in placed.ends),
         writer.phase,
         writer.delays,
-        getattr(circuit, "_op_start_times", None) is not None,
+        getattr(placed.circuit, "_op_start_times", None) is not None,
         writer.borrows,
     )
+
+
+def _bound(circuit: QuantumCircuit, values: Mapping[str, float]) -> QuantumCircuit:
+    """The global phase is evaluated apart, which for a long sum is a thousand times as fast."""
+    bound, phase = circuit.copy(), circuit.global_phase
+    if isinstance(phase, ParameterExpression):
+        bound.global_phase = float(
+            phase.bind_all({symbol: values[symbol.name] for symbol in phase.parameters})
+        )
+    bound.assign_parameters([values[parameter.name] for parameter in bound.parameters], inplace=True)
+    return bound
 
 
 def _renamed(step: Step, names: Sequence[int]) -> Step:

@@ -10,11 +10,11 @@ from math import inf
 from typing import Any
 
 from qiskit.circuit import Operation
-from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.passmanager import PassManagerState, PropertySet, Task
 
 from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET
+from qutuner.compilers.comparing import is_unchanged
 from qutuner.compilers.flows import with_each_pass
 from qutuner.compilers.rounding.blocks import Block, rounded_blocks, rounded_unitaries
 from qutuner.compilers.rounding.loops import bodies
@@ -23,7 +23,6 @@ from qutuner.compilers.rounding.shields import expand_unitaries, hide_blocks, re
 
 WITHHELD = "qutuner_withheld"  # Set in the property set once a pass has been held back.
 
-_COMPARABLE = {*get_standard_gate_name_mapping(), "barrier"}
 
 Outcome = tuple[DAGCircuit, PassManagerState]
 
@@ -52,13 +51,6 @@ class _Attempt:
     def allowance(self) -> float:
         """All that is left, so that level 3 is held back only where it has to be."""
         return ROUNDING_BUDGET - self.spent
-
-    @property
-    def has_acted(self) -> bool:
-        counts = self.before.count_ops()
-        # Qiskit cannot compare operations that hold arrays.
-        is_comparable = counts == self.after.count_ops() and counts.keys() <= _COMPARABLE
-        return not (is_comparable and self.after.structurally_equal(self.before))
 
     @property
     def fewer(self) -> dict[str, int]:
@@ -97,7 +89,7 @@ class _Guarded(Task):
 
     def execute(self, passmanager_ir: DAGCircuit, state: PassManagerState, callback: Any = None) -> Outcome:
         attempt = _Attempt(self.task, passmanager_ir, state)
-        return self.guard(attempt) if attempt.has_acted else attempt.after, state
+        return attempt.after if is_unchanged(attempt.before, attempt.after) else self.guard(attempt), state
 
 
 def _affordable(
