@@ -141,7 +141,7 @@ def test_the_report_can_say_what_level_3_costs_where_it_overspends():
     theirs = generate_preset_pass_manager(3, target=device.target, seed_transpiler=0).run(source)
     cost, reason = QISKIT.runner(Problem(source, device, False, 0)).original_baseline()
     assert distance(source, theirs) > ROUNDING_BUDGET
-    assert cost == cost_of(theirs) and "rounds" in reason
+    assert cost == cost_of(theirs) and "round" in reason
 
 
 def test_gates_next_to_the_identity_add_up_too():

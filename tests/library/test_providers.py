@@ -46,6 +46,16 @@ def test_a_rule_that_ignores_the_global_phase_still_gives_the_right_one():
         assert Operator.from_circuit(each) == Operator(circuit)
 
 
+def test_pytket_takes_a_providers_gate_in_the_circuit():
+    rule = holding(Defined(0.0))
+    rule.global_phase = pi / 4
+    SessionEquivalenceLibrary.add_equivalence(library.SXGate(), rule)
+    circuit = QuantumCircuit(2)
+    circuit.append(Defined(0.3), [0])
+    result = qutuner.tune(circuit, target_with(Defined), compiler="pytket", max_evaluations=1)
+    assert Operator.from_circuit(result.circuit) == Operator(circuit)
+
+
 def root_of_x(kick, turn):
     rule = QuantumCircuit(1, global_phase=pi / 4)
     if turn:

@@ -58,6 +58,11 @@ def forecast(operation: Any, has_spare: bool) -> int | None:
             bits = operation.num_sum_qubits
             lowest_ones = (int(weight) & -int(weight) for weight in operation.params if weight)
             return bits * (bits + 2) + sum(bits + 1 - one.bit_length() for one in lowest_ones)
+        case library.GraphStateGate():
+            return width + np.count_nonzero(np.triu(operation.adjacency_matrix, 1))
+        case library.PolynomialPauliRotationsGate():
+            degree = min(len(operation.coeffs), width) - 1
+            return sum(math.comb(width - 1, bits) * controlled_rotation(bits) for bits in range(degree + 1))
         case library.LinearFunction():
             return 3 * _irregularity(operation.linear) // 2
         case Clifford():

@@ -115,4 +115,7 @@ def _read_qpy(data: bytes, name: str) -> QuantumCircuit:
         raise
     except BaseException as error:  # Damage can make the native loader panic, which is no `Exception`.
         cause = " ".join(str(error).split())[:200]
-        raise InputError(f"{name}: the QPY file is damaged or too new for this Qiskit: {cause}") from None
+        raise InputError(
+            f"{name}: the QPY file is damaged, is too new for this Qiskit, or holds a library gate "
+            f"that must be decomposed before it is saved: {cause}"
+        ) from None

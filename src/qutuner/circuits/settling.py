@@ -10,11 +10,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from qiskit import QiskitError, QuantumCircuit
-from qiskit.circuit import AnnotatedOperation, ControlFlowOp, Gate, Instruction, library
+from qiskit.circuit import (
+    AnnotatedOperation,
+    ControlFlowOp,
+    ControlModifier,
+    Gate,
+    Instruction,
+    PowerModifier,
+    library,
+)
 from qiskit.quantum_info import Operator, SparsePauliOp
 from qiskit.synthesis import LieTrotter, MatrixExponential, SuzukiTrotter
 
-from qutuner.circuits.meanings import is_named_readout, is_users, meaning_of
+from qutuner.circuits.meanings import holding, is_named_readout, is_users, meaning_of
 from qutuner.circuits.sizes import PLAIN, TooLarge, lowered_size
 from qutuner.circuits.user_gates import defined_as
 from qutuner.errors import InputError
@@ -115,6 +123,8 @@ class _Settler:
             return operation if is_same else operation.replace_blocks(new)
         if isinstance(operation, AnnotatedOperation):
             base = self._remembered(operation.base_op)
+            if base.num_qubits > 1 and any(map(_is_root, operation.modifiers)):
+                return _root_as_matrix(base, operation.modifiers)
             return operation if base is operation.base_op else AnnotatedOperation(base, operation.modifiers)
         if is_users(operation):
             return operation if operation.name in PLAIN else self._user_gate(operation)
@@ -168,6 +178,21 @@ class _Settler:
             f"{self._name}: {type(gate.synthesis).__name__} cannot build an evolution for the free time "
             f"'{gate.time}'. Assign it a value, or use LieTrotter or SuzukiTrotter."
         )
+
+
+def _is_root(modifier: Any) -> bool:
+    return isinstance(modifier, PowerModifier) and not float(modifier.power).is_integer()
+
+
+def _root_as_matrix(base: Any, modifiers: list[Any]) -> Any:
+    """Qiskit would take the power of the matrix too, but round it where no budget counts that."""
+    controls = [modifier for modifier in modifiers if isinstance(modifier, ControlModifier)]
+    others = [modifier for modifier in modifiers if not isinstance(modifier, ControlModifier)]
+    meaning = holding(base) if base.name in PLAIN else meaning_of(base)
+    if meaning is None or meaning.num_parameters:
+        return AnnotatedOperation(base, modifiers)
+    gate = library.UnitaryGate(Operator(AnnotatedOperation(library.UnitaryGate(Operator(meaning)), others)))
+    return AnnotatedOperation(gate, controls) if controls else gate
 
 
 def _with_definition(operation: Instruction, definition: QuantumCircuit | None) -> Instruction:

@@ -20,9 +20,17 @@ from qiskit.transpiler.passes import ApplyLayout
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
+from qutuner.compilers.barriers import forgetting_at_barriers
 from qutuner.compilers.comparing import is_unchanged
+from qutuner.compilers.flows import with_each_pass
 from qutuner.compilers.free_angles import FreeAngles
-from qutuner.compilers.rounding import WITHHELD, guarded, matrix_rounding, with_exact_matrices
+from qutuner.compilers.rounding import (
+    TOO_MUCH_ROUNDING,
+    WITHHELD,
+    guarded,
+    matrix_rounding,
+    with_exact_matrices,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +45,7 @@ class Draft:
     ends: tuple[int, ...]
     angles: FreeAngles = field(default_factory=FreeAngles)
     rounded: float = 0.0  # A bound on the distance from the source.
-    withheld: bool = False  # Whether a pass was kept from rounding more.
+    withheld: str = ""  # Why one of Qiskit's passes was held back, if one was.
     dead_baseline: Cost | None = None  # What level 3 costs, if it was routed again to avoid a dead coupler.
 
     @classmethod
@@ -46,7 +54,14 @@ class Draft:
         wires, angles = tuple(range(circuit.num_qubits)), FreeAngles.of(circuit)
         if (total := rounded + matrix_rounding(circuit)) <= SPENDABLE:
             return cls(circuit_to_dag(circuit), wires, wires, angles, total)
-        return cls(circuit_to_dag(with_exact_matrices(circuit)), wires, wires, angles, rounded, withheld=True)
+        return cls(
+            circuit_to_dag(with_exact_matrices(circuit)),
+            wires,
+            wires,
+            angles,
+            rounded,
+            withheld=TOO_MUCH_ROUNDING,
+        )
 
     @property
     def size(self) -> int:
@@ -75,7 +90,7 @@ class Draft:
         )
         properties.update({ROUNDED: self.rounded, WITHHELD: self.withheld})
         state = PassManagerState(WorkflowStatus(), properties)
-        dag, state = guarded(task).execute(deepcopy(self.dag), state)
+        dag, state = guarded(with_each_pass(task, forgetting_at_barriers)).execute(deepcopy(self.dag), state)
         if state.property_set["post_layout"] is not None:
             dag, state = ApplyLayout().execute(dag, state)
         left = state.property_set

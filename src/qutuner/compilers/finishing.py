@@ -8,13 +8,14 @@ from qiskit import QuantumCircuit
 from qiskit.converters import dag_to_circuit
 from qiskit.passmanager import Task
 from qiskit.transpiler import StagedPassManager, TranspilerError
-from qiskit.transpiler.passes import Optimize1qGatesDecomposition
+from qiskit.transpiler.passes import GateDirection, Optimize1qGatesDecomposition
 
 from qutuner.circuits.cost import Cost, cost_of
 from qutuner.compilers import presets
 from qutuner.compilers.draft import Draft
 from qutuner.compilers.free_angles import CarryParameters, ExpandStrayAngles
 from qutuner.compilers.interface import PassContext, Problem
+from qutuner.compilers.live_device import is_dead_one_way, live_target
 from qutuner.devices import misfit
 
 
@@ -28,16 +29,29 @@ def fit(draft: Draft, context: PassContext) -> Draft:
     wanted = context.initial_layout
     if wanted is not None and draft.starts[: len(wanted)] != wanted:
         raise TranspilerError("the circuit does not start on the initial layout")
-    target = context.device.target
+    target, given = context.device.target, draft
     if draft.angles.has_strays(draft.dag, target) or misfit(draft.dag, context.device) is not None:
         draft = _without_strays(translate(draft, context), context)
-    elif not draft.angles.parameters:
+    draft = off_dead_directions(draft, context)
+    if draft is given and not draft.angles.parameters:
         return draft
     if lost := draft.angles.lost(draft.dag):
         draft = translate(draft.run(CarryParameters(lost, draft.starts[0]), routed=True), context)
     if (fault := misfit(draft.dag, context.device)) is not None:
         raise TranspilerError(fault)
     return draft
+
+
+def off_dead_directions(draft: Draft, context: PassContext) -> Draft:
+    """Turns round the gates on a coupler that is dead one way, unless the circuit needs a dead one anyway."""
+    target = context.device.target
+    if not is_dead_one_way(context.device) or not cost_of(draft.dag, target).uses_dead_coupler:
+        return draft
+    try:
+        turned = draft.run(GateDirection(None, target=live_target(context.device)), routed=True)
+    except TranspilerError:
+        return draft
+    return translate(turned, context).run(Optimize1qGatesDecomposition(target=target), routed=True)
 
 
 def cost_on_device(draft: Draft, problem: Problem) -> Cost:

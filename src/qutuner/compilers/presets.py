@@ -14,6 +14,7 @@ from qiskit.transpiler.passes import SabreLayout, SabreSwap, VF2Layout, VF2PostL
 
 from qutuner.compilers.flows import with_each_pass
 from qutuner.compilers.interface import PassContext
+from qutuner.compilers.jumps import minding_jumps
 from qutuner.compilers.live_device import live_target
 from qutuner.compilers.ties import settling_ties
 from qutuner.devices import Device
@@ -83,25 +84,25 @@ class Routing(Task):
     ) -> tuple[DAGCircuit, PassManagerState]:
         context, device = self._context, self._context.device
         if self._effort == "stock":
-            return self._seeded(stages(level3(context), "layout", "routing")).execute(passmanager_ir, state)
-        if (live := live_target(device)[0]) is not device.target:
+            return self._run(stages(level3(context), "layout", "routing"), passmanager_ir, state)
+        if (live := live_target(device)) is not device.target:
             fresh = PassManagerState(WorkflowStatus(), PropertySet(state.property_set))
             # Qiskit knows best whether the circuit's parts fit on the device's.
             with suppress(TranspilerError):
-                return self._on(live).execute(deepcopy(passmanager_ir), fresh)
-        return self._on(device.target).execute(passmanager_ir, state)
+                return self._run(self._on(live), deepcopy(passmanager_ir), fresh)
+        return self._run(self._on(device.target), passmanager_ir, state)
 
     def _on(self, target: Target) -> Task:
         context = self._context
-        return self._seeded(
-            _lighter_routing(context.device, _ByIdentity(target), context.initial_layout, self._effort)
-        )
+        return _lighter_routing(context.device, _ByIdentity(target), context.initial_layout, self._effort)
 
-    def _seeded(self, flow: Task) -> Task:
+    def _run(
+        self, flow: Task, dag: DAGCircuit, state: PassManagerState
+    ) -> tuple[DAGCircuit, PassManagerState]:
         for task in _passes(flow):
             if isinstance(task, SabreLayout | SabreSwap):
                 task.seed = self._context.seed
-        return flow
+        return minding_jumps(flow, dag).execute(dag, state)
 
 
 class _ByIdentity:

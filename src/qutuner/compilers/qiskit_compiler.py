@@ -84,7 +84,7 @@ class QiskitRunner:
         if draft.withheld:
             own = presets.preset(self._context).run(self._problem.circuit)
             if (cost := cost_of(own, self._problem.device.target)) != self._cost(draft):
-                return cost, "it rounds away more than the tolerance allows"
+                return cost, draft.withheld
         return None if draft.dead_baseline is None else (draft.dead_baseline, "it uses a dead coupler")
 
     def trace(self, steps: Steps) -> Sequence[Placed]:

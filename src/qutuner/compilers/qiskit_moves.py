@@ -14,7 +14,7 @@ from qiskit.transpiler.passes import GatesInBasis
 from qutuner.circuits.cost import cost_of
 from qutuner.compilers import presets
 from qutuner.compilers.draft import Draft
-from qutuner.compilers.finishing import translate
+from qutuner.compilers.finishing import off_dead_directions, translate
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Stage
 from qutuner.compilers.live_device import live_target
 from qutuner.compilers.lowering import lower
@@ -74,13 +74,13 @@ def _stock_routing(draft: Draft, context: PassContext) -> Draft:
         return _as_written(translate(draft.run(presets.Routing(context, effort)), context), context)
 
     stock = routed("stock")
-    if live_target(context.device)[0] is target or not cost_of(stock.dag, target).uses_dead_coupler:
+    if live_target(context.device) is target or not cost_of(stock.dag, target).uses_dead_coupler:
         return stock
     # Its optimisation stage ends with a search for a better placement.
     cost = cost_of(stock.run(presets.level3_optimization(context), routed=True).dag, target)
     if not cost.uses_dead_coupler:
         return stock
-    live = routed("thorough")
+    live = off_dead_directions(routed("thorough"), context)
     return stock if cost_of(live.dag, target).uses_dead_coupler else replace(live, dead_baseline=cost)
 
 

@@ -19,7 +19,7 @@ from qiskit import QuantumCircuit, QuantumRegister
 from qiskit.circuit import CONTROL_FLOW_OP_NAMES, Barrier, CircuitInstruction, Measure, Reset
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.passmanager import FlowControllerLinear, Task
-from qiskit.transpiler.passes import UnitarySynthesis
+from qiskit.transpiler.passes import Decompose, UnitarySynthesis
 from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
 
 from qutuner.circuits.cost import tally
@@ -28,6 +28,7 @@ from qutuner.circuits.tket.gates import is_scratch
 from qutuner.compilers.draft import Draft
 from qutuner.compilers.free_angles import FreeAngles
 from qutuner.compilers.interface import Problem
+from qutuner.compilers.lowering import LOWERED
 from qutuner.compilers.stretches import Gate, instruction
 from qutuner.compilers.tket_conditions import Condition, conditional_steps, in_blocks
 from qutuner.compilers.tket_gates import OP_TYPES, TO_KNOWN_GATES, add_unitary, standard_form
@@ -168,7 +169,11 @@ class Bridge:
         source = problem.circuit
         own = sorted(name for name in self._target.operation_names if name.startswith(("measure_", "reset_")))
         unrolling = _unrolling((*_FIXED_GATES, *_ROTATIONS, "unitary", *_NOT_GATES, *own))
-        draft = Draft.of(source).run(unrolling)
+        # Translation leaves a gate that is in a provider's rule unopened, and finds no rule that leads back.
+        vendors = Decompose([name for name in self._target.operation_names if name not in (*LOWERED, *own)])
+        draft = Draft.of(source).run(
+            FlowControllerLinear([vendors, unrolling]) if vendors.gates_to_decompose else unrolling
+        )
         unrolled = dag_to_circuit(draft.dag)
         self._angles = self._angles.allowing(draft.dag, self._target)
         ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)

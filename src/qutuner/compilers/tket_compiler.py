@@ -22,6 +22,7 @@ from qutuner.circuits.placed import Placed
 from qutuner.compilers.draft import Draft
 from qutuner.compilers.finishing import circuit_of, cost_on_device, fit
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Problem, Space, Stage
+from qutuner.compilers.jumps import minding_jumps
 from qutuner.compilers.prefixes import Move, Prefixes
 from qutuner.compilers.space import entry_for, space_of
 from qutuner.compilers.tket_catalogue import ENTRIES
@@ -143,7 +144,7 @@ class TketRunner:
         if self._bridge.holds_blocks and whole_architecture(device) is not None:
             # pytket saw only markers, so the gates inside the blocks are routed here.
             def route(on: CouplingMap | Target) -> Draft:
-                passes = [Unroll3qOrMore(), SabreSwap(on, seed=0, trials=4)]
+                passes = [Unroll3qOrMore(), minding_jumps(SabreSwap(on, seed=0, trials=4), draft.dag)]
                 return draft.run(FlowControllerLinear(passes), routed=True)
 
             anywhere = partial(route, device.target)

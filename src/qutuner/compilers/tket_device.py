@@ -44,7 +44,7 @@ def whole_architecture(device: Device) -> Architecture | None:
 
 @lru_cache(maxsize=8)
 def _live_coupling(device: Device) -> CouplingMap:
-    return live_target(device)[0].build_coupling_map() or CouplingMap()
+    return live_target(device).build_coupling_map() or CouplingMap()
 
 
 @lru_cache(maxsize=8)

@@ -15,6 +15,7 @@ from qiskit.transpiler import TranspilerError
 from qutuner.compilers import tket_routing
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Stage
 from qutuner.compilers.prefixes import Move
+from qutuner.compilers.rounding import TOO_MUCH_ROUNDING
 from qutuner.compilers.space import entry_for
 from qutuner.compilers.tket_circuits import TketDraft
 from qutuner.compilers.tket_device import to_device
@@ -26,7 +27,6 @@ from qutuner.compilers.tket_tools import Mapped, tracked, unconditional
 from qutuner.steps import Steps
 
 DEAD_COUPLER = "it uses a dead coupler"
-TOO_MUCH_ROUNDING = "it may round away more than the tolerance"
 # The next best thing, where a pass would round too much. Any other pass is skipped.
 _GENTLER = {
     "FullPeepholeOptimise": "PeepholeOptimise2Q",

@@ -14,6 +14,7 @@ from typing import Any
 
 import cloudpickle
 
+from qutuner.circuits.copying import pickled
 from qutuner.circuits.equivalences import packed_rules
 from qutuner.compilers.interface import Problem
 from qutuner.devices import Device
@@ -102,8 +103,7 @@ class Crew:
         self._compiler = compiler
         self._device = problem.device
         try:
-            # Unlike pickle, this carries gate classes that were defined in a script or a notebook.
-            self._problem = cloudpickle.dumps(replace(problem, device=None))  # type: ignore[arg-type]
+            self._problem = pickled(replace(problem, device=None))  # type: ignore[arg-type]
         except Exception as error:
             raise InputError(f"the circuit cannot be copied to a worker process: {error}") from error
         self._rules = packed_rules()

@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 import pickle
 
-import cloudpickle
 from qiskit import QuantumCircuit, qpy
 from qiskit.circuit.library import get_standard_gate_name_mapping
+
+from qutuner.circuits.copying import pickled
 
 LONG = 1000  # Instructions.
 _PLAIN = frozenset(get_standard_gate_name_mapping()) - {"delay"} | {"barrier"}
@@ -19,12 +20,12 @@ def pack(circuit: QuantumCircuit) -> bytes:
     So it carries only the instructions of a long, plain circuit, and pickle carries the rest.
     """
     if not _is_long_and_plain(circuit):
-        return cloudpickle.dumps((circuit, None))
+        return pickled((circuit, None))
     body = QuantumCircuit(circuit.num_qubits, circuit.num_clbits)
     body.compose(circuit, inplace=True, copy=False)
     body.global_phase = 0
     qpy.dump(body, file := io.BytesIO())
-    return cloudpickle.dumps((circuit.copy_empty_like(), file.getvalue()))
+    return pickled((circuit.copy_empty_like(), file.getvalue()))
 
 
 def unpack(packed: bytes) -> QuantumCircuit:

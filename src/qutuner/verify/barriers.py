@@ -8,19 +8,11 @@ from dataclasses import replace
 from qutuner.verify import gates
 from qutuner.verify.program import Fence, Program, Read, Run
 
-Angles = tuple[float, float, float]
-
 # Arbitrary angles, which no gate of a real circuit commutes with by accident.
 _KICK = (0.7346, 1.1923, 2.0581)
-_PHASE_KICK = (0.0, 0.0, 1.1923)
 
 
-def kick_for(source: Program, from_zero: bool) -> Angles:
-    """Level 3 takes a qubit that it knows to be |0> as a clean ancilla, whatever barrier lies on it."""
-    return _PHASE_KICK if source.borrows and (from_zero or source.resets) else _KICK
-
-
-def kicked(first: Program, second: Program, kick: Angles) -> tuple[Program, Program]:
+def kicked(first: Program, second: Program) -> tuple[Program, Program]:
     """Barriers are matched by width. One that only final measurements follow may be crossed."""
     counts = second.barrier_widths
     widths = {width for width, count in first.barrier_widths.items() if counts[width] == count}
@@ -32,7 +24,7 @@ def kicked(first: Program, second: Program, kick: Angles) -> tuple[Program, Prog
 
     def with_kicks(program: Program, spared: dict[int, int]) -> Program:
         steps = (
-            Run(gates.as_rows([gates.u(wire, *kick) for wire in step.wires]))
+            Run(gates.as_rows([gates.u(wire, *_KICK) for wire in step.wires]))
             if isinstance(step, Fence) and len(step.wires) in widths and position not in spared
             else step
             for position, step in enumerate(program.steps)

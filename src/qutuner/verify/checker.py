@@ -15,7 +15,7 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.verify._native import OutOfBudget
-from qutuner.verify.barriers import Angles, kick_for, kicked
+from qutuner.verify.barriers import kicked
 from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Unsupported
 from qutuner.verify.effort import READING_WORK, Effort
@@ -128,12 +128,11 @@ def _check_bound(
 def _whole_or_by_steps(
     first: Program, last: Program, between: Callable[[], list[Program]], claim: Claim, effort: Effort
 ) -> Check:
-    kick = kick_for(first, claim.from_zero)
-    whole = kicked(first, last, kick)
+    whole = kicked(first, last)
     answer = compare(*whole, claim, effort, QUICK)
     if answer.same is not None:
         return answer
-    by_steps = None if effort.expired else _step_by_step([first, *between(), last], kick, claim, effort)
+    by_steps = None if effort.expired else _step_by_step([first, *between(), last], claim, effort)
     if by_steps is not None and by_steps.same:
         return by_steps
     # A later step may undo a difference, but only a check of the whole can show that it did.
@@ -141,7 +140,7 @@ def _whole_or_by_steps(
     return by_steps if by_steps is not None and answer.same is None else answer
 
 
-def _step_by_step(chain: list[Program], kick: Angles, claim: Claim, effort: Effort) -> Check | None:
+def _step_by_step(chain: list[Program], claim: Claim, effort: Effort) -> Check | None:
     """That all steps agree, or that one differs. None if a step is undecided first."""
     if (
         len(chain) < 3
@@ -151,7 +150,7 @@ def _step_by_step(chain: list[Program], kick: Angles, claim: Claim, effort: Effo
     checks: list[Check] = []
     may_dwell = True  # One step may take the slow methods, which bounds the cost of getting nowhere.
     for before, after in pairwise(chain):
-        pair = kicked(before, after, kick)
+        pair = kicked(before, after)
         answer = compare(*pair, claim, effort, QUICK)
         if answer.same is None and may_dwell:
             answer, may_dwell = compare(*pair, claim, effort, SLOW), False

@@ -24,6 +24,7 @@ from qiskit.circuit import (
     Store,
 )
 
+from qutuner.circuits.copying import assigned
 from qutuner.circuits.placed import Placed
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, OutOfBudget
@@ -84,7 +85,6 @@ class Program:
     phase: float  # By which the circuit leads its gates here, if it has no choices to make.
     delays: int
     is_scheduled: bool
-    borrows: bool  # Whether it has an operation for which a compiler may take idle qubits as ancillas.
 
     @property
     def resets(self) -> int:
@@ -155,7 +155,6 @@ def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> P
         writer.phase,
         writer.delays,
         getattr(placed.circuit, "_op_start_times", None) is not None,
-        writer.borrows,
     )
 
 
@@ -166,8 +165,10 @@ def _bound(circuit: QuantumCircuit, values: Mapping[str, float]) -> QuantumCircu
         bound.global_phase = float(
             phase.bind_all({symbol: values[symbol.name] for symbol in phase.parameters})
         )
-    bound.assign_parameters([values[parameter.name] for parameter in bound.parameters], inplace=True)
-    return bound
+    for index, step in enumerate(bound.data if "delay" in bound.count_ops() else ()):
+        if step.name == "delay":  # Its duration may have to be a whole number, and is not looked at.
+            bound.data[index] = CircuitInstruction(Delay(0), step.qubits)
+    return assigned(bound, {parameter: values[parameter.name] for parameter in bound.parameters})
 
 
 def _renamed(step: Step, names: Sequence[int]) -> Step:
@@ -189,7 +190,6 @@ class _Writer:
     continues: list[Jump] = field(default_factory=list)
     phase: float = 0.0
     delays: int = 0
-    borrows: bool = False
 
     def here(self) -> int:
         """Close the current run of gates, and give the number of the next instruction."""
@@ -251,7 +251,6 @@ class _Writer:
         elif isinstance(operation, Delay):
             self.delays += 1
         else:
-            self.borrows |= len(on) > 3
             self.write(definition_of(operation), on, bits)
 
     def _write_control_flow(
@@ -309,7 +308,7 @@ def _iterations(values: Any, counter: Any, body: QuantumCircuit) -> Iterable[Qua
     if not isinstance(values, range | tuple | list) or not isinstance(counter, Parameter | None):
         raise Unsupported("a loop that is counted at run time")
     counted = counter is not None and counter in body.parameters
-    return (body.assign_parameters({counter: value}) if counted else body for value in values)
+    return (assigned(body, {counter: value}) if counted else body for value in values)
 
 
 def _is_among(target: Formula, labels: Sequence[Any]) -> Formula | None:

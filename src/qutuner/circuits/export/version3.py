@@ -10,7 +10,7 @@ from qiskit import QuantumCircuit, qasm3
 from qiskit.circuit import CircuitInstruction, Gate, Parameter, ParameterVectorElement
 
 from qutuner.circuits.export.bits import bit_order, loose_bits
-from qutuner.circuits.export.gates import INCLUDED, PI_FRACTIONS, Definitions, is_zero
+from qutuner.circuits.export.gates import INCLUDED, PI_FRACTIONS, Definitions, Unwritable, is_zero
 from qutuner.circuits.kinds import measures
 from qutuner.circuits.record import Record
 from qutuner.circuits.vocabulary import KNOWN_GATES
@@ -24,6 +24,8 @@ _WHOLE_NUMBER_IN_DIVISION = re.compile(r"(?<=/)\d++(?![.e])|(?<![\w.])(?<!e[-+])
 
 
 def qasm3_text(circuit: QuantumCircuit, record: Record) -> str:
+    if circuit.num_stretches:
+        raise Unwritable("a stretch, which QuTuner could not read back")
     loose = loose_bits(circuit)
     sortable, originals = _with_sortable_parameters(circuit)
     definitions = Definitions(3, {each.name for each in (*circuit.cregs, *sortable.parameters)})

@@ -21,7 +21,8 @@ from qutuner.compilers.rounding.loops import bodies
 from qutuner.compilers.rounding.rotations import NEAR_IDENTITY, dropped_gates, merged_rotations
 from qutuner.compilers.rounding.shields import expand_unitaries, hide_blocks, reveal
 
-WITHHELD = "qutuner_withheld"  # Set in the property set once a pass has been held back.
+WITHHELD = "qutuner_withheld"  # In the property set: why a pass was held back, once one has been.
+TOO_MUCH_ROUNDING = "it may round away more than the tolerance"
 
 
 Outcome = tuple[DAGCircuit, PassManagerState]
@@ -72,7 +73,7 @@ class _Attempt:
         properties = self._state.property_set
         properties.clear()
         # Lists of blocks name nodes that may be about to change.
-        properties.update(self._saved, block_list=None, run_list=None, **{WITHHELD: True})
+        properties.update(self._saved, block_list=None, run_list=None, **{WITHHELD: TOO_MUCH_ROUNDING})
         return self.before
 
     def all_or_nothing(self, distance: float) -> DAGCircuit:
