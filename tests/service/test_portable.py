@@ -9,8 +9,9 @@ from qiskit.synthesis import LieTrotter, QDrift, SuzukiTrotter
 from qiskit_ibm_runtime.circuit import MidCircuitMeasure
 
 from qutuner import InputError
-from qutuner.circuits.read import parse_circuit
+from qutuner.circuits.read import parse_circuit, read_circuit
 from qutuner.service.client import _circuit
+from qutuner.service.portable import portable
 
 ANGLE = Parameter("angle")
 TERMS = SparsePauliOp(["XX", "ZI", "YZ"], [0.3, 0.5, 0.7])
@@ -105,7 +106,7 @@ def test_an_operation_arrives_with_its_meaning_and_phase(name):
     assert received.parameters == sent.parameters
     assert as_compiled(received) == as_compiled(sent)
     if name in SENT_WHOLE:
-        assert received.count_ops() == sent.count_ops()
+        assert received.count_ops() == read_circuit(sent).circuit.count_ops()
 
 
 def test_a_gate_that_is_only_a_matrix_arrives():
@@ -113,15 +114,14 @@ def test_a_gate_that_is_only_a_matrix_arrives():
 
 
 def test_a_random_product_formula_arrives_as_one_draw():
-    sent, same_draw = (
-        holding(library.PauliEvolutionGate(TERMS, 0.7, synthesis=QDrift(seed=1))) for _ in range(2)
-    )
-    assert as_compiled(as_received(sent)) == as_compiled(same_draw)
+    gate = library.PauliEvolutionGate(TERMS, 0.7, synthesis=QDrift(seed=1))
+    same_draw = holding(QDrift(seed=1).synthesize(gate).to_gate())
+    assert as_compiled(as_received(holding(gate))) == as_compiled(same_draw)
 
 
 def test_a_gate_that_cannot_be_written_out_is_named():
     with pytest.raises(InputError, match="'PauliEvolution' cannot be sent"):
-        as_received(holding(evolution(QDrift())))
+        portable(holding(evolution(QDrift())))
 
 
 def test_a_branch_keeps_its_meaning_and_a_devices_own_instruction_its_name():

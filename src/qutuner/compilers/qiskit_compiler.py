@@ -81,11 +81,12 @@ class QiskitRunner:
     def original_baseline(self) -> tuple[Cost, str] | None:
         steps = _baseline(self._problem)
         draft = self._finish(self._routed(steps), steps)
+        dead = "" if draft.dead_baseline is None else "it uses a dead coupler"
         if draft.withheld:
             own = presets.preset(self._context).run(self._problem.circuit)
             if (cost := cost_of(own, self._problem.device.target)) != self._cost(draft):
-                return cost, draft.withheld
-        return None if draft.dead_baseline is None else (draft.dead_baseline, "it uses a dead coupler")
+                return cost, dead if dead and cost.uses_dead_coupler else draft.withheld
+        return None if draft.dead_baseline is None else (draft.dead_baseline, dead)
 
     def trace(self, steps: Steps) -> Sequence[Placed]:
         drafts = [self._source, *self._prefixes.walk(self._source, self._moves(steps))]
