@@ -8,6 +8,8 @@ from qiskit.transpiler import Target
 
 from qutuner.devices import Device
 
+DEAD_COUPLER = "it uses a dead coupler"
+
 
 @lru_cache(maxsize=8)
 def live_target(device: Device) -> Target:

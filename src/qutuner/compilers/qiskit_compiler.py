@@ -22,6 +22,7 @@ from qutuner.compilers import presets
 from qutuner.compilers.draft import Draft, wires_of
 from qutuner.compilers.finishing import circuit_of, cost_on_device, fit
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Problem, Space, Stage
+from qutuner.compilers.live_device import DEAD_COUPLER
 from qutuner.compilers.own_passes import OWN_ENTRIES, own_starts
 from qutuner.compilers.prefixes import Move, Prefixes
 from qutuner.compilers.qiskit_catalogue import NEWER_ENTRIES, PAPER_ENTRIES, ROUTERS
@@ -81,7 +82,7 @@ class QiskitRunner:
     def original_baseline(self) -> tuple[Cost, str] | None:
         steps = _baseline(self._problem)
         draft = self._finish(self._routed(steps), steps)
-        dead = "" if draft.dead_baseline is None else "it uses a dead coupler"
+        dead = "" if draft.dead_baseline is None else DEAD_COUPLER
         if draft.withheld:
             own = presets.preset(self._context).run(self._problem.circuit)
             if (cost := cost_of(own, self._problem.device.target)) != self._cost(draft):

@@ -14,6 +14,7 @@ from qiskit.transpiler import TranspilerError
 
 from qutuner.compilers import tket_routing
 from qutuner.compilers.interface import CatalogueEntry, PassContext, Stage
+from qutuner.compilers.live_device import DEAD_COUPLER
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.rounding import TOO_MUCH_ROUNDING
 from qutuner.compilers.space import entry_for
@@ -26,7 +27,6 @@ from qutuner.compilers.tket_snapping import snapped
 from qutuner.compilers.tket_tools import Mapped, tracked, unconditional
 from qutuner.steps import Steps
 
-DEAD_COUPLER = "it uses a dead coupler"
 # The next best thing, where a pass would round too much. Any other pass is skipped.
 _GENTLER = {
     "FullPeepholeOptimise": "PeepholeOptimise2Q",
