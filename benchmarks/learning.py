@@ -24,22 +24,22 @@ from qutuner.circuits.cost import Cost
 from qutuner.circuits.features import features_of
 from qutuner.circuits.read import parse_circuit, read_circuit
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
 from qutuner.models.bundle import Bundle, shipped_bundle
 from qutuner.models.selector import Selector
 from qutuner.pipeline.fingerprints import fingerprint_of
 from qutuner.pipeline.label import CHECK_S, score_of
 from qutuner.pipeline.tables import read_table
+from qutuner.problem import Problem
 from qutuner.search.moves import Moves
 from qutuner.search.offline import Session
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS
-from qutuner.search.pool import shared_pool
 from qutuner.search.run import search
 from qutuner.search.startup import start_up
-from qutuner.search.threads import usable_cores
 from qutuner.steps import Steps
+from qutuner.workers.pool import shared_pool
+from qutuner.workers.threads import usable_cores
 
 CAP_S = 3.0  # For one evaluation, as in labelling.
 RANDOM_STARTS, SCRATCH_EVALUATIONS = 19, 60

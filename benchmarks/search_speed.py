@@ -31,8 +31,9 @@ from qiskit.synthesis import adder_ripple_c04, synth_qft_full
 import qutuner
 from qutuner.circuits.read import read_circuit
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem, Stage
 from qutuner.devices import load_device
+from qutuner.passes.entry import Stage
+from qutuner.problem import Problem
 from qutuner.search.moves import Moves
 from qutuner.search.offline import Session
 from qutuner.steps import Steps

@@ -12,9 +12,9 @@ from qutuner import verify
 from qutuner.circuits.cost import Cost, cost_of
 from qutuner.circuits.kinds import measures
 from qutuner.circuits.placed import Placed
-from qutuner.compilers.interface import Problem
 from qutuner.devices import misfit
 from qutuner.objectives import OBJECTIVES
+from qutuner.problem import Problem
 
 CHECK_S = 5.0
 ACCEPTED = ("same", "unchecked")

@@ -18,20 +18,20 @@ from benchmarks.evaluation.terms import SEED, Attempt, Means, Unready
 from qutuner.circuits.features import Features, features_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem
 from qutuner.models.bundle import load_bundle, shipped_bundle
 from qutuner.models.index import Neighbourhood
 from qutuner.models.manifest import read_manifest
 from qutuner.models.selector import Selector
+from qutuner.problem import Problem
 from qutuner.search.moves import Moves
 from qutuner.search.offline import Session
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS
-from qutuner.search.pool import shared_pool
 from qutuner.search.run import search
 from qutuner.search.startup import start_up
-from qutuner.search.threads import usable_cores
 from qutuner.steps import Steps
+from qutuner.workers.pool import shared_pool
+from qutuner.workers.threads import usable_cores
 
 
 @dataclass(frozen=True)

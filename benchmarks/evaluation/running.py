@@ -19,13 +19,13 @@ from benchmarks.evaluation.rows import Rows
 from benchmarks.evaluation.studies import BASELINE, LLM, METHODS, PPO
 from benchmarks.evaluation.terms import CAP_S, SEED, Means, Row, Setting, Unready
 from qutuner.circuits.read import read_circuit
-from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
 from qutuner.errors import InputError
 from qutuner.models.bundle import shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.pipeline import layout
-from qutuner.search.worker import warm_up_qiskit
+from qutuner.problem import Problem
+from qutuner.workers.worker import warm_up_qiskit
 
 GRACE_S = 60.0  # For start-up, fetching the result and the checks, none of which is timed.
 RETRAINED = "qiskit-gates-default"

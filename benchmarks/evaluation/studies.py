@@ -9,7 +9,7 @@ from importlib import import_module
 from benchmarks.evaluation.ours import Tuner, Variant
 from benchmarks.evaluation.rivals import compilers, llm, searches
 from benchmarks.evaluation.terms import Attempt, Means, Method, Setting
-from qutuner.compilers.interface import Problem
+from qutuner.problem import Problem
 
 BASELINE = "baseline"
 DEFAULT, QUICK, PAPER, BAYESIAN = (

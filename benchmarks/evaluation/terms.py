@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qutuner.circuits.placed import Placed
-from qutuner.compilers.interface import Problem
+from qutuner.problem import Problem
 
 SEED = 42
 CAP_S = 120.0  # For one method on one circuit.

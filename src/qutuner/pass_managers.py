@@ -11,10 +11,10 @@ from qiskit.passmanager import PropertySet
 from qiskit.transpiler import PassManager
 
 from qutuner.circuits.read import Source, read_circuit
-from qutuner.compilers.interface import PassContext
-from qutuner.compilers.presets import preset
+from qutuner.compilers.qiskit.presets import preset
 from qutuner.devices import load_device
 from qutuner.errors import InputError
+from qutuner.passes.entry import PassContext
 from qutuner.recipe import in_callers_form
 from qutuner.result import Result
 from qutuner.tuner import tune

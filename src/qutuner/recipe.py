@@ -16,15 +16,17 @@ from qutuner.circuits.kinds import kinds_of, measures
 from qutuner.circuits.read import Source, read_circuit
 from qutuner.circuits.write import write_atomically
 from qutuner.compilers import COMPILER_NAMES, get_compiler
-from qutuner.compilers.interface import PRESETS, Assumption, PassContext, Problem, Stage
+from qutuner.compilers.interface import PRESETS
 from qutuner.compilers.space import entry_for
 from qutuner.devices import load_device
 from qutuner.errors import InputError, warn
 from qutuner.objectives import OBJECTIVES
-from qutuner.search.jobs import check_result
+from qutuner.passes.entry import Assumption, PassContext, Stage
+from qutuner.problem import Problem
 from qutuner.search.options import MAX_SEED, one_of, problem_of, whole_number
 from qutuner.search.referee import TRUSTED_METHOD, unchecked_warning
 from qutuner.steps import Steps
+from qutuner.workers.jobs import check_result
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1_000_000

@@ -13,9 +13,10 @@ from qutuner.circuits.cost import Cost
 from qutuner.circuits.kinds import measures
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import Source
-from qutuner.compilers.interface import Compiler, Problem
+from qutuner.compilers.interface import Compiler
 from qutuner.errors import InputError
 from qutuner.models.manifest import Manifest
+from qutuner.problem import Problem
 from qutuner.recipe import Recipe, in_callers_form
 from qutuner.search.referee import Outcome
 from qutuner.verify import Verification

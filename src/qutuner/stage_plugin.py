@@ -21,7 +21,7 @@ class OptimizationPlugin(PassManagerStagePlugin):
     def pass_manager(
         self, pass_manager_config: PassManagerConfig, optimization_level: int | None = None
     ) -> PassManager:
-        from qutuner.compilers.rounding import guarded
+        from qutuner.compilers.qiskit.rounding import guarded
 
         config = pass_manager_config
         level3 = PassManagerStagePluginManager().get_passmanager_stage("optimization", "default", config, 3)
@@ -59,8 +59,8 @@ class TuneAfterRouting(TransformationPass):
         from qutuner.search.options import problem_of
         from qutuner.search.pace import Limits
         from qutuner.search.plans import PLANS
-        from qutuner.search.pool import shared_pool
-        from qutuner.search.threads import usable_cores
+        from qutuner.workers.pool import shared_pool
+        from qutuner.workers.threads import usable_cores
 
         pool, compiler, device = shared_pool(), get_compiler("qiskit"), load_device(self._target)
         from qutuner.search.run import search

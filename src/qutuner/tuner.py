@@ -17,9 +17,9 @@ from qutuner.result import Progress, Result, result_of, ticker
 from qutuner.search.options import one_of, problem_of, worker_count
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS
-from qutuner.search.pool import shared_pool
 from qutuner.search.startup import find_bundle, start_up
 from qutuner.steps import Steps
+from qutuner.workers.pool import shared_pool
 
 
 def tune(

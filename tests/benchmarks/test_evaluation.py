@@ -13,8 +13,8 @@ from benchmarks.evaluation.rows import Rows
 from benchmarks.evaluation.studies import ANY_INPUT, BASELINE, DEFAULT, PEERS, QUICK, QUICK_ABLATIONS
 from benchmarks.evaluation.tables import filled, tables_of
 from qutuner.circuits.placed import Placed
-from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
+from qutuner.problem import Problem
 
 CHECKOUT = Path(__file__).parents[2]
 

@@ -16,8 +16,9 @@ from qiskit.transpiler import passes
 
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import COMPILER_NAMES, get_compiler
-from qutuner.compilers.interface import Assumption, Problem, Stage
-from qutuner.compilers.own_passes import OWN_ENTRIES
+from qutuner.passes.catalogue import OWN_ENTRIES
+from qutuner.passes.entry import Assumption, Stage
+from qutuner.problem import Problem
 from qutuner.steps import Steps
 
 SEEDS = int(os.environ.get("QUTUNER_PROPERTY_SEEDS", "4"))

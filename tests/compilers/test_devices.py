@@ -14,8 +14,8 @@ from qiskit.quantum_info import SparsePauliOp, random_unitary
 
 from qutuner.circuits.parameters import parameters_on_gates
 from qutuner.compilers import COMPILER_NAMES, get_compiler
-from qutuner.compilers.interface import Problem
 from qutuner.errors import InputError
+from qutuner.problem import Problem
 from qutuner.steps import Steps
 
 QUICK = {

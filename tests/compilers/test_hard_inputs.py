@@ -15,10 +15,10 @@ from qutuner.circuits.cost import cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import read_circuit
 from qutuner.compilers import COMPILER_NAMES, get_compiler
-from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
-from qutuner.search.packing import pack, unpack
+from qutuner.problem import Problem
 from qutuner.verify import check
+from qutuner.workers.packing import pack, unpack
 
 pytestmark = pytest.mark.parametrize("name", COMPILER_NAMES)
 

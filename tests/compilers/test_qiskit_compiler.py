@@ -10,12 +10,13 @@ from qiskit.transpiler import PassManager, generate_preset_pass_manager
 from qutuner.circuits.cost import cost_of
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import get_compiler
-from qutuner.compilers.draft import Draft
-from qutuner.compilers.interface import PassContext, Problem, Stage
-from qutuner.compilers.lowering import lower
 from qutuner.compilers.prefixes import Move, Prefixes
+from qutuner.compilers.qiskit.draft import Draft
+from qutuner.compilers.qiskit.lowering import lower
 from qutuner.devices import load_device
 from qutuner.errors import InputError
+from qutuner.passes.entry import PassContext, Stage
+from qutuner.problem import Problem
 from qutuner.steps import Steps
 
 QISKIT = get_compiler("qiskit")

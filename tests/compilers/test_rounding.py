@@ -15,9 +15,9 @@ from qutuner.circuits.cost import cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem
-from qutuner.compilers.rounding.blocks import rounded_blocks
+from qutuner.compilers.qiskit.rounding.blocks import rounded_blocks
 from qutuner.devices import load_device
+from qutuner.problem import Problem
 from qutuner.steps import Steps
 from qutuner.verify import check
 

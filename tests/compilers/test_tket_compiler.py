@@ -15,11 +15,12 @@ from qiskit_ibm_runtime.fake_provider import FakeGuadalupeV2
 from qutuner.circuits.cost import cost_of
 from qutuner.circuits.tket import from_tket
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import PassContext, Problem
-from qutuner.compilers.stretches import Gate
-from qutuner.compilers.tket_circuits import Bridge
-from qutuner.compilers.tket_gates import add_gates
+from qutuner.compilers.qiskit.stretches import Gate
+from qutuner.compilers.tket.circuits import Bridge
+from qutuner.compilers.tket.gates import add_gates
 from qutuner.devices import load_device
+from qutuner.passes.entry import PassContext
+from qutuner.problem import Problem
 from qutuner.steps import Steps
 
 TKET = get_compiler("pytket")

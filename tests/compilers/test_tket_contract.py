@@ -22,13 +22,15 @@ from qiskit_ibm_runtime.circuit import MidCircuitMeasure, MidCircuitReset
 from qiskit_ibm_runtime.fake_provider import FakeGuadalupeV2
 
 from qutuner.circuits.tket import from_tket, to_tket
-from qutuner.compilers import get_compiler, tket_moves
-from qutuner.compilers.interface import PassContext, Problem, Stage
-from qutuner.compilers.stretches import Gate, gates_of, instruction
-from qutuner.compilers.tket_gates import rewrite_with
-from qutuner.compilers.tket_passes import BUILDERS
-from qutuner.compilers.tket_rounding import rounding_bound
+from qutuner.compilers import get_compiler
+from qutuner.compilers.qiskit.stretches import Gate, gates_of, instruction
+from qutuner.compilers.tket import moves as tket_moves
+from qutuner.compilers.tket.gates import rewrite_with
+from qutuner.compilers.tket.passes import BUILDERS
+from qutuner.compilers.tket.rounding import rounding_bound
 from qutuner.devices import load_device
+from qutuner.passes.entry import PassContext, Stage
+from qutuner.problem import Problem
 from qutuner.steps import Steps
 
 TKET = get_compiler("pytket")

@@ -14,8 +14,8 @@ from qiskit_ibm_runtime.fake_provider import FakeGuadalupeV2
 from qutuner.circuits.cost import cost_of
 from qutuner.circuits.tket import from_tket
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
+from qutuner.problem import Problem
 from qutuner.steps import Steps
 
 TKET = get_compiler("pytket")

@@ -18,8 +18,8 @@ from qutuner.circuits.read import read_circuit
 from qutuner.compilers import get_compiler
 from qutuner.devices import load_device, misfit
 from qutuner.search.options import problem_of
-from qutuner.search.packing import pack, unpack
 from qutuner.steps import Steps
+from qutuner.workers.packing import pack, unpack
 
 RECIPES = {
     "qiskit": Steps(("PairToffolis", "MirrorPairs"), "Beam", 3, ("Windows3",)),

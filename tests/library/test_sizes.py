@@ -13,7 +13,7 @@ from qiskit.transpiler.passes import HighLevelSynthesis
 from qutuner import InputError
 from qutuner.circuits.read import read_circuit
 from qutuner.circuits.sizes import lowered_size
-from qutuner.compilers.lowering import LOWERED
+from qutuner.compilers.qiskit.lowering import LOWERED
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::DeprecationWarning", "ignore:Cannot synthesize a WeightedSum"

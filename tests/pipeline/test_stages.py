@@ -14,8 +14,8 @@ from qutuner.pipeline import candidates, label, layout, profile
 from qutuner.pipeline.cases import cases_of
 from qutuner.pipeline.shards import Shards
 from qutuner.pipeline.tables import read_table, write_table
-from qutuner.search.pool import Pool
 from qutuner.steps import Steps
+from qutuner.workers.pool import Pool
 
 BUNDLE = "qiskit-gates-paper"
 EFFORT = {

@@ -3,7 +3,7 @@ from qiskit import QuantumCircuit
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.transpiler import CouplingMap
 
-from qutuner.search.pool import Pool
+from qutuner.workers.pool import Pool
 
 
 @pytest.fixture(scope="session")

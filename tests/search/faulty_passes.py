@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qiskit.transpiler import TransformationPass
 
-from qutuner.compilers.interface import CatalogueEntry, Stage
+from qutuner.passes.entry import CatalogueEntry, Stage
 
 
 class Rewrite(TransformationPass):

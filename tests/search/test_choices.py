@@ -7,8 +7,9 @@ from dataclasses import replace
 import pytest
 
 from qutuner.circuits.cost import Cost
-from qutuner.compilers.interface import Space, Stage
+from qutuner.compilers.interface import Space
 from qutuner.objectives import OBJECTIVES
+from qutuner.passes.entry import Stage
 from qutuner.search.admission import Admission, Slot
 from qutuner.search.families import Families
 from qutuner.search.ledger import Ledger

@@ -8,9 +8,9 @@ from helpers import assert_same_meaning
 from search.faulty_passes import FAULTY
 
 from qutuner import InputError
-from qutuner.compilers.interface import Problem
-from qutuner.compilers.qiskit_compiler import QiskitCompiler
+from qutuner.compilers.qiskit.compiler import QiskitCompiler
 from qutuner.devices import load_device
+from qutuner.problem import Problem
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS
 from qutuner.search.run import search

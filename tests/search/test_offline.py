@@ -6,8 +6,8 @@ from search.faulty_passes import FAULTY
 
 from qutuner import InputError
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem
 from qutuner.devices import load_device
+from qutuner.problem import Problem
 from qutuner.search.offline import Session
 
 

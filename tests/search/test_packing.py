@@ -5,7 +5,7 @@ from qiskit import ClassicalRegister, QuantumCircuit, transpile
 from qiskit.circuit import Clbit, Gate, Parameter, Qubit
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
-from qutuner.search.packing import LONG, pack, unpack
+from qutuner.workers.packing import LONG, pack, unpack
 
 
 def long_circuit():

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from qutuner.search.pool import Pool
+from qutuner.workers.pool import Pool
 
 SCRIPT = """
 import qutuner

@@ -15,10 +15,10 @@ from benchmarks.evaluation.terms import SEED, Attempt, Means
 from qutuner.circuits.cost import cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem
-from qutuner.compilers.tket_circuits import Bridge, TketDraft
+from qutuner.compilers.tket.circuits import Bridge, TketDraft
 from qutuner.objectives import OBJECTIVES
-from qutuner.search.threads import usable_cores
+from qutuner.problem import Problem
+from qutuner.workers.threads import usable_cores
 
 
 def baseline(problem: Problem, compiler: str, means: Means) -> Attempt:

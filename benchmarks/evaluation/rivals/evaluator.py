@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from benchmarks.evaluation.terms import CAP_S, Attempt
 from qutuner.circuits.placed import Placed
-from qutuner.compilers.interface import Problem
 from qutuner.pipeline.label import score_of
+from qutuner.problem import Problem
 from qutuner.search.offline import Session
-from qutuner.search.pool import shared_pool
 from qutuner.search.surrogate import one_thread, warm_up
-from qutuner.search.threads import usable_cores
 from qutuner.steps import Steps
+from qutuner.workers.pool import shared_pool
+from qutuner.workers.threads import usable_cores
 
 EVALUATION_CAP_S = 10.0  # Or one slow pass could take a search's whole time.
 FAILED = -1.0

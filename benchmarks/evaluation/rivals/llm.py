@@ -14,7 +14,8 @@ from benchmarks.evaluation.terms import CAP_S, SEED, Attempt, Means, Unready
 from qutuner.circuits.features import SCALARS, features_of
 from qutuner.circuits.write import dump_circuit
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem, Space
+from qutuner.compilers.interface import Space
+from qutuner.problem import Problem
 
 EXAMPLES = 5
 REPLY_TOKENS = 1024

@@ -20,13 +20,14 @@ from qutuner.circuits.features import SCALARS, features_of
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import parse_circuit
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem, Stage
 from qutuner.devices import load_device
 from qutuner.objectives import OBJECTIVES
+from qutuner.passes.entry import Stage
 from qutuner.pipeline import layout
 from qutuner.pipeline.tables import read_table
+from qutuner.problem import Problem
 from qutuner.search.offline import Session
-from qutuner.search.pool import shared_pool
+from qutuner.workers.pool import shared_pool
 
 TRAINING_STEPS = 40_960  # The paper trains for 2,000,000.
 TRAINING_CIRCUITS, MOST_TRAINING_GATES = 4000, 40

@@ -19,10 +19,10 @@ from gpytorch.mlls import ExactMarginalLogLikelihood
 
 from benchmarks.evaluation.rivals.evaluator import Evaluator, evaluator
 from benchmarks.evaluation.terms import SEED, Attempt, Means
-from qutuner.compilers.interface import Problem
+from qutuner.problem import Problem
 from qutuner.search.moves import MAX_REPEATS, Moves
-from qutuner.search.threads import usable_cores
 from qutuner.steps import Steps
+from qutuner.workers.threads import usable_cores
 
 INITIAL_SAMPLES, ITERATIONS, PATIENCE = 10, 50, 20
 CANDIDATES = 512  # Over which expected improvement is maximised: half anywhere, half near the best.

@@ -15,8 +15,8 @@ from qiskit.transpiler.passes import Optimize1qGatesDecomposition, RemoveBarrier
 
 from benchmarks.evaluation.terms import SEED, Attempt, Means
 from qutuner.circuits.placed import Placed
-from qutuner.compilers.interface import Problem
-from qutuner.search.threads import usable_cores
+from qutuner.problem import Problem
+from qutuner.workers.threads import usable_cores
 
 LEVEL = 1  # Its default. The higher levels take many times as long.
 _GATES = {"cx": gates.CXGate, "cz": gates.CZGate, "rz": gates.RZGate, "sx": gates.SXGate, "x": gates.XGate}

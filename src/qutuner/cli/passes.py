@@ -8,7 +8,7 @@ from qutuner.cli import options, terminal
 def passes(compiler: options.Compiler = "qiskit", as_json: options.Json = False) -> None:
     """List the passes and routers that a recipe can name."""
     from qutuner.compilers import get_compiler
-    from qutuner.compilers.interface import Stage
+    from qutuner.passes.entry import Stage
 
     entries = get_compiler(compiler).catalogue.values()
     if as_json:

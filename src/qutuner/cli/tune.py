@@ -131,7 +131,7 @@ class _ServerFailure(Exception):
 
 @contextmanager
 def _local(backend: str, bundle: Path | None, workers: int | None) -> Iterator[Tuner]:
-    from qutuner.search.pool import shared_pool
+    from qutuner.workers.pool import shared_pool
 
     shared_pool()  # First, so that the workers import Qiskit while this process does.
     from qutuner import tuner

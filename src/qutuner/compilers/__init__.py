@@ -19,11 +19,11 @@ COMPILER_NAMES = ("qiskit", "pytket")
 def get_compiler(name: str) -> Compiler:
     """The compiler of that name, imported on first use."""
     if name == "qiskit":
-        from qutuner.compilers.qiskit_compiler import QiskitCompiler
+        from qutuner.compilers.qiskit.compiler import QiskitCompiler
 
         return QiskitCompiler()
     if name == "pytket":
-        from qutuner.compilers.tket_compiler import TketCompiler
+        from qutuner.compilers.tket.compiler import TketCompiler
 
         return TketCompiler()
     raise InputError(f"there is no compiler {name!r}. Choose one of: {', '.join(COMPILER_NAMES)}.")

@@ -6,17 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from qutuner.circuits.kinds import Kind, measures
-from qutuner.compilers.interface import (
-    PRESETS,
-    Assumption,
-    CatalogueEntry,
-    PassContext,
-    Problem,
-    Space,
-    Stage,
-)
+from qutuner.compilers.interface import PRESETS, Space
 from qutuner.errors import InputError
-from qutuner.steps import Steps
+from qutuner.passes.entry import Assumption, CatalogueEntry, PassContext, Stage
+from qutuner.problem import Problem
+from qutuner.steps import Steps, name_of
 
 BEFORE, AFTER, EITHER = (Stage.BEFORE,), (Stage.AFTER,), (Stage.BEFORE, Stage.AFTER)
 
@@ -72,20 +66,20 @@ def space_of(
         before, routers = (), (baseline.router,)
     trimmed = (
         Steps(
-            tuple(name for name in steps.before if name in before),
+            tuple(name for name in steps.before if name_of(name) in before),
             steps.router,
             baseline.seed if paper else steps.seed,
-            tuple(name for name in steps.after if name in after),
+            tuple(name for name in steps.after if name_of(name) in after),
         )
         for steps in starts
-        if steps.router in routers
+        if name_of(steps.router) in routers
     )
     distinct = tuple(steps for steps in dict.fromkeys(trimmed) if steps != baseline)
     return Space(before, routers, after, baseline, distinct, free_seed=not paper)
 
 
 def entry_for(catalogue: Mapping[str, CatalogueEntry], name: str, stage: Stage) -> CatalogueEntry:
-    entry = catalogue.get(name)
+    entry = catalogue[name] if name_of(name) in catalogue else None
     if entry is None or stage not in entry.stages:
         what = "router" if stage is Stage.ROUTER else f"pass for use {stage} routing"
         raise InputError(f"the catalogue has no {what} named {name!r}. `qutuner passes` lists what it has.")

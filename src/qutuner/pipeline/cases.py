@@ -55,8 +55,8 @@ class Case:
         return parse_circuit(self.row["qasm"], self.row["name"]).circuit
 
     def session(self, objective: str, cap_s: float) -> Session:
-        from qutuner.compilers.interface import Problem
         from qutuner.devices import device_by_name, device_from_description
+        from qutuner.problem import Problem
         from qutuner.search.offline import Session
 
         description = self.device_description

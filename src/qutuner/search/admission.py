@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from qutuner.search.crew import Seat
 from qutuner.search.ledger import Ledger, Trial
 from qutuner.search.pace import Pace
 from qutuner.steps import Steps
+from qutuner.workers.dispatcher import Seat
 
 _NEAR_THE_LEAD = 1.2  # Times the leader's cost.
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from qutuner.compilers.interface import Space, Stage
+from qutuner.compilers.interface import Space
+from qutuner.passes.entry import Stage
 from qutuner.steps import Steps
 
 MAX_REPEATS = 3

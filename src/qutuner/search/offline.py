@@ -8,15 +8,17 @@ from dataclasses import replace
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import get_compiler
-from qutuner.compilers.interface import Problem, Space, Stage
+from qutuner.compilers.interface import Space
 from qutuner.errors import InputError
-from qutuner.search.crew import Crew, Fate, Task, prefixes
-from qutuner.search.jobs import Compile, Compiled, Evaluate, Job, Profile, Verify
+from qutuner.passes.entry import Stage
+from qutuner.problem import Problem
 from qutuner.search.pace import Limits
 from qutuner.search.plans import PLANS, Plan
-from qutuner.search.pool import Pool, shared_pool
 from qutuner.steps import Steps
 from qutuner.verify import Verification
+from qutuner.workers.dispatcher import Crew, Fate, Task, prefixes
+from qutuner.workers.jobs import Compile, Compiled, Evaluate, Job, Profile, Verify
+from qutuner.workers.pool import Pool, shared_pool
 
 
 class Session:

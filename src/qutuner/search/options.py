@@ -12,11 +12,11 @@ from qiskit.transpiler import Layout
 
 from qutuner.circuits.kinds import measures
 from qutuner.circuits.read import Source
-from qutuner.compilers.interface import Problem
 from qutuner.devices import Device, has_errors, require_room
 from qutuner.errors import InputError
 from qutuner.objectives import OBJECTIVES
-from qutuner.search.threads import usable_cores
+from qutuner.problem import Problem
+from qutuner.workers.threads import usable_cores
 
 MAX_WORKERS = 256
 MAX_SEED = 2**63 - 1

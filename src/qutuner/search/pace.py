@@ -7,11 +7,11 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from qutuner.compilers.interface import CatalogueEntry
-from qutuner.search.crew import Fate, Seat, Task
+from qutuner.passes.entry import CatalogueEntry
 from qutuner.search.options import seconds, whole_number
 from qutuner.search.plans import Plan
 from qutuner.steps import Steps
+from qutuner.workers.dispatcher import Fate, Seat, Task
 
 _LEAST_STEP_S = 0.001
 
@@ -85,8 +85,6 @@ class Pace:
         entry = self._catalogue.get(name)
         if entry is None:  # The closing translation and count.
             return _LEAST_STEP_S + self.gates * CatalogueEntry.seconds_per_gate
-        if quicker := self._catalogue.get(entry.quicker):
-            return self.step_s(quicker.name) * entry.seconds_per_gate / quicker.seconds_per_gate
         return _LEAST_STEP_S + self.gates * entry.seconds_per_gate
 
     def may_be_slow(self, name: str) -> bool:

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 from qutuner.compilers.interface import Space
 from qutuner.errors import InputError
-from qutuner.search.crew import Fate, Seat, Task
-from qutuner.search.jobs import Compile, Compiled, Evaluate, Verify
 from qutuner.search.ledger import Ledger, Trial
 from qutuner.search.pace import Pace
-from qutuner.search.threads import baseline_threads
 from qutuner.steps import Steps
 from qutuner.verify import Check, Verification
+from qutuner.workers.dispatcher import Fate, Seat, Task
+from qutuner.workers.jobs import Compile, Compiled, Evaluate, Verify
+from qutuner.workers.threads import baseline_threads
 
 RELOCATE = "Relocate"
 TRUSTED_METHOD = "property-tested passes"

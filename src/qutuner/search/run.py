@@ -18,20 +18,21 @@ from dataclasses import replace
 from typing import Any
 
 from qutuner.circuits.kinds import kinds_of
-from qutuner.compilers.interface import Compiler, Problem, Space
+from qutuner.compilers.interface import Compiler, Space
 from qutuner.objectives import OBJECTIVES
+from qutuner.problem import Problem
 from qutuner.search.admission import Admission, Proposal, Slot
-from qutuner.search.crew import Crew, Fate, Seat, Task
-from qutuner.search.jobs import Evaluate, Job, Screen, Verify
 from qutuner.search.ledger import Ledger
 from qutuner.search.pace import Limits, Pace
 from qutuner.search.plans import Plan
-from qutuner.search.pool import Pool
 from qutuner.search.referee import RELOCATE, Outcome, Referee
 from qutuner.search.screening import Screening
 from qutuner.search.strategy import Strategy
 from qutuner.search.surrogate import one_thread
 from qutuner.steps import Steps
+from qutuner.workers.dispatcher import Crew, Fate, Seat, Task
+from qutuner.workers.jobs import Evaluate, Job, Screen, Verify
+from qutuner.workers.pool import Pool
 
 LAG = 8
 
@@ -76,7 +77,7 @@ class Search:
     ) -> None:
         kinds = kinds_of(problem.circuit)
         untrusted = frozenset(name for name, entry in compiler.catalogue.items() if kinds - entry.trusted_for)
-        quicker = {name: entry.quicker for name, entry in compiler.catalogue.items()}
+        quicker = dict[str, str]()
         self._crew, self._space, self._plan, self._limits = crew, space, plan, limits
         self._seed = problem.seed
         self._on_tick = on_tick

@@ -6,9 +6,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 from qutuner.circuits.cost import Cost
-from qutuner.search.jobs import Evaluate, Screen
 from qutuner.search.ledger import Ledger, Trial
 from qutuner.steps import Steps
+from qutuner.workers.jobs import Evaluate, Screen
 
 _UNKNOWN_SHRINKAGE = 0.55
 

@@ -15,7 +15,7 @@ from qutuner.models.bundle import Bundle, load_bundle, shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.objectives import OBJECTIVES
 from qutuner.search.options import one_of
-from qutuner.search.pool import Pool
+from qutuner.workers.pool import Pool
 
 
 def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path:

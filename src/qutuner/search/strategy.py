@@ -10,7 +10,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qutuner.compilers.interface import Space, Stage
+from qutuner.compilers.interface import Space
+from qutuner.passes.entry import Stage
 from qutuner.search.admission import Admission, Proposal, Slot
 from qutuner.search.families import Families
 from qutuner.search.ledger import Ledger, Trial

@@ -1,0 +1,280 @@
+#include "rewrite/native_gates.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "rewrite/pulses.hpp"
+#include "rewrite/simplify.hpp"
+
+namespace {
+
+Instruction fence_or_phase(const Gate& gate) {
+    if (gate.is_fence()) return {"", gate.qubits, {}, gate.fence};
+    return {gate.kind == Kind::RZ ? "rz" : "rzz", gate.qubits, {gate.angle.value}, gate.angle.symbol};
+}
+
+// CZ is `before` on each of its two legs, then the device's entangler, then `after`, and a phase.
+struct Dressing {
+    std::array<Rotation, 2> before, after;
+    double phase = 0;
+};
+
+Dressing dressing_for(const std::string& entangler) {
+    const Rotation h = Rotation::hadamard(), back = Rotation::about(Z, -QUARTER);
+    if (entangler == "cx") return {{{{}, h}}, {{{}, h.inverse()}}};
+    if (entangler == "ecr") return {{{{}, h}}, {back * Rotation::half_turn(X), back * h.inverse()}, PI / 4};
+    return {};
+}
+
+// A CZ lets a Z rotation through on either leg, turns an X on one leg into XZ, and can be built in either
+// direction. None of that changes the circuit, but it decides how many gates the slots in between need.
+class GaugeAnnealer {
+    // The one-qubit gate between two operations on a wire.
+    struct Slot {
+        Bloch rotation;
+        Slack slack;
+        Bloch lead{}, trail{};  // The dressings of the entanglers on either side.
+        float weight = 1;
+
+        Bloch physical() const { return trail * rotation * lead; }
+    };
+    struct Step {
+        const Gate* gate;
+        std::vector<int> before, after;  // Slots, by leg.
+        bool reversed = false, reversible = false;
+    };
+
+    const Basis& basis;
+    const Dressing dressing;
+    const std::array<Bloch, 2> trails, leads;
+    Random random;
+    std::vector<Slot> slots;
+    std::vector<Rotation> given;  // Each slot's gate before annealing, with its sign.
+    std::vector<Step> steps;
+    std::vector<int> last_slot;
+
+    float price(const Bloch& physical, const Slot& slot) const {
+        auto [pulses, phases] = count_pulses(physical, slot.slack);
+        return slot.weight * (pulses + basis.phase_price * phases);
+    }
+    void dress(Slot& before, Slot& after, int role) const {
+        before.trail = trails[role], after.lead = leads[role];
+    }
+
+    // Moves the best Z rotation from one slot to the other, and returns their price.
+    float regauge(Slot& before, Slot& after) {
+        const Bloch entering = before.rotation * before.lead, leaving = after.trail * after.rotation;
+        float best = 1e9;
+        auto attempt = [&](double cosine, double sine) {
+            Bloch turn = Bloch::about(Z, cosine, sine);
+            float total = price(before.trail * (turn * entering), before) +
+                          price(leaving * turn.inverse() * after.lead, after);
+            return total;
+        };
+        std::pair<double, double> chosen;
+        float lowest = 1e9;
+        // Slots get cheaper only where an entry vanishes, so try the angles that take these vectors to an
+        // axis.
+        auto align = [&](double x, double y) {
+            double length = std::sqrt(x * x + y * y);
+            if (length < 1e-4) return;
+            double cosine = x / length, sine = -y / length;
+            for (int quarter = 0; quarter < 4; ++quarter, std::swap(cosine, sine), cosine = -cosine) {
+                float total = attempt(cosine, sine), noisy = total + 0.05f * float(random.unit());
+                if (noisy < lowest) lowest = noisy, best = total, chosen = {cosine, sine};
+            }
+        };
+        int column = random.below(3) ? Z : Y, row = random.below(3) ? Z : Y;
+        if (negligible(entering.m[X][column]) && negligible(entering.m[Y][column])) column = X;
+        if (negligible(leaving.m[row][X]) && negligible(leaving.m[row][Y])) row = X;
+        align(entering.m[X][column], entering.m[Y][column]);
+        align(leaving.m[row][X], leaving.m[row][Y]);
+        if (best == 1e9f) align(1, 0);
+        const Bloch turn = Bloch::about(Z, chosen.first, chosen.second);
+        before.rotation = turn * before.rotation, after.rotation = after.rotation * turn.inverse();
+        return best;
+    }
+
+    void visit(Step& step, double temperature) {
+        bool reversed = step.reversed != (step.reversible && random.below(3) == 0);
+        const bool flips[] = {random.below(3) == 0, random.below(3) == 0};
+        Slot before[2], after[2];
+        float change = 0;
+        for (int leg = 0; leg < 2; ++leg) {
+            before[leg] = slots[step.before[leg]], after[leg] = slots[step.after[leg]];
+            change -= price(before[leg].physical(), before[leg]) + price(after[leg].physical(), after[leg]);
+            if (flips[leg]) {
+                before[leg].rotation = Bloch::half_turn(X) * before[leg].rotation;
+                after[leg].rotation = after[leg].rotation * Bloch::half_turn(X);
+            }
+            if (flips[1 - leg]) after[leg].rotation = after[leg].rotation * Bloch::half_turn(Z);
+            dress(before[leg], after[leg], leg ^ reversed);
+            change += regauge(before[leg], after[leg]);
+        }
+        if (change > 1e-3 && random.unit() > std::exp(-change / temperature)) return;
+        step.reversed = reversed;
+        for (int leg = 0; leg < 2; ++leg)
+            slots[step.before[leg]] = before[leg], slots[step.after[leg]] = after[leg];
+    }
+
+    // Depth counts as much as all one-qubit gates together, so slots weigh more the more long paths cross
+    // them. Returns what is being minimised.
+    double reweigh() {
+        constexpr double SOFTNESS = 1.5;
+        auto soft_max = [](double a, double b) {
+            return std::max(a, b) + SOFTNESS * std::log1p(std::exp(-std::abs(a - b) / SOFTNESS));
+        };
+        std::vector<double> length(slots.size()), to(slots.size()), from(slots.size()), depth(slots.size());
+        double total = 1, longest = 1, all_paths = 0;
+        for (size_t slot = 0; slot < slots.size(); ++slot) {
+            auto [pulses, phases] = count_pulses(slots[slot].physical(), slots[slot].slack);
+            total += length[slot] = pulses + basis.phase_price * phases;
+        }
+        for (const Step& step : steps) {
+            double soft = -1e9, hard = 0;
+            for (int slot : step.before)
+                soft = soft_max(soft, to[slot] + length[slot]),
+                hard = std::max(hard, depth[slot] + length[slot]);
+            for (int slot : step.after) to[slot] = soft + 1, depth[slot] = hard + 1;
+        }
+        for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+            double soft = -1e9;
+            for (int slot : step->after) soft = soft_max(soft, from[slot] + length[slot]);
+            for (int slot : step->before) from[slot] = soft + 1;
+        }
+        for (int slot : last_slot)
+            all_paths = soft_max(all_paths, to[slot] + length[slot]),
+            longest = std::max(longest, depth[slot] + length[slot]);
+        for (size_t slot = 0; slot < slots.size(); ++slot) {
+            double share = std::exp((to[slot] + length[slot] + from[slot] - all_paths) / SOFTNESS);
+            slots[slot].weight += 0.3 * (1 + std::min(4.0, share * total / longest) - slots[slot].weight);
+        }
+        return total * longest;
+    }
+
+public:
+    GaugeAnnealer(const Circuit& circuit, const Basis& basis, bool from_zero, uint64_t seed)
+        : basis(basis),
+          dressing(dressing_for(basis.entangler)),
+          trails{Bloch::of(dressing.before[0]), Bloch::of(dressing.before[1])},
+          leads{Bloch::of(dressing.after[0]), Bloch::of(dressing.after[1])},
+          random(seed),
+          slots(circuit.qubits, Slot{{}, {from_zero}}),
+          given(circuit.qubits),
+          last_slot(identity_permutation(circuit.qubits)) {
+        for (const Gate& gate : circuit.gates) {
+            if (gate.kind == Kind::LOCAL) {
+                Rotation& rotation = given[last_slot[gate.qubits[0]]];
+                rotation = gate.rotation * rotation;
+                continue;
+            }
+            Step step{&gate};
+            for (int qubit : gate.qubits) {
+                slots[last_slot[qubit]].slack.end = gate.kind == Kind::MEASURE || gate.kind == Kind::RESET;
+                step.before.push_back(last_slot[qubit]);
+                step.after.push_back(last_slot[qubit] = slots.size());
+                slots.push_back({{}, {gate.kind == Kind::RESET}});
+                given.emplace_back();
+            }
+            if (gate.kind == Kind::CZ) {
+                int a = gate.qubits[0], b = gate.qubits[1];
+                bool forward = basis.directions.contains({a, b}),
+                     backward = basis.directions.contains({b, a});
+                if (!forward && !backward) throw std::invalid_argument("a gate is not on a coupler");
+                step.reversible = forward && backward;
+                step.reversed = !forward;
+                for (int leg = 0; leg < 2; ++leg)
+                    dress(slots[step.before[leg]], slots[step.after[leg]], leg ^ step.reversed);
+            }
+            steps.push_back(std::move(step));
+        }
+        for (size_t slot = 0; slot < slots.size(); ++slot) slots[slot].rotation = Bloch::of(given[slot]);
+    }
+
+    void anneal(int sweeps) {
+        constexpr double HOT = 1.2, COLD = 0.15;
+        for (int sweep = 0; sweep < sweeps; ++sweep) {
+            if (sweep % 2) reweigh();
+            double temperature = sweep + 2 < sweeps ? HOT + (COLD - HOT) * sweep / sweeps : 1e-3;
+            for (Step& step : steps)
+                if (step.gate->kind == Kind::CZ) {
+                    visit(step, temperature);
+                } else if (step.gate->kind == Kind::RZ) {
+                    regauge(slots[step.before[0]], slots[step.after[0]]);
+                }
+        }
+    }
+
+    // Annealing knows no signs. They come back by following, on each wire, the gate that takes the given
+    // circuit so far to the new one: it passes each entangler, and is a sign wherever nothing can pass.
+    Listing listing(const Account& account) const {
+        Listing out{{}, account};
+        std::vector<Rotation> gauge(last_slot.size()), lead(last_slot.size());
+        auto write_slot = [&](int qubit, int slot, const Rotation& trail, bool passes) {
+            const Rotation rotation = slots[slot].rotation.lifted();
+            append_pulses(out, qubit, trail * rotation * lead[qubit], slots[slot].slack);
+            gauge[qubit] = rotation * gauge[qubit] * given[slot].inverse(), lead[qubit] = {};
+            if (passes)
+                out.account.make_polar(gauge[qubit]);
+            else
+                out.account.substitute(std::exchange(gauge[qubit], {}), {});
+        };
+        for (const Step& step : steps) {
+            const auto& qubits = step.gate->qubits;
+            if (step.gate->kind != Kind::CZ) {
+                for (size_t leg = 0; leg < qubits.size(); ++leg)
+                    write_slot(qubits[leg], step.before[leg], {}, step.gate->kind == Kind::RZ);
+                out.instructions.push_back(fence_or_phase(*step.gate));
+                continue;
+            }
+            bool flips[2];
+            for (int leg = 0; leg < 2; ++leg) {
+                write_slot(qubits[leg], step.before[leg], dressing.before[leg ^ step.reversed], true);
+                lead[qubits[leg]] = dressing.after[leg ^ step.reversed];
+                flips[leg] = gauge[qubits[leg]].flips_z();
+            }
+            // An X that passes a CZ leaves a Z on the other leg, which is i times a half turn.
+            for (int leg = 0; leg < 2; ++leg)
+                if (flips[1 - leg]) gauge[qubits[leg]] = gauge[qubits[leg]] * Rotation::half_turn(Z);
+            out.account.phase += dressing.phase - QUARTER * (flips[0] != flips[1]);
+            out.instructions.push_back({basis.entangler, {qubits[step.reversed], qubits[!step.reversed]}});
+        }
+        for (size_t qubit = 0; qubit < last_slot.size(); ++qubit)
+            write_slot(qubit, last_slot[qubit], {}, false);
+        return out;
+    }
+};
+
+}  // namespace
+
+Listing generic_instructions(const Circuit& circuit) {
+    std::vector<Instruction> out;
+    Account account = circuit.account;
+    for (const Gate& gate : circuit.gates) {
+        if (gate.kind == Kind::LOCAL) {
+            const Euler e(gate.rotation);
+            const double phi = wrapped(e.last - QUARTER), lambda = wrapped(e.first + QUARTER);
+            out.push_back({"u", gate.qubits, {e.tilt, phi, lambda}});
+            account.substitute(gate.rotation, Rotation::about(Z, phi) * Rotation::about(Y, e.tilt) *
+                                                  Rotation::about(Z, lambda));
+            account.phase -= (phi + lambda) / 2;
+        } else if (gate.kind == Kind::CZ || gate.kind == Kind::CCZ || gate.kind == Kind::SWAP) {
+            out.push_back({gate.kind == Kind::CZ    ? "cz"
+                           : gate.kind == Kind::CCZ ? "ccz"
+                                                    : "swap",
+                           gate.qubits});
+        } else {
+            out.push_back(fence_or_phase(gate));
+        }
+    }
+    return {std::move(out), account};
+}
+
+Listing native_instructions(const Circuit& circuit, const Basis& basis, bool from_zero, int sweeps,
+                            uint64_t seed) {
+    const Circuit plain = lowered(circuit);
+    GaugeAnnealer annealer(plain, basis, from_zero, seed);
+    annealer.anneal(sweeps);
+    return annealer.listing(plain.account);
+}

@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <queue>
+#include <tuple>
+
+#include "rewrite/schedule.hpp"
+
+namespace {
+
+int entangling_depth(const Circuit& circuit) {
+    std::vector<int> depth(circuit.qubits + 1);
+    for (const Gate& gate : circuit.gates) {
+        int start = 0;
+        for (int qubit : gate.qubits) start = std::max(start, depth[qubit]);
+        for (int qubit : gate.qubits) depth[qubit] = start + gate.cost();
+    }
+    return std::ranges::max(depth);
+}
+
+// For each task, the least time that the runs after it still need.
+std::vector<int> time_after(const Schedule& schedule) {
+    std::vector<int> after(schedule.tasks.size());
+    struct Wire {
+        int run = -1, longest = 0, least = 0, total = 0, beyond = 0;
+    };
+    std::vector<Wire> wires(schedule.runs.size());
+    for (size_t index = schedule.tasks.size(); index-- > 0;) {
+        const auto& task = schedule.tasks[index];
+        for (const auto& leg : task.legs) {
+            Wire& wire = wires[leg.wire];
+            if (wire.run != leg.run)
+                wire = {leg.run, 0, INT32_MAX, 0, std::max(wire.longest, wire.least + wire.total)};
+            after[index] = std::max(after[index], wire.beyond);
+        }
+        for (const auto& leg : task.legs) {
+            Wire& wire = wires[leg.wire];
+            wire.longest = std::max(wire.longest, after[index] + task.gate.cost());
+            wire.least = std::min(wire.least, after[index]);
+            wire.total += task.gate.cost();
+        }
+    }
+    return after;
+}
+
+}  // namespace
+
+// List scheduling: of the tasks that can start first, take the one with the most still to follow.
+Circuit rescheduled(const Circuit& circuit) {
+    const Schedule schedule(circuit);
+    const std::vector<int> after = time_after(schedule);
+    std::vector<int> blocked, free_at(schedule.runs.size()), left(schedule.runs.size());
+    for (const auto& task : schedule.tasks) blocked.push_back(task.legs.size());
+
+    Circuit out = circuit.emptied();
+    using Entry = std::tuple<int, int, int>;
+    std::priority_queue<Entry, std::vector<Entry>, std::greater<>> ready;
+    auto open_run = [&](int wire, int index) {
+        const auto& run = schedule.runs[wire][index];
+        out.gates.insert(out.gates.end(), run.prelude.begin(), run.prelude.end());
+        left[wire] = run.tasks.size();
+        for (int task : run.tasks)
+            if (--blocked[task] == 0) ready.emplace(0, -after[task], task);
+    };
+    for (size_t wire = 0; wire < schedule.runs.size(); ++wire) open_run(wire, 0);
+    while (!ready.empty()) {
+        auto [queued_at, priority, index] = ready.top();
+        ready.pop();
+        const auto& task = schedule.tasks[index];
+        int start = 0;
+        for (const auto& leg : task.legs) start = std::max(start, free_at[leg.wire]);
+        if (start > queued_at) {
+            ready.emplace(start, priority, index);
+            continue;
+        }
+        out.gates.push_back(task.gate);
+        for (const auto& leg : task.legs) {
+            free_at[leg.wire] = start + task.gate.cost();
+            if (--left[leg.wire] == 0) open_run(leg.wire, leg.run + 1);
+        }
+    }
+    out.gates.insert(out.gates.end(), schedule.tail.begin(), schedule.tail.end());
+    return entangling_depth(out) < entangling_depth(circuit) ? out : circuit;
+}

@@ -1,0 +1,1 @@
+"""Qiskit as a compiler: its baseline, its catalogue, and the adapter that runs its passes."""

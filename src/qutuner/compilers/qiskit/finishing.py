@@ -1,0 +1,92 @@
+"""The last steps for either compiler: fitting the device, scheduling, and the caller's circuit."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from qiskit import QuantumCircuit
+from qiskit.converters import dag_to_circuit
+from qiskit.passmanager import Task
+from qiskit.transpiler import StagedPassManager, TranspilerError
+from qiskit.transpiler.passes import GateDirection, Optimize1qGatesDecomposition
+
+from qutuner.circuits.cost import Cost, cost_of
+from qutuner.compilers.qiskit import presets
+from qutuner.compilers.qiskit.draft import Draft
+from qutuner.compilers.qiskit.free_angles import CarryParameters, ExpandStrayAngles
+from qutuner.devices import misfit
+from qutuner.devices.live import is_dead_one_way, live_target
+from qutuner.passes.entry import PassContext
+from qutuner.problem import Problem
+
+
+def translate(draft: Draft, context: PassContext) -> Draft:
+    """To the device's gates, directions and angle bounds, by its own translation stage."""
+    return draft.run(_translation(presets.level3(context)), routed=True)
+
+
+def fit(draft: Draft, context: PassContext) -> Draft:
+    """The draft, translated if it has to be. Raises if that is not enough."""
+    wanted = context.initial_layout
+    if wanted is not None and draft.starts[: len(wanted)] != wanted:
+        raise TranspilerError("the circuit does not start on the initial layout")
+    target, given = context.device.target, draft
+    if draft.angles.has_strays(draft.dag, target) or misfit(draft.dag, context.device) is not None:
+        draft = _without_strays(translate(draft, context), context)
+    draft = off_dead_directions(draft, context)
+    if draft is given and not draft.angles.parameters:
+        return draft
+    if lost := draft.angles.lost(draft.dag):
+        draft = translate(draft.run(CarryParameters(lost, draft.starts[0]), routed=True), context)
+    if (fault := misfit(draft.dag, context.device)) is not None:
+        raise TranspilerError(fault)
+    return draft
+
+
+def off_dead_directions(draft: Draft, context: PassContext) -> Draft:
+    """Turns round the gates on a coupler that is dead one way, unless the circuit needs a dead one anyway."""
+    target = context.device.target
+    if not is_dead_one_way(context.device) or not cost_of(draft.dag, target).uses_dead_coupler:
+        return draft
+    try:
+        turned = draft.run(GateDirection(None, target=live_target(context.device)), routed=True)
+    except TranspilerError:
+        return draft
+    return translate(turned, context).run(Optimize1qGatesDecomposition(target=target), routed=True)
+
+
+def cost_on_device(draft: Draft, problem: Problem) -> Cost:
+    # Only a backend's own scheduling stage adds instructions.
+    counted = circuit_of(draft, problem) if problem.device.scheduling_method else draft.dag
+    return cost_of(counted, problem.device.target)
+
+
+def circuit_of(draft: Draft, problem: Problem) -> QuantumCircuit:
+    """The draft with its layout, and with the source's name, metadata and free parameters."""
+    circuit, source = dag_to_circuit(draft.dag), problem.circuit
+    if problem.device.scheduling_method or "delay" in circuit.count_ops():
+        scheduling = presets.level3(PassContext.of(problem)).scheduling
+        circuit = circuit if scheduling is None else scheduling.run(circuit)
+    circuit._layout = draft.layout(source.qubits, source.qregs)
+    circuit.name, circuit.metadata = source.name, dict(source.metadata)
+    # One that only the source's phase holds is lost with it once a qubit is measured, but must stay bindable.
+    for parameter in source.parameters:
+        if not circuit.has_parameter(parameter):
+            circuit.global_phase += 0 * parameter
+    return circuit
+
+
+def _without_strays(draft: Draft, context: PassContext) -> Draft:
+    target = context.device.target
+    if not draft.angles.has_strays(draft.dag, target):
+        return draft
+    draft = translate(draft.run(ExpandStrayAngles(draft.angles, target), routed=True), context)
+    draft = draft.run(Optimize1qGatesDecomposition(target=target), routed=True)
+    if draft.angles.has_strays(draft.dag, target):
+        raise TranspilerError("a free angle can only go in a gate with bounds, which its values may not fit")
+    return draft
+
+
+@lru_cache(maxsize=16)
+def _translation(level3: StagedPassManager) -> Task:
+    return presets.stages(level3, "translation")

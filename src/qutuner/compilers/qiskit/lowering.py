@@ -1,0 +1,37 @@
+"""Turns user gates and high-level objects into the standard gates that every pass understands."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES
+from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.passmanager import FlowControllerLinear, Task
+from qiskit.transpiler.passes import HighLevelSynthesis, UnitarySynthesis
+
+from qutuner.compilers.qiskit.draft import Draft
+from qutuner.devices import Device
+
+LOWERED = frozenset(
+    {name for name, gate in get_standard_gate_name_mapping().items() if gate.num_qubits <= 3}
+    | {*CONTROL_FLOW_OP_NAMES, "barrier", "store", "break_loop", "continue_loop"}
+)
+
+
+def lower(draft: Draft, device: Device, from_zero: bool) -> Draft:
+    """Standard gates on up to three qubits stay whole, and so do the device's own instructions."""
+    if draft.dag.count_ops().keys() <= LOWERED:
+        return draft
+    return draft.run(_lowering(LOWERED.union(device.target.operation_names), from_zero))
+
+
+@lru_cache(maxsize=16)
+def _lowering(kept: frozenset[str], from_zero: bool) -> Task:
+    return FlowControllerLinear(
+        [
+            UnitarySynthesis(["u", "cx"], approximation_degree=1.0),
+            HighLevelSynthesis(
+                basis_gates=sorted(kept), qubits_initially_zero=from_zero, optimization_level=3
+            ),
+        ]
+    )

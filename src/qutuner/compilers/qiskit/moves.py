@@ -1,0 +1,145 @@
+"""A recipe for the Qiskit compiler, spelled out as moves from one draft to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from qiskit.passmanager import FlowControllerLinear
+from qiskit.transpiler import PassManager, TranspilerError
+from qiskit.transpiler.passes import GatesInBasis
+
+from qutuner.circuits.cost import cost_of
+from qutuner.compilers.prefixes import Move
+from qutuner.compilers.qiskit import presets
+from qutuner.compilers.qiskit.draft import Draft
+from qutuner.compilers.qiskit.finishing import off_dead_directions, translate
+from qutuner.compilers.qiskit.lowering import lower
+from qutuner.compilers.space import entry_for
+from qutuner.devices import misfit
+from qutuner.devices.live import live_target
+from qutuner.passes.entry import CatalogueEntry, PassContext, Stage
+from qutuner.steps import Steps
+
+STOCK_ROUTER = "Level3"
+Build = Callable[[PassContext], Any]
+
+
+def is_stock(steps: Steps) -> bool:
+    """Whether the recipe is Qiskit's own level 3, up to its optimisation stage."""
+    return steps.router == STOCK_ROUTER and not steps.before
+
+
+def routing_moves(
+    catalogue: Mapping[str, CatalogueEntry], steps: Steps, context: PassContext
+) -> list[Move[Draft]]:
+    """From the source to a circuit on the device."""
+    unseeded = replace(context, seed=0, stage=Stage.BEFORE)
+    seeded = replace(context, seed=steps.seed, stage=Stage.ROUTER)
+    if is_stock(steps):
+        # Nothing is made canonical here: the order of a graph's nodes can sway the passes that follow.
+        return [
+            Move("stock init", 0, lambda draft: draft.run(_built(presets.level3_init, unseeded))),
+            Move("stock routing", steps.seed, lambda draft: _stock_routing(draft, seeded), STOCK_ROUTER),
+        ]
+    router = entry_for(catalogue, steps.router, Stage.ROUTER)
+    moves = [Move[Draft]("lowering", 0, lambda draft: _lowered_source(draft, context))]
+    moves += [_before(entry_for(catalogue, name, Stage.BEFORE), unseeded) for name in steps.before]
+    if router.prepare is not None:
+        moves.append(_plain("preparation", router.name, router.prepare, unseeded))
+    moves.append(
+        _plain("routing", router.name, router.build, seeded if router.seeded else replace(seeded, seed=0))
+    )
+    moves.append(Move("translation", 0, lambda draft: _on_device(draft, context)))
+    return moves
+
+
+def after_moves(
+    catalogue: Mapping[str, CatalogueEntry], steps: Steps, context: PassContext
+) -> list[Move[Draft]]:
+    entries = (entry_for(catalogue, name, Stage.AFTER) for name in steps.after)
+    return [
+        _after(entry, replace(context, seed=steps.seed if entry.seeded else 0, stage=Stage.AFTER))
+        for entry in entries
+    ]
+
+
+def _stock_routing(draft: Draft, context: PassContext) -> Draft:
+    """Level 3's layout, routing and translation, unless its result would be on a dead coupler."""
+    target = context.device.target
+
+    def routed(effort: str) -> Draft:
+        return _as_written(translate(draft.run(presets.Routing(context, effort)), context), context)
+
+    stock = routed("stock")
+    if live_target(context.device) is target or not cost_of(stock.dag, target).uses_dead_coupler:
+        return stock
+    # Its optimisation stage ends with a search for a better placement.
+    cost = cost_of(stock.run(presets.level3_optimization(context), routed=True).dag, target)
+    if not cost.uses_dead_coupler:
+        return stock
+    live = off_dead_directions(routed("thorough"), context)
+    return stock if cost_of(live.dag, target).uses_dead_coupler else replace(live, dead_baseline=cost)
+
+
+def _lowered_source(draft: Draft, context: PassContext) -> Draft:
+    return _as_written(lower(draft, context.device, context.from_zero), context)
+
+
+def _as_written(draft: Draft, context: PassContext) -> Draft:
+    angles = draft.angles.allowing(draft.dag, context.device.target)
+    return draft if angles == draft.angles else replace(draft, angles=angles)
+
+
+def _on_device(draft: Draft, context: PassContext) -> Draft:
+    # A backend's own translation stage may do more than change gates, so it always runs.
+    if context.device.translation_method is None and misfit(draft.dag, context.device) is None:
+        return draft
+    return translate(draft, context).canonical()
+
+
+def _plain(part: str, name: str, build: Build, context: PassContext) -> Move[Draft]:
+    return Move(
+        f"{name} {part}", context.seed, lambda draft: draft.run(_built(build, context)).canonical(), name
+    )
+
+
+def _before(entry: CatalogueEntry, context: PassContext) -> Move[Draft]:
+    def apply(draft: Draft) -> Draft:
+        return lower(_run(entry, draft, context), context.device, context.from_zero).canonical()
+
+    return Move(f"{entry.name} before routing", 0, apply, entry.name)
+
+
+def _after(entry: CatalogueEntry, context: PassContext) -> Move[Draft]:
+    def apply(draft: Draft) -> Draft:
+        draft = _run(entry, draft, context)
+        outside = _built(_gates_in_basis, replace(context, seed=0))
+        outside.run(draft.dag)
+        if not outside.property_set["all_gates_in_basis"]:
+            draft = translate(draft, context)
+        return draft.canonical()
+
+    return Move(entry.name, context.seed, apply, entry.name)
+
+
+def _gates_in_basis(context: PassContext) -> GatesInBasis:
+    return GatesInBasis(target=context.device.target)
+
+
+def _run(entry: CatalogueEntry, draft: Draft, context: PassContext) -> Draft:
+    result = draft.run(_built(entry.build, context), routed=context.stage is Stage.AFTER)
+    if result.dag.count_ops().get("barrier", 0) < draft.dag.count_ops().get("barrier", 0):
+        raise TranspilerError(f"{entry.name} dropped a barrier")
+    return result
+
+
+@lru_cache(maxsize=512)
+def _built(build: Build, context: PassContext) -> Any:
+    """A pass, a list of passes or a pass manager, as one task that is built once."""
+    made = build(context)
+    if isinstance(made, PassManager):
+        return made.to_flow_controller()
+    return FlowControllerLinear(made) if isinstance(made, list) else made

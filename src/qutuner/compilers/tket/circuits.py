@@ -1,0 +1,272 @@
+"""Whole circuits to and from pytket.
+
+What pytket cannot hold faithfully (loops, switches, some conditions, delays, a device's own instructions)
+waits in a table, and a barrier marks its place. No pass moves a gate across that barrier.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from typing import Any
+
+from pytket import Bit, Circuit, OpType, Qubit
+from pytket import passes as tp
+from pytket.circuit import Command, Conditional, Op
+from qiskit import QuantumCircuit, QuantumRegister
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES, Barrier, CircuitInstruction, Measure, Reset
+from qiskit.converters import circuit_to_dag, dag_to_circuit
+from qiskit.passmanager import FlowControllerLinear, Task
+from qiskit.transpiler.passes import Decompose, UnitarySynthesis
+from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
+
+from qutuner.circuits.cost import tally
+from qutuner.circuits.kinds import measures
+from qutuner.circuits.tket.gates import is_scratch
+from qutuner.compilers.qiskit.draft import Draft
+from qutuner.compilers.qiskit.free_angles import FreeAngles
+from qutuner.compilers.qiskit.lowering import LOWERED
+from qutuner.compilers.qiskit.stretches import Gate, instruction
+from qutuner.compilers.tket.conditions import Condition, conditional_steps, in_blocks
+from qutuner.compilers.tket.gates import OP_TYPES, TO_KNOWN_GATES, add_unitary, standard_form
+from qutuner.compilers.tket.holding import release
+from qutuner.compilers.tket.symbols import Symbols
+from qutuner.compilers.tket.tools import barrier_data, exits_of, sequence
+from qutuner.problem import Problem
+
+_FIXED_GATES = (
+    "h",
+    "x",
+    "y",
+    "z",
+    "s",
+    "sdg",
+    "t",
+    "tdg",
+    "sx",
+    "cx",
+    "cy",
+    "cz",
+    "ch",
+    "swap",
+    "ccx",
+    "cswap",
+)
+_ROTATIONS = ("u", "rx", "ry", "rz", "p", "cp", "crx", "cry", "crz", "rxx", "ryy", "rzz")
+_NOT_GATES = ("measure", "reset", "delay", "break_loop", "continue_loop", *sorted(CONTROL_FLOW_OP_NAMES))
+_MARKER = re.compile(r"qutuner (\d+)((?: \d+-\d+)*)")
+_ORDER = Bit("order", 0)  # Every marker with a classical effect holds this bit, so they keep their order.
+
+
+@dataclass(frozen=True, eq=False)
+class TketDraft:
+    """Source qubit `i` enters `circuit` as `starts[i]` and leaves it as `ends[i]`. Spare qubits follow."""
+
+    circuit: Circuit
+    starts: tuple[Qubit, ...]
+    ends: tuple[Qubit, ...]
+    rounded: float = 0.0  # The most that passes have rounded away, as a distance between operators.
+    bounded: tuple[Op, ...] = ()  # Gates with a free angle in bounds, for which barriers stand until the end.
+    departure: str = ""  # Why this is not what pytket's passes alone would have given, if it is not.
+
+    @property
+    def size(self) -> int:
+        return self.circuit.n_gates
+
+    def signature(self) -> int:
+        # Equal circuits can differ in the order of their vertices, which sways passes, so none are merged.
+        return id(self)
+
+    def same_as(self, other: TketDraft) -> bool:
+        return self is other
+
+
+class Bridge:
+    """One problem's circuit as a pytket circuit, and the way back from anything compiled from that."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._source = problem.circuit
+        self._target = problem.device.target
+        self._held: list[CircuitInstruction] = []
+        self._symbols = Symbols()
+        self._phase: Any = 0.0
+        self._angles = FreeAngles.of(problem.circuit)
+        self._may_branch = measures(problem.circuit)  # pytket does not keep the phase of a branch.
+        if problem.native is not None and _is_static(problem.native):
+            self.draft = _from_native(problem.native)
+        else:
+            self.draft = self._from_qiskit(problem)
+
+    @property
+    def holds_blocks(self) -> bool:
+        """Whether some control flow is hidden from pytket, so that the gates in it are not yet routed."""
+        return any(step.is_control_flow() for step in self._held)
+
+    def to_qiskit(self, draft: TketDraft, width: int) -> Draft:
+        """On `width` wires, numbered as the draft's qubits are."""
+        circuit = release(draft.circuit, "bounded", draft.bounded) if draft.bounded else draft.circuit.copy()
+        sequence(tp.DecomposeBoxes(), TO_KNOWN_GATES).apply(circuit)
+        out = self._empty(width)
+        qubits, clbits = list(out.qubits), list(out.clbits)
+        phase = self._phase + self._symbols.radians(circuit.phase)
+        steps: list[tuple[Condition | None, CircuitInstruction]] = []
+        for command in circuit.get_commands():
+            op, condition = command.op, None
+            if isinstance(op, Conditional):
+                condition = tuple(clbits[bit.index[0]] for bit in command.args[: op.width]), op.value
+                op = op.op
+            step, extra = self._step(op, command, qubits, clbits)
+            if step is not None:
+                steps.append((condition, step))
+            if condition is None:
+                phase += extra
+        for step in in_blocks(steps, out) if any(c for c, _ in steps) else (step for _, step in steps):
+            out._append(step)
+        out.global_phase = phase
+        exits = exits_of(circuit)
+        starts = [qubit.index[0] for qubit in draft.starts]
+        ends = [exits[qubit].index[0] for qubit in draft.ends]
+        wires = _with_ancillas(starts, ends, self._source.num_qubits, width)
+        return Draft(circuit_to_dag(out, copy_operations=False), *wires, self._angles, draft.rounded)
+
+    def _step(
+        self, op: Op, command: Command, qubits: list[Any], clbits: list[Any]
+    ) -> tuple[CircuitInstruction | None, Any]:
+        """The command's instruction, if it has one, and the global phase that goes with it."""
+        op_type, wires = op.type, [qubit.index[0] for qubit in command.qubits]
+        if op_type == OpType.Measure:
+            return CircuitInstruction(Measure(), [qubits[wires[0]]], [clbits[command.args[-1].index[0]]]), 0.0
+        if op_type == OpType.Reset:
+            return CircuitInstruction(Reset(), [qubits[wires[0]]]), 0.0
+        if op_type == OpType.Barrier:
+            on = [qubits[wire] for wire in wires]
+            if self._held and (marker := _MARKER.fullmatch(barrier_data(op))):
+                return self._held[int(marker[1])].replace(qubits=on), 0.0
+            return CircuitInstruction(Barrier(len(on)), on) if on else None, 0.0
+        radians = [self._symbols.radians(turns) for turns in op.params]
+        if op_type == OpType.Phase:
+            return None, radians[0]
+        name, angles, phase = standard_form(op_type, radians)
+        return instruction(Gate(name, angles, wires), qubits), phase
+
+    def _empty(self, width: int) -> QuantumCircuit:
+        source = self._source
+        name = "q"
+        while any(register.name == name for register in source.cregs):
+            name += "_"
+        empty = QuantumCircuit(QuantumRegister(width, name), source.clbits, *source.cregs)
+        for variable in source.iter_input_vars():
+            empty.add_input(variable)
+        for variable in source.iter_declared_vars():
+            empty.add_uninitialized_var(variable)
+        for stretch in source.iter_declared_stretches():
+            empty.add_stretch(stretch)
+        return empty
+
+    def _from_qiskit(self, problem: Problem) -> TketDraft:
+        source = problem.circuit
+        own = sorted(name for name in self._target.operation_names if name.startswith(("measure_", "reset_")))
+        unrolling = _unrolling((*_FIXED_GATES, *_ROTATIONS, "unitary", *_NOT_GATES, *own))
+        # Translation leaves a gate that is in a provider's rule unopened, and finds no rule that leads back.
+        vendors = Decompose([name for name in self._target.operation_names if name not in (*LOWERED, *own)])
+        draft = Draft.of(source).run(
+            FlowControllerLinear([vendors, unrolling]) if vendors.gates_to_decompose else unrolling
+        )
+        unrolled = dag_to_circuit(draft.dag)
+        self._angles = self._angles.allowing(draft.dag, self._target)
+        ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)
+        index = dict(zip(unrolled.qubits, ranks, strict=True)) | {c: i for i, c in enumerate(unrolled.clbits)}
+        circuit = Circuit(source.num_qubits, source.num_clbits)
+        for step in unrolled.data:
+            wires = [index[qubit] for qubit in step.qubits]
+            if step.name in OP_TYPES or step.name in ("measure", "reset"):
+                self._add(step, circuit, index)
+            elif step.name == "unitary":
+                add_unitary(circuit, step.matrix, wires)
+            elif step.name == "barrier" and step.label is None:
+                circuit.add_barrier(wires)
+            elif self._may_branch and (branches := conditional_steps(step)):
+                for (bits, value), inner in branches:
+                    tested = [index[bit] for bit in bits]
+                    self._add(inner, circuit, index, condition_bits=tested, condition_value=value)
+            else:
+                self._hold(step, circuit, wires)
+        self._phase = unrolled.global_phase
+        qubits = tuple(Qubit(rank) for rank in ranks)
+        return TketDraft(circuit, qubits, qubits, draft.rounded)
+
+    def _add(self, step: CircuitInstruction, circuit: Circuit, index: dict[Any, int], **only_if: Any) -> None:
+        name, wires = step.name, [index[wire] for wire in (*step.qubits, *step.clbits)]
+        if name in OP_TYPES:
+            bounded = (
+                step.is_parameterized() and name in self._target and self._target.gate_has_angle_bounds(name)
+            )
+            angles = [self._symbols.half_turns(angle, verbatim=bounded) for angle in step.params]
+            circuit.add_gate(OP_TYPES[name], angles, wires, **only_if)
+        else:
+            circuit.add_gate(OpType.Measure if step.clbits else OpType.Reset, wires, **only_if)
+
+    def _hold(self, step: CircuitInstruction, circuit: Circuit, wires: list[int]) -> None:
+        units: list[Qubit | Bit] = [Qubit(wire) for wire in wires]
+        if step.clbits or step.is_control_flow() or not wires:
+            circuit.add_bit(_ORDER, reject_dups=False)
+            units += circuit.bits
+        blocks = step.operation.blocks if step.is_control_flow() else ()
+        gates = (on for block in blocks for name, on in tally(block) if name not in ("barrier", *_NOT_GATES))
+        pairs = sorted({pair for on in gates for pair in combinations(sorted(on), 2)})
+        circuit.add_barrier(units, f"qutuner {len(self._held)}" + "".join(f" {a}-{b}" for a, b in pairs))
+        self._held.append(step)
+
+
+def pairs_in_marker(data: str) -> list[tuple[int, int]]:
+    """Which of a marker's qubits meet in a gate inside it, so that a router can bring them together."""
+    marker = _MARKER.fullmatch(data)
+    return [(int(a), int(b)) for a, b in re.findall(r"(\d+)-(\d+)", marker[2] if marker else "")]
+
+
+@lru_cache(maxsize=8)
+def _unrolling(basis: tuple[str, ...]) -> Task:
+    translation = generate_translation_passmanager(
+        None, list(basis), approximation_degree=1.0, qubits_initially_zero=False
+    )
+    wide = UnitarySynthesis(["u", "cx"], approximation_degree=1.0, min_qubits=3)
+    return FlowControllerLinear([translation.to_flow_controller(), wide])
+
+
+def _pytket_order(circuit: QuantumCircuit) -> list[int]:
+    """Each qubit's place when registers are sorted by name, as in the circuit that level 2 would be given."""
+    places = [[(r.name, i) for r, i in circuit.find_bit(qubit).registers] for qubit in circuit.qubits]
+    order = sorted(range(len(places)), key=places.__getitem__)
+    return sorted(range(len(order)), key=order.__getitem__)
+
+
+def _is_static(native: Circuit) -> bool:
+    """Whether nothing but measurements and barriers touches a bit, and no angle is free."""
+    flat = native.copy()
+    tp.DecomposeBoxes().apply(flat)
+    if flat.is_symbolic() or any(map(is_scratch, native.bits)):
+        return False
+    return all(
+        command.op.type in (OpType.Measure, OpType.Barrier) or len(command.args) == len(command.qubits)
+        for command in flat.get_commands()
+    )
+
+
+def _from_native(native: Circuit) -> TketDraft:
+    """The caller's own circuit, boxes and all, with its units numbered in order."""
+    circuit = native.copy()
+    qubits = tuple(Qubit(index) for index in range(circuit.n_qubits))
+    names = dict(zip(circuit.qubits, qubits, strict=True))
+    circuit.rename_units(names | {bit: Bit(index) for index, bit in enumerate(circuit.bits)})
+    return TketDraft(circuit, qubits, qubits)
+
+
+def _with_ancillas(
+    starts: list[int], ends: list[int], owned: int, width: int
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The source's qubits, then every other wire in order. Those that the circuit lacks stay in place."""
+    end_of = dict(zip(starts, ends, strict=True))
+    entries = (*starts[:owned], *sorted(set(range(width)) - set(starts[:owned])))
+    return entries, tuple(end_of.get(wire, wire) for wire in entries)

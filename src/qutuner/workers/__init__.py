@@ -1,0 +1,1 @@
+"""Processes that compile and check, and can be killed."""
