@@ -31,11 +31,11 @@ from qutuner.pipeline.fingerprints import fingerprint_of
 from qutuner.pipeline.label import CHECK_S, score_of
 from qutuner.pipeline.tables import read_table
 from qutuner.problem import Problem
-from qutuner.search.moves import Moves
+from qutuner.search.budget import Limits
+from qutuner.search.loop import search
 from qutuner.search.offline import Session
-from qutuner.search.pace import Limits
-from qutuner.search.plans import PLANS
-from qutuner.search.run import search
+from qutuner.search.policies.moves import Moves
+from qutuner.search.policies.presets import POLICIES
 from qutuner.search.startup import start_up
 from qutuner.steps import Steps
 from qutuner.workers.pool import shared_pool
@@ -108,8 +108,8 @@ def by_time(problem: Problem, bundle: Bundle, with_models: bool) -> float:
     pool, workers = shared_pool(), usable_cores()
     pool.warm(workers + 1)
     space = compiler.space(problem, preset)
-    outcome = search(pool, workers, compiler, problem, space, PLANS[preset], Limits(BUDGET_S), suggest)
-    return outcome.verdict.trial.score
+    outcome = search(pool, workers, compiler, problem, space, POLICIES[preset], Limits(BUDGET_S), suggest)
+    return outcome.winner.trial.score
 
 
 def with_and_without(problem: Problem, bundle: Bundle) -> dict[str, float]:

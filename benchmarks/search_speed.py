@@ -34,8 +34,8 @@ from qutuner.compilers import get_compiler
 from qutuner.devices import load_device
 from qutuner.passes.entry import Stage
 from qutuner.problem import Problem
-from qutuner.search.moves import Moves
 from qutuner.search.offline import Session
+from qutuner.search.policies.moves import Moves
 from qutuner.steps import Steps
 
 CANDIDATES = 60

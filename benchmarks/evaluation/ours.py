@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import time
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,11 @@ from qutuner.models.index import Neighbourhood
 from qutuner.models.manifest import read_manifest
 from qutuner.models.selector import Selector
 from qutuner.problem import Problem
-from qutuner.search.moves import Moves
+from qutuner.search.budget import Limits
+from qutuner.search.loop import search
 from qutuner.search.offline import Session
-from qutuner.search.pace import Limits
-from qutuner.search.plans import PLANS
-from qutuner.search.run import search
+from qutuner.search.policies.moves import Moves
+from qutuner.search.policies.presets import POLICIES
 from qutuner.search.startup import start_up
 from qutuner.steps import Steps
 from qutuner.workers.pool import shared_pool
@@ -77,7 +77,7 @@ class Variant(Tuner):
     ranked: bool = True
     candidates: int | None = None
     corpus_share: float | None = None
-    plan: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)  # Of the policy.
 
     def __call__(self, problem: Problem, compiler: str, means: Means) -> Attempt:
         folder = shipped_bundle(compiler, problem.objective, self.preset)
@@ -95,12 +95,12 @@ class Variant(Tuner):
             changed = replace(selector, manifest=manifest, index=index)
             return changed.suggest(features, problem.from_zero, ranked=self.ranked)
 
-        limits, plan = Limits(self.budget_s), replace(PLANS[self.preset], **self.plan)
+        limits, policy = Limits(self.budget_s), partial(POLICIES[self.preset], **self.settings)
         space = engine.space(problem, self.preset)
         outcome = search(
-            pool, workers, engine, problem, space, plan, limits, suggest if self.retrieval else list
+            pool, workers, engine, problem, space, policy, limits, suggest if self.retrieval else list
         )
-        placed = Placed.of(outcome.verdict.compiled.unpack())
+        placed = Placed.of(outcome.winner.compiled.unpack())
         seconds = time.monotonic() - limits.started
         notes = {"seconds": seconds, "evaluations": len(outcome.tried)}
         return Attempt(placed, notes)

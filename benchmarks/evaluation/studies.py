@@ -27,7 +27,7 @@ OTHER_DEVICES = ("fake_brooklyn", "fake_fez")
 CORPUS_SHARES = (1.0, 0.6, 0.2, 0.02)
 
 _paper, _quick = partial(Variant, "paper", 15.0), partial(Variant, "default", 1.0)
-_NO_REFINEMENT = {"perturbations": 0, "max_steps": 0}
+_NO_REFINEMENT = {"max_steps": 0}
 
 
 @dataclass(frozen=True)
@@ -47,23 +47,23 @@ PAPER_ABLATIONS = {
     f"{PAPER}, whole": _paper(),
     f"{PAPER}, static retrieval": _paper(retrieval="static"),
     f"{PAPER}, no ranker": _paper(ranked=False),
-    f"{PAPER}, no refinement": _paper(plan=_NO_REFINEMENT),
+    f"{PAPER}, no refinement": _paper(settings=_NO_REFINEMENT),
     f"{PAPER}, no models": _paper(retrieval=None),
 }
 QUICK_ABLATIONS = {
     f"{QUICK}, whole": _quick(),
     f"{QUICK}, static retrieval": _quick(retrieval="static"),
     f"{QUICK}, no ranker": _quick(ranked=False),
-    f"{QUICK}, no refinement": _quick(plan=_NO_REFINEMENT),
+    f"{QUICK}, no refinement": _quick(settings=_NO_REFINEMENT),
     f"{QUICK}, no models": _quick(retrieval=None),
 }
 SENSITIVITY = {
     f"{PAPER}, as shipped": _paper(),
     **{f"{PAPER}, k = {k}": _paper(candidates=k) for k in (5, 20)},
-    **{f"{PAPER}, {count} initial samples": _paper(plan={"perturbations": count}) for count in (5, 20)},
+    **{f"{PAPER}, {count} initial samples": _paper(settings={"perturbations": count}) for count in (5, 20)},
     **{
         f"{PAPER}, {steps} iterations, patience {patience}": _paper(
-            plan={"max_steps": steps, "patience": patience}
+            settings={"max_steps": steps, "patience": patience}
         )
         for steps, patience in ((10, 2), (40, 10))
     },

@@ -24,7 +24,7 @@ from qutuner.objectives import OBJECTIVES
 from qutuner.passes.entry import Assumption, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.search.options import MAX_SEED, one_of, problem_of, whole_number
-from qutuner.search.referee import TRUSTED_METHOD, unchecked_warning
+from qutuner.search.winner import TRUSTED_METHOD, unchecked_warning
 from qutuner.steps import Steps
 from qutuner.workers.jobs import check_result
 

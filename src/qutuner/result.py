@@ -18,7 +18,7 @@ from qutuner.errors import InputError
 from qutuner.models.manifest import Manifest
 from qutuner.problem import Problem
 from qutuner.recipe import Recipe, in_callers_form
-from qutuner.search.referee import Outcome
+from qutuner.search.winner import Outcome
 from qutuner.verify import Verification
 
 
@@ -108,15 +108,15 @@ def result_of(
     bundle: Manifest,
     started: float,
 ) -> Result:
-    verdict, reference = outcome.verdict, outcome.ledger.reference
+    winner, reference = outcome.winner, outcome.trials.reference
     assert reference is not None
-    compiled = verdict.compiled.unpack()
+    compiled = winner.compiled.unpack()
     recipe = Recipe(
         compiler=compiler.name,
         preset=preset,
         objective=problem.objective,
         qubits_initially_zero=problem.from_zero,
-        steps=verdict.trial.steps,
+        steps=winner.trial.steps,
         seed=problem.seed,
         # Qubits that a file names belong to that file, and not to every circuit that the recipe is for.
         initial_layout=None if problem.initial_layout == source.layout else problem.initial_layout,
@@ -127,22 +127,22 @@ def result_of(
     return Result(
         circuit=in_callers_form(compiled, source),
         compiled=compiled,
-        score=verdict.trial.score,
-        cost=verdict.trial.cost,
+        score=winner.trial.score,
+        cost=winner.trial.cost,
         baseline_cost=reference,
-        baseline_stand_in=verdict.stand_in,
+        baseline_stand_in=outcome.stand_in,
         recipe=recipe,
-        verification=verdict.level,
-        verification_method=verdict.method,
+        verification=winner.level,
+        verification_method=winner.method,
         evaluations=len(outcome.tried),
         device=problem.device.name,
         compiler_version=compiler.version,
         bundle_name=bundle.name,
         bundle_version=bundle.version,
-        history=tuple(outcome.ledger.history(verdict.trial)),
-        known_state_gates_removed=verdict.compiled.known_state_gates_removed,
+        history=tuple(outcome.trials.history(winner.trial)),
+        known_state_gates_removed=winner.compiled.known_state_gates_removed,
         killed=outcome.killed,
         interrupted=outcome.interrupted,
-        warnings=(*source.warnings, *verdict.warnings, *interruption),
+        warnings=(*source.warnings, *winner.warnings, *interruption),
         seconds=time.monotonic() - started,
     )

@@ -55,15 +55,15 @@ class TuneAfterRouting(TransformationPass):
         from qutuner.compilers import get_compiler
         from qutuner.devices import load_device
         from qutuner.objectives import OBJECTIVES
-        from qutuner.search.ledger import NOISE_ALLOWED
+        from qutuner.search.budget import Limits
         from qutuner.search.options import problem_of
-        from qutuner.search.pace import Limits
-        from qutuner.search.plans import PLANS
+        from qutuner.search.trials import NOISE_ALLOWED
         from qutuner.workers.pool import shared_pool
         from qutuner.workers.threads import usable_cores
 
         pool, compiler, device = shared_pool(), get_compiler("qiskit"), load_device(self._target)
-        from qutuner.search.run import search
+        from qutuner.search.loop import search
+        from qutuner.search.policies.learned import LearnedPolicy
 
         # `transpile` says |0...0> unless told otherwise, so that is no sign of the caller's consent.
         source = read_circuit(dag_to_circuit(dag))
@@ -72,13 +72,15 @@ class TuneAfterRouting(TransformationPass):
         space = compiler.space(problem, "default")
         baseline = space.baseline
         starts = tuple(replace(baseline, after=steps.after) for steps in space.starts)
-        space = replace(space, before=(), routers=(baseline.router,), starts=starts, free_seed=False)
+        space = replace(
+            space, before=(), routers=(baseline.router,), starts=starts, free_seed=False, quickest=None
+        )
         limits = Limits(max_evaluations=EVALUATIONS, hang_s=LONGEST_CANDIDATE_S)
-        outcome = search(pool, usable_cores(), compiler, problem, space, PLANS["default"], limits)
+        outcome = search(pool, usable_cores(), compiler, problem, space, LearnedPolicy, limits)
         if outcome.interrupted:
             raise KeyboardInterrupt
 
-        tuned, given = outcome.verdict.compiled, cost_of(dag, device.target)
+        tuned, given = outcome.winner.compiled, cost_of(dag, device.target)
         is_quiet = tuned.cost.log_fidelity >= NOISE_ALLOWED * given.log_fidelity
         gains = is_quiet and OBJECTIVES["gates"].score(tuned.cost, given) > 0
         if not gains and given.uses_dead_coupler <= tuned.cost.uses_dead_coupler:
@@ -99,5 +101,5 @@ class TuneAfterRouting(TransformationPass):
             self.property_set["final_layout"] = (
                 moved if earlier is None else earlier.compose(moved, dag.qubits)
             )
-        warn(outcome.verdict.warnings)
+        warn(outcome.winner.warnings)
         return result

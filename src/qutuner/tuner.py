@@ -10,13 +10,13 @@ from typing import Any
 
 from qutuner.circuits.features import features_of
 from qutuner.compilers import get_compiler
+from qutuner.compilers.interface import PRESETS
 from qutuner.devices import load_device
 from qutuner.errors import warn
 from qutuner.recipe import source_of
 from qutuner.result import Progress, Result, result_of, ticker
+from qutuner.search.budget import Limits
 from qutuner.search.options import one_of, problem_of, worker_count
-from qutuner.search.pace import Limits
-from qutuner.search.plans import PLANS
 from qutuner.search.startup import find_bundle, start_up
 from qutuner.steps import Steps
 from qutuner.workers.pool import shared_pool
@@ -41,13 +41,13 @@ def tune(
 ) -> Result:
     """Compile `circuit` for `backend`, never worse than Qiskit's level 3 or TKET's level 2, and check it.
 
-    `budget_s` bounds the call, apart from a first call's start-up and a baseline that takes longer.
+    `budget_s` bounds the call, apart from a first call's start-up. Only a first valid circuit is waited for.
     `max_evaluations` alone gives a repeatable search. With neither, the default preset takes up to 10 s.
     The result does the same to every input state and every qubit, unless `qubits_initially_zero` or
     `measured_bits_only` asks for less. Bad input raises `InputError`.
     """
-    plan = PLANS[one_of("preset", preset, PLANS)]
-    limits, workers = Limits.of(plan, budget_s, max_evaluations), worker_count(workers)
+    limits = Limits.of(one_of("preset", preset, PRESETS), budget_s, max_evaluations)
+    workers = worker_count(workers)
     tick = ticker(on_progress, limits.budget_s)
     folder = find_bundle(bundle, compiler, objective, preset)
 
@@ -61,14 +61,15 @@ def tune(
     reading_s = time.monotonic() - started
 
     engine, models = get_compiler(compiler), start_up(pool, workers, folder)
-    from qutuner.search.run import search  # Only now, so that bad input is refused without loading torch.
+    from qutuner.search.loop import search  # Only now, so that bad input is refused without loading torch.
+    from qutuner.search.policies.presets import POLICIES
 
     def suggest() -> list[Steps]:
         return models.suggest(features_of(problem.circuit), problem.from_zero)
 
     limits = replace(limits, started=time.monotonic() - reading_s)
     space = engine.space(problem, preset)
-    outcome = search(pool, workers, engine, problem, space, plan, limits, suggest, tick)
+    outcome = search(pool, workers, engine, problem, space, POLICIES[preset], limits, suggest, tick)
     result = result_of(outcome, source, problem, engine, preset, models.manifest, limits.started)
     warn(result.warnings)
     return result

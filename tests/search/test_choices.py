@@ -11,15 +11,15 @@ from qutuner.compilers.interface import Space
 from qutuner.objectives import OBJECTIVES
 from qutuner.passes.entry import Stage
 from qutuner.search.admission import Admission, Slot
-from qutuner.search.families import Families
+from qutuner.search.policies.families import Families
 from qutuner.search.ledger import Ledger
-from qutuner.search.moves import MAX_REPEATS, Moves
+from qutuner.search.policies.moves import MAX_REPEATS, Moves
 from qutuner.search.opening import Opening
-from qutuner.search.pace import Limits, Pace
+from qutuner.search.budget import Limits, Pace
 from qutuner.search.plans import Plan
 from qutuner.search.screening import Screening
-from qutuner.search.splices import Splice, Splices
-from qutuner.search.surrogate import Surrogate, encode
+from qutuner.search.policies.splices import Splice, Splices
+from qutuner.search.policies.surrogate import Surrogate, encode
 from qutuner.steps import Steps
 
 BASELINE = Steps((), "stock", 0, ("loop",))

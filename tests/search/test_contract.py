@@ -16,8 +16,9 @@ from qiskit.transpiler.passes import ALAPScheduleAnalysis, PadDynamicalDecouplin
 import qutuner
 from qutuner import stage_plugin
 from qutuner.circuits.cost import Cost
+from qutuner.compilers.interface import Space
 from qutuner.objectives import OBJECTIVES
-from qutuner.search.ledger import Ledger
+from qutuner.search.trials import Trials
 from qutuner.steps import Steps
 
 WAYS = [("qiskit", "default"), ("qiskit", "paper"), ("pytket", "default"), ("pytket", "paper")]
@@ -111,7 +112,7 @@ def test_the_first_result_keeps_off_a_dead_coupler_that_the_compiler_uses(compil
     for qubit in (*range(4), *range(4)):
         circuit.ry(0.3 + qubit, qubit)
         circuit.cz(qubit, (qubit + 1) % 4)
-    result = qutuner.tune(circuit, ring, compiler=compiler, budget_s=0.001)
+    result = qutuner.tune(circuit, ring, compiler=compiler, max_evaluations=1)
 
     assert result.baseline_cost.uses_dead_coupler and not result.cost.uses_dead_coupler
     assert "dead coupler" in result.report()["baseline_stand_in"]
@@ -120,11 +121,11 @@ def test_the_first_result_keeps_off_a_dead_coupler_that_the_compiler_uses(compil
 
 def test_a_result_with_fewer_gates_does_not_win_if_it_is_noisier():
     baseline, noisy, quiet = (Steps((), router, 0, ()) for router in ("Level3", "Beam", "Sabre"))
-    ledger = Ledger(OBJECTIVES["gates"], baseline, frozenset())
-    ledger.add(noisy, Cost(5, 10, 10, -1.02), 0.0)
-    ledger.add(baseline, Cost(10, 10, 10, -1.0), 0.0)
-    ledger.add(quiet, Cost(8, 10, 10, -1.005), 0.0)
-    assert (ledger.leader.steps, ledger.noisy_challenger().steps) == (quiet, noisy)
+    trials = Trials(OBJECTIVES["gates"], Space((), (), (), baseline, (), True), lambda name: False)
+    trials.add(noisy, Cost(5, 10, 10, -1.02), 0.0)
+    trials.add(baseline, Cost(10, 10, 10, -1.0), 0.0)
+    trials.add(quiet, Cost(8, 10, 10, -1.005), 0.0)
+    assert (trials.leader.steps, trials.noisy_challenger().steps) == (quiet, noisy)
 
 
 def test_a_result_is_moved_to_quiet_qubits_before_it_wins(circuit):

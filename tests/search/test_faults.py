@@ -11,9 +11,9 @@ from qutuner import InputError
 from qutuner.compilers.qiskit.compiler import QiskitCompiler
 from qutuner.devices import load_device
 from qutuner.problem import Problem
-from qutuner.search.pace import Limits
-from qutuner.search.plans import PLANS
-from qutuner.search.run import search
+from qutuner.search.budget import Limits
+from qutuner.search.policies.presets import POLICIES
+from qutuner.search.loop import search
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def run(faulty_pool, circuit, backend):
             starts=tuple(replace(plain, after=after) for after in starts),
         )
         return search(
-            faulty_pool, 2, compiler, problem, space, PLANS["default"], Limits(**limits), on_tick=on_tick
+            faulty_pool, 2, compiler, problem, space, POLICIES["default"], Limits(**limits), on_tick=on_tick
         )
 
     return run
@@ -44,16 +44,16 @@ def run(faulty_pool, circuit, backend):
 @pytest.mark.parametrize("name", ["Wrong", "WrongAndUntrusted"])
 def test_a_wrong_pass_scores_best_and_never_wins(run, circuit, name, limits):
     outcome = run([name], **limits)
-    winner = outcome.verdict.trial
+    winner = outcome.winner.trial
 
-    tempting = max(trial.score for trial in outcome.ledger.trials.values() if name in trial.steps.names)
+    tempting = max(trial.score for trial in outcome.trials if name in trial.steps.names)
     assert tempting > 0
     assert name not in winner.steps.names
-    assert name in outcome.ledger.avoided
+    assert name in outcome.trials.avoided
     assert winner.score >= 0
-    assert outcome.verdict.level in ("proved", "sampled")
-    assert max(score for _, score in outcome.ledger.history(winner)) == winner.score
-    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+    assert outcome.winner.level in ("proved", "sampled")
+    assert max(score for _, score in outcome.trials.history(winner)) == winner.score
+    assert_same_meaning(circuit, outcome.winner.compiled.unpack())
 
 
 def test_hanging_crashing_and_raising_passes_do_not_break_the_budget(run, circuit):
@@ -64,15 +64,15 @@ def test_hanging_crashing_and_raising_passes_do_not_break_the_budget(run, circui
     assert time.monotonic() - started < 4 + 1  # A deadline, so a slow machine does less and ends as soon.
     assert {"Hangs", "Crashes"} <= set(outcome.killed)
     assert len(ticks) > 5
-    assert outcome.verdict.trial.score >= 0
-    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+    assert outcome.winner.trial.score >= 0
+    assert_same_meaning(circuit, outcome.winner.compiled.unpack())
 
 
 def test_a_pass_that_fails_is_named_and_then_avoided(run):
     outcome = run(["Hangs", "Crashes", "Raises"], max_evaluations=40, hang_s=3)
 
     assert {"Hangs", "Crashes"} <= set(outcome.killed)
-    assert {"Hangs", "Crashes", "Raises"} <= outcome.ledger.avoided
+    assert {"Hangs", "Crashes", "Raises"} <= outcome.trials.avoided
     assert len(outcome.tried) > 20
     for name in ("Hangs", "Crashes", "Raises"):
         assert not any(name in steps.names for steps in outcome.tried[12:])
@@ -81,23 +81,23 @@ def test_a_pass_that_fails_is_named_and_then_avoided(run):
 def test_only_the_baseline_may_overrun(run, circuit):
     outcome = run([], baseline_ends_with=["Dawdles"], budget_s=1)
 
-    assert outcome.ledger.baseline.found_s >= 2
-    assert all(t.found_s < 2 for t in outcome.ledger.trials.values() if t is not outcome.ledger.baseline)
-    assert outcome.verdict.trial.score >= 0
-    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+    assert outcome.trials.baseline.found_s >= 2
+    assert all(t.found_s < 2 for t in outcome.trials if t is not outcome.trials.baseline)
+    assert outcome.winner.trial.score >= 0
+    assert_same_meaning(circuit, outcome.winner.compiled.unpack())
 
 
 def test_a_wrong_baseline_is_replaced_and_reported(run, circuit):
     outcome = run([], baseline_ends_with=["Wrong"] * 12, max_evaluations=3)
 
-    assert outcome.verdict.trial is not outcome.ledger.baseline
-    assert "failed its check" in outcome.verdict.warnings[0]
-    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+    assert outcome.winner.trial is not outcome.trials.baseline
+    assert "failed its check" in outcome.winner.warnings[0]
+    assert_same_meaning(circuit, outcome.winner.compiled.unpack())
 
 
 def test_a_baseline_whose_worker_is_killed_is_compiled_again(run, circuit):
     outcome = run([], baseline_ends_with=["CrashesOnce"], max_evaluations=1)
-    assert_same_meaning(circuit, outcome.verdict.compiled.unpack())
+    assert_same_meaning(circuit, outcome.winner.compiled.unpack())
     with pytest.raises(InputError, match="crashed"):
         run([], baseline_ends_with=["Crashes"], max_evaluations=1)
 

@@ -62,15 +62,15 @@ def test_ctrl_c_gives_the_best_so_far_and_a_killed_caller_leaves_no_process(tmp_
     assert_all_end(family)
 
 
-def test_a_pool_whose_nursery_was_killed_starts_another():
+def test_a_pool_whose_fork_server_was_killed_starts_another():
     pool = Pool()
     try:
         pool.warm(1)
-        nursery = psutil.Process(pool.nursery_pid)
-        family = [nursery, *nursery.children()]
-        nursery.kill()
+        fork_server = psutil.Process(pool.fork_server_pid)
+        family = [fork_server, *fork_server.children()]
+        fork_server.kill()
         assert_all_end(family[1:])
         worker = pool.replace(*pool.lease(1))
-        assert worker.connection.recv()[0].name == "HELLO"
+        assert worker.connection.recv()[0].name == "STARTED"
     finally:
         pool.close()

@@ -12,7 +12,7 @@ from qutuner.circuits.placed import Placed
 from qutuner.pipeline.label import score_of
 from qutuner.problem import Problem
 from qutuner.search.offline import Session
-from qutuner.search.surrogate import one_thread, warm_up
+from qutuner.search.policies.surrogate import one_thread, warm_up
 from qutuner.steps import Steps
 from qutuner.workers.pool import shared_pool
 from qutuner.workers.threads import usable_cores

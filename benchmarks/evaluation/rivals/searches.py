@@ -20,7 +20,7 @@ from gpytorch.mlls import ExactMarginalLogLikelihood
 from benchmarks.evaluation.rivals.evaluator import Evaluator, evaluator
 from benchmarks.evaluation.terms import SEED, Attempt, Means
 from qutuner.problem import Problem
-from qutuner.search.moves import MAX_REPEATS, Moves
+from qutuner.search.policies.moves import MAX_REPEATS, Moves
 from qutuner.steps import Steps
 from qutuner.workers.threads import usable_cores
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from qutuner.search.ledger import Ledger, Trial
-from qutuner.search.pace import Pace
-from qutuner.steps import Steps
-from qutuner.workers.dispatcher import Seat
+from qutuner.search.budget import Budget
+from qutuner.search.efforts import derived
+from qutuner.search.forecast import Forecast
+from qutuner.search.trials import Trial, Trials
+from qutuner.steps import Steps, name_of
+from qutuner.workers.tasks import BorrowedWorker
 
-_NEAR_THE_LEAD = 1.2  # Times the leader's cost.
+NEAR_THE_LEAD = 1.2  # Times the leader's cost.
 
 
 @dataclass(frozen=True)
@@ -21,69 +22,93 @@ class Proposal:
     parent: Trial | None = None
     predicted_s: float = 0.0
     is_refinement: bool = False
+    screened: bool = False  # It may be dropped once it is routed.
+    step_share: float = 0.5  # Of the budget, after which a pass other than its router is killed.
+    within_s: float | None = None  # When to cut its anytime steps short, if before the search ends.
 
 
 @dataclass(frozen=True)
 class Slot:
     """A free worker and the time it has. With no budget, the worker is not known yet."""
 
-    seat: Seat | None
+    worker: BorrowedWorker | None
     within_s: float
 
 
+def is_near(trial: Trial, best: Trial, factor: float = NEAR_THE_LEAD) -> bool:
+    return 1 - trial.score <= factor * (1 - best.score)
+
+
 class Admission:
-    def __init__(self, ledger: Ledger, pace: Pace, baseline: Steps, quicker: Mapping[str, str]) -> None:
-        self._ledger = ledger
-        self._pace = pace
+    """Knows what has been proposed and what is running."""
+
+    def __init__(self, trials: Trials, budget: Budget, forecast: Forecast, baseline: Steps) -> None:
+        self.issued = 0
+        self.pending = 0
+        self._trials, self._budget, self._forecast = trials, budget, forecast
         self._baseline = baseline
-        self._quicker = quicker
         self._seen = {baseline}
         self._running: Counter[str] = Counter()
+        self._running_low: Counter[str] = Counter()  # Routers at no more than their default effort.
         self._best_by_router: dict[str, Trial] = {}
 
     def issue(self, steps: Steps) -> None:
         self._seen.add(steps)
-        self._running.update(steps.names)
+        self.issued += 1
+        self._count(steps, 1)
 
     def settle(self, steps: Steps, trial: Trial | None) -> None:
-        self._running.subtract(steps.names)
-        best = self._best_by_router.get(steps.router)
+        self._count(steps, -1)
+        best = self._best_by_router.get(router := name_of(steps.router))
         if trial is not None and (best is None or trial.score > best.score):
-            self._best_by_router[steps.router] = trial
+            self._best_by_router[router] = trial
 
     def must_wait(self, steps: Steps) -> bool:
         """Whether a job that is running will make this one cheaper, or show it to be a waste."""
-        if self._ledger.baseline is None and replace(steps, after=self._baseline.after) == self._baseline:
+        baseline = self._baseline
+        if self._trials.baseline is None and (steps.before, steps.router) == (
+            baseline.before,
+            baseline.router,
+        ):
             return True
-        quicker = self._quicker.get(steps.router, "")
-        if self._running[quicker] and quicker not in self._best_by_router:
+        if self._is_high_and_untried(steps.router) and self._running_low[name_of(steps.router)]:
             return True
-        return any(self._running[name] and self._pace.may_be_slow(name) for name in steps.names)
+        return any(self._running[name_of(step)] and self._forecast.may_be_slow(step) for step in steps.names)
 
-    def rehearsal(self, steps: Steps) -> Steps | None:
-        """The recipe with the quick form of its router, until one form has been timed.
-
-        The long form can take ten times its forecast, and so lose a worker for most of a short budget.
-        """
-        quicker = self._quicker.get(steps.router)
-        if quicker and self._pace.timed and self._best_by_router.keys().isdisjoint((quicker, steps.router)):
-            return replace(steps, router=quicker)
-        return None
+    def low_effort_first(self, steps: Steps) -> Steps | None:
+        """Under a budget, the recipe with its router at the default effort, until it has a result."""
+        if not self._budget.timed or not self._is_high_and_untried(steps.router):
+            return None
+        efforts = self._forecast.efforts
+        return replace(steps, router=efforts.set(steps.router, efforts.of(name_of(steps.router))))
 
     def admit(self, steps: Steps | None, move: str, parent: Trial | None, slot: Slot) -> Proposal | None:
-        if steps is None or steps in self._seen or steps in self._ledger.trials:
+        """A high effort runs only where a low one came near the lead."""
+        if steps is None or self._is_far_behind(steps.router):
             return None
-        if self.must_wait(steps) or self._is_hopeless(steps.router):
+        return self.admit_any_effort(steps, move, parent, slot)
+
+    def admit_any_effort(self, steps: Steps, move: str, parent: Trial | None, slot: Slot) -> Proposal | None:
+        trials, steps = self._trials, derived(steps, parent.steps if parent else None)
+        if steps in self._seen or steps in trials.by_recipe or self.must_wait(steps):
             return None
-        predicted_s = self._pace.predict_s(steps, slot.seat)
-        # Until something beats the baseline, a try that may come too late is better than an idle worker.
-        hope = 0.5 if self._ledger.leader in (None, self._ledger.baseline) else 1.0
+        predicted_s = self._forecast.recipe_s(steps, slot.worker)
+        # Until something beats the floor, a try that may come too late is better than an idle worker.
+        hope = 0.5 if trials.leader in (None, trials.floor) else 1.0
         return Proposal(steps, move, parent, predicted_s) if hope * predicted_s < slot.within_s else None
 
-    def _is_hopeless(self, router: str) -> bool:
-        """A longer run of a router that is far behind."""
-        leader = self._ledger.leader
-        quick = self._best_by_router.get(self._quicker.get(router, ""))
-        if leader is None or quick is None or leader.steps.router == router:
+    def _count(self, steps: Steps, change: int) -> None:
+        self.pending += change
+        for step in steps.names:
+            self._running[name_of(step)] += change
+        if not self._forecast.efforts.is_high(steps.router):
+            self._running_low[name_of(steps.router)] += change
+
+    def _is_high_and_untried(self, router: str) -> bool:
+        return self._forecast.efforts.is_high(router) and name_of(router) not in self._best_by_router
+
+    def _is_far_behind(self, router: str) -> bool:
+        leader, best = self._trials.leader, self._best_by_router.get(name_of(router))
+        if leader is None or best is None or not self._forecast.efforts.is_high(router):
             return False
-        return 1 - quick.score > _NEAR_THE_LEAD * (1 - leader.score)
+        return name_of(leader.steps.router) != name_of(router) and not is_near(best, leader)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.kinds import kinds_of
@@ -12,13 +13,14 @@ from qutuner.compilers.interface import Space
 from qutuner.errors import InputError
 from qutuner.passes.entry import Stage
 from qutuner.problem import Problem
-from qutuner.search.pace import Limits
-from qutuner.search.plans import PLANS, Plan
+from qutuner.search.baseline import baseline_task
+from qutuner.search.budget import Limits
 from qutuner.steps import Steps
 from qutuner.verify import Verification
-from qutuner.workers.dispatcher import Crew, Fate, Task, prefixes
-from qutuner.workers.jobs import Compile, Compiled, Evaluate, Job, Profile, Verify
+from qutuner.workers.dispatcher import Dispatcher
+from qutuner.workers.jobs import Compile, Compiled, Evaluate, Evaluated, Job, Profile, Verify
 from qutuner.workers.pool import Pool, shared_pool
+from qutuner.workers.tasks import Status, Task, prefixes
 
 
 class Session:
@@ -41,33 +43,35 @@ class Session:
         self._problem = problem
         self._compiler = get_compiler(compiler_name)
         self.space = self._compiler.space(problem, preset)
-        self._plan = PLANS[preset]
+        self._preset = preset
         self._workers = workers
         self._baseline_cap_s = baseline_cap_s
         self._pool = pool or shared_pool()
         self._memo: dict[Job, Task] = {}
 
     def __enter__(self) -> Session:
-        self._crew = Crew(self._pool, self._workers, self._compiler.name, self._problem)
+        self._dispatcher = Dispatcher(self._pool, self._workers, self._compiler.name, self._problem)
         try:
-            (task,) = self._run([Compile(self.space.baseline, is_baseline=True)], self._baseline_cap_s)
-            if task.fate is not Fate.DONE:
+            task = replace(baseline_task(self.space, self._workers), cap_s=self._baseline_cap_s)
+            self._dispatcher.run([task])
+            if task.status is not Status.DONE:
                 raise InputError(f"this circuit cannot be compiled for the device: {task.value}")
         except BaseException:
-            self._crew.close()
+            self._dispatcher.close()
             raise
         self.baseline_cost = task.value.cost
-        self._memo[Compile(self.space.baseline)] = task
-        self._memo[Evaluate(self.space.baseline)] = replace(task, value=self.baseline_cost)
+        baseline = self.space.baseline
+        self._memo[task.job] = self._memo[Compile(baseline)] = task
+        self._memo[Evaluate(baseline)] = replace(task, value=Evaluated(baseline, self.baseline_cost))
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._crew.close()
+        self._dispatcher.close()
 
     def evaluate(self, steps_list: Sequence[Steps], cap_s: float) -> list[Cost | None]:
         """Each recipe's cost, or None if it raised, crashed or was killed."""
         tasks = self._run([Evaluate(steps) for steps in steps_list], cap_s)
-        return [task.value if task.fate is Fate.DONE else None for task in tasks]
+        return [task.value.cost if task.status is Status.DONE else None for task in tasks]
 
     def profile(self, cap_s: float) -> dict[str, tuple[Cost, Cost] | None]:
         """Costs without and with each pass, keyed "stage:name". None if it fails or is too slow."""
@@ -76,7 +80,7 @@ class Session:
         parts = zip(Stage, (space.before, routers, space.after), strict=True)
         jobs = [Profile(stage, name) for stage, names in parts for name in names]
         tasks = self._run([job for job in jobs if not self._is_hopeless(job.name, cap_s)], cap_s)
-        costs = {task.job: task.value for task in tasks if task.fate is Fate.DONE}
+        costs = {task.job: task.value for task in tasks if task.status is Status.DONE}
         return {f"{job.stage}:{job.name}": costs.get(job) for job in jobs}
 
     def optimise(
@@ -91,24 +95,28 @@ class Session:
         least_evaluations: int = 0,
     ) -> list[tuple[Steps, Cost | None]]:
         """The baseline, then every recipe tried. One that failed, or leans on a refuted pass, has None."""
-        from qutuner.search.run import Search  # It loads torch, which profiling does without.
+        # These load torch, which profiling does without.
+        from qutuner.search.loop import Search
+        from qutuner.search.policies.labelling import LABELLING_POLICIES
 
-        plan = Plan(
-            random_starts=random_starts,
+        policy = partial(
+            LABELLING_POLICIES[self._preset],
             max_steps=max_steps,
             patience=patience,
+            random_starts=random_starts,
             least_evaluations=least_evaluations,
-            guided_share=self._plan.guided_share,
         )
         problem = replace(self._problem, objective=objective)
         space = replace(self.affordable(cap_s), starts=tuple(starts))
         limits = Limits(hang_s=cap_s, last_start_s=max_seconds)
-        outcome = Search(self._crew, self._compiler, problem, space, plan, limits, memo=self._memo).run()
+        outcome = Search(self._dispatcher, self._compiler, problem, space, limits, memo=self._memo).run(
+            policy
+        )
         if outcome.interrupted:
             raise KeyboardInterrupt
-        ledger = outcome.ledger
-        believed = {steps: trial.cost for steps, trial in ledger.trials.items() if ledger.is_believed(trial)}
-        every = dict.fromkeys((space.baseline, *outcome.tried, *ledger.trials))
+        trials = outcome.trials
+        believed = {trial.steps: trial.cost for trial in trials if trials.is_believed(trial)}
+        every = dict.fromkeys((space.baseline, *outcome.tried, *trials.by_recipe))
         return [(steps, believed.get(steps)) for steps in every]
 
     def affordable(self, cap_s: float) -> Space:
@@ -119,12 +127,12 @@ class Session:
     def seconds(self, steps: Steps) -> float:
         """What an evaluated recipe would take with nothing cached, or how long it ran before it failed."""
         task = self._memo[Evaluate(steps)]
-        if task.fate is not Fate.DONE:
+        if task.status is not Status.DONE:
             return task.seconds
         by_name: dict[str, float] = {}
         by_prefix: dict[object, float] = {}
         for job, other in self._memo.items():
-            if isinstance(job, Evaluate) and other.fate is Fate.DONE:
+            if isinstance(job, Evaluate) and other.status is Status.DONE:
                 for name, prefix in zip(job.steps.names, prefixes(job.steps), strict=True):
                     if name in other.step_seconds:
                         by_name[name] = other.step_seconds[name]
@@ -136,14 +144,14 @@ class Session:
 
     def compiled(self, steps: Steps, cap_s: float) -> Compiled | None:
         (task,) = self._run([Compile(steps)], cap_s)
-        return task.value if task.fate is Fate.DONE else None
+        return task.value if task.status is Status.DONE else None
 
     def verified(self, steps: Steps, cap_s: float) -> Verification | None:
         """How sure the recipe's result is. None if it is wrong, or unchecked and not of trusted passes."""
         if (compiled := self.compiled(steps, cap_s)) is None:
             return None
         (checked,) = self._run([Verify(steps, compiled)], cap_s)
-        if checked.fate is Fate.DONE and checked.value.check.same is not None:
+        if checked.status is Status.DONE and checked.value.check.same is not None:
             return checked.value.check.level
         kinds = kinds_of(self._problem.circuit)
         trusted = all(kinds <= self._compiler.catalogue[name].trusted_for for name in steps.names)
@@ -158,5 +166,5 @@ class Session:
 
     def _run(self, jobs: Sequence[Job], cap_s: float) -> list[Task]:
         new = [Task(job, cap_s) for job in dict.fromkeys(jobs) if job not in self._memo]
-        self._memo.update((task.job, task) for task in self._crew.run(new))
+        self._memo.update((task.job, task) for task in self._dispatcher.run(new))
         return [self._memo[job] for job in jobs]

@@ -6,9 +6,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 from qutuner.circuits.cost import Cost
-from qutuner.search.ledger import Ledger, Trial
+from qutuner.search.trials import Trial, Trials
 from qutuner.steps import Steps
-from qutuner.workers.jobs import Evaluate, Screen
+from qutuner.workers.jobs import Evaluated, Screen
 
 _UNKNOWN_SHRINKAGE = 0.55
 
@@ -16,29 +16,30 @@ _UNKNOWN_SHRINKAGE = 0.55
 class Screening:
     """Learns the shrinkage of recipes: the share of a routed circuit's cost that is left at the end."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, trials: Trials) -> None:
+        self._trials = trials
         self._routed: dict[Steps, Cost] = {}
         self._shrinkages: defaultdict[object, list[float]] = defaultdict(list)
 
-    def job(self, steps: Steps) -> Evaluate:
-        ledger = self._ledger
-        if not steps.after or (replace(steps, after=()) in self._routed and ledger.leader is not None):
-            return Evaluate(steps)
-        if ledger.leader is None or ledger.reference is None:
-            return Screen(steps)
+    def screen(self, steps: Steps) -> Screen | None:
+        trials = self._trials
+        if not steps.after or (replace(steps, after=()) in self._routed and trials.leader is not None):
+            return None
+        if trials.leader is None or trials.reference is None:
+            return Screen()
         hoped, _ = self._shrinkage(steps)
-        return Screen(steps, ledger.reference, 1 - (1 - ledger.leader.score) / hoped)
+        return Screen(trials.reference, 1 - (1 - trials.leader.score) / hoped)
 
-    def record(self, steps: Steps, routed: Cost | None, cost: Cost | None, found_s: float) -> Trial:
-        ledger, bare = self._ledger, replace(steps, after=())
+    def record(self, evaluated: Evaluated, found_s: float) -> Trial:
+        steps, cost, routed = evaluated
+        trials, bare = self._trials, replace(steps, after=())
         if routed is not None:
             self._routed[bare] = routed
         if cost is None:
             assert routed is not None
-            return ledger.add_estimate(steps, routed, self._shrinkage(steps)[1], found_s)
-        trial = ledger.add(steps, cost, found_s)
-        if bare in self._routed and (before := 1 - ledger.score(self._routed[bare])) > 0:
+            return trials.add_estimate(steps, routed, self._shrinkage(steps)[1], found_s)
+        trial = trials.add(steps, cost, found_s)
+        if bare in self._routed and (before := 1 - trials.score(self._routed[bare])) > 0:
             for key in _keys(steps):
                 self._shrinkages[key].append((1 - trial.score) / before)
         return trial

@@ -37,9 +37,10 @@ def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> P
 
 
 def start_up(pool: Pool, workers: int, folder: Path) -> Bundle:
-    """Load the models here while the nursery loads the compilers. Later calls return at once."""
+    """Load the models here while the fork server loads the compiler. Later calls return at once."""
+    pool.load_compiler(read_manifest(folder).compiler)
     pool.prepare(workers + 1)
-    from qutuner.search.surrogate import warm_up
+    from qutuner.search.policies.surrogate import warm_up
 
     warm_up()
     bundle = _warmed(load_bundle(folder))
@@ -49,7 +50,7 @@ def start_up(pool: Pool, workers: int, folder: Path) -> Bundle:
 
 @lru_cache(maxsize=8)
 def _warmed(bundle: Bundle) -> Bundle:
-    from qutuner.search.surrogate import one_thread
+    from qutuner.search.policies.surrogate import one_thread
 
     circuit = QuantumCircuit(2)
     circuit.cx(0, 1)

@@ -21,7 +21,7 @@ from qutuner.circuits.write import dump_circuit, qasm3_warnings
 from qutuner.devices import Device, device_by_name, device_from_description
 from qutuner.errors import InputError, QuTunerWarning
 from qutuner.result import Progress, Result
-from qutuner.search.plans import PLANS
+from qutuner.search.budget import DEFAULT_BUDGET_S
 from qutuner.service.generated import tuner_pb2 as api
 from qutuner.tuner import tune
 
@@ -64,7 +64,7 @@ def budget_for(options: api.Options, max_budget_s: float, time_left_s: float) ->
         return min(options.budget_s, fits_s)
     if options.HasField("max_evaluations"):
         return None  # The caller wants a repeatable result, which no clock may shape.
-    if (default_s := PLANS[options.preset or "default"].default_budget_s) is not None:
+    if (default_s := DEFAULT_BUDGET_S[options.preset or "default"]) is not None:
         return min(default_s, max_budget_s, fits_s)
     return None if fits_s == math.inf else min(max_budget_s, fits_s)
 

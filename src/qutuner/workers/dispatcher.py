@@ -1,4 +1,4 @@
-"""The workers that one call has borrowed: it hands them jobs, and kills those that overstay."""
+"""Hands jobs to the workers that one call has borrowed, and kills those that overstay."""
 
 from __future__ import annotations
 
@@ -6,84 +6,25 @@ import contextlib
 import math
 import sys
 import time
-from dataclasses import dataclass, field, replace
-from enum import Enum, auto
+from dataclasses import replace
 from functools import lru_cache
 from multiprocessing.connection import wait
 from typing import Any
 
 import cloudpickle
 
-from qutuner.circuits.copying import pickled
 from qutuner.circuits.equivalences import packed_rules
 from qutuner.devices import Device
 from qutuner.errors import InputError
 from qutuner.problem import Problem
-from qutuner.steps import Steps
-from qutuner.workers.jobs import Compile, Compiled, Job, Profile, Screen
-from qutuner.workers.pool import Pool, Worker
-from qutuner.workers.worker import Say, Setup
+from qutuner.workers.jobs import Compiled, Evaluated, Profile
+from qutuner.workers.pool import Pool
+from qutuner.workers.tasks import BorrowedWorker, Prefix, Status, Task, prefixes
+from qutuner.workers.worker import Message, Setup, pack_problem
 
 _DEVICES_KEPT = 8
 _FAILED_STARTS_ALLOWED = 2
-_PARTING_GRACE_S = 0.03  # A job about to finish is cheaper to wait for than its worker is to replace.
-
-
-class Fate(Enum):
-    DONE = auto()
-    RAISED = auto()
-    KILLED = auto()
-    CRASHED = auto()
-
-
-@dataclass(eq=False)
-class Task:
-    """A job, its limits, and what became of it. `step` is the pass that ran last."""
-
-    job: Job
-    cap_s: float = math.inf
-    step_caps_s: dict[str, float] = field(default_factory=dict)
-    fate: Fate | None = None
-    value: Any = None
-    step: str = ""
-    step_seconds: dict[str, float] = field(default_factory=dict)
-    started: float = math.inf
-    step_started: float = math.inf
-    seconds: float = 0.0
-    crashes: int = 0
-
-    @property
-    def kill_at(self) -> float:
-        return min(self.started + self.cap_s, self.step_started + self.step_caps_s.get(self.step, math.inf))
-
-
-def prefixes(steps: Steps) -> list[tuple[object, ...]]:
-    """A key for the circuit after each of `steps.names`."""
-    chain = (*steps.before, (steps.router, steps.seed), *steps.after)
-    return [chain[: length + 1] for length in range(len(chain))]
-
-
-@dataclass(eq=False)
-class Seat:
-    """A worker, and what it holds for this call."""
-
-    worker: Worker
-    peers: list[Seat] = field(repr=False)
-    briefed: bool = False
-    ready: bool = False
-    has_baseline_prefix: bool = False
-    task: Task | None = None
-    held: set[tuple[object, ...]] = field(default_factory=set)
-    last_used: float = 0.0
-
-    def cached_steps(self, steps: Steps) -> int:
-        """How many of the recipe's first steps this worker has already run."""
-        return sum(prefix in self.held for prefix in prefixes(steps))
-
-    def should_leave(self, steps: Steps) -> bool:
-        """Whether it would have to route a circuit that a working peer holds."""
-        routed = prefixes(steps)[len(steps.before)]
-        return routed not in self.held and any(peer.task and routed in peer.held for peer in self.peers)
+_CLOSING_GRACE_S = 0.03  # A job about to finish is cheaper to wait for than its worker is to replace.
 
 
 @lru_cache(maxsize=_DEVICES_KEPT)
@@ -94,8 +35,8 @@ def _packed_device(device: Device) -> bytes:
         raise InputError(f"{device.name} cannot be copied to a worker process: {error}") from error
 
 
-class Crew:
-    """Runs up to `size` jobs at once. A spare worker stands by to take over from a killed one."""
+class Dispatcher:
+    """Runs up to `size` jobs at once. A spare worker takes urgent ones, or the place of a killed one."""
 
     def __init__(self, pool: Pool, size: int, compiler: str, problem: Problem, spare: bool = False) -> None:
         self.size = size
@@ -103,18 +44,21 @@ class Crew:
         self._compiler = compiler
         self._device = problem.device
         try:
-            self._problem = pickled(replace(problem, device=None))  # type: ignore[arg-type]
+            self._problem = pack_problem(problem)
         except Exception as error:
             raise InputError(f"the circuit cannot be copied to a worker process: {error}") from error
         self._rules = packed_rules()
         self._baseline_prefix: bytes | None = None
-        self._baseline_keys: list[tuple[object, ...]] = []
+        self._baseline_keys: list[Prefix] = []
         self._queue: list[Task] = []
         self._failed_starts = 0
-        self._seats: list[Seat] = []
-        self._seats += [Seat(worker, self._seats) for worker in pool.lease(size + spare)]
+        self._imported: set[str] = set()
+        self._has_result = False
+        self._workers: list[BorrowedWorker] = []
+        pool.load_compiler(compiler)
+        self.add_workers(size + spare)
 
-    def __enter__(self) -> Crew:
+    def __enter__(self) -> Dispatcher:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -122,91 +66,118 @@ class Crew:
 
     @property
     def running(self) -> list[Task]:
-        return [seat.task for seat in self._seats if seat.task]
+        return [worker.task for worker in self._workers if worker.task]
 
-    def free_seat(self, use_spare: bool = False) -> Seat | None:
+    def free_workers(self) -> list[BorrowedWorker]:
+        return [w for w in self._workers if w.has_problem and w.task is None and not w.low_priority]
+
+    def free_worker(self, use_spare: bool = False) -> BorrowedWorker | None:
         """The worker that finished last, since it holds the newest prefixes."""
-        if len(self.running) >= self.size and not use_spare:
+        if not use_spare and sum(bool(w.task) and not w.low_priority for w in self._workers) >= self.size:
             return None
-        return max(self.free_seats(), key=lambda seat: seat.last_used, default=None)
+        return max(self.free_workers(), key=lambda worker: worker.last_used, default=None)
 
-    def start(self, task: Task, seat: Seat | None = None) -> None:
+    def add_workers(self, count: int) -> None:
+        self._workers += [BorrowedWorker(process, self._workers) for process in self._pool.lease(count)]
+
+    def start(self, task: Task, worker: BorrowedWorker | None = None) -> None:
         """By default on the free worker that holds most of the recipe."""
-        job = task.job
-        seat = seat or max(
-            self.free_seats(),
-            key=lambda seat: (
-                0 if isinstance(job, Profile) else seat.cached_steps(job.steps),
-                seat.last_used,
-            ),
+        steps = None if isinstance(task.job, Profile) else task.job.steps
+        worker = worker or max(
+            self.free_workers(), key=lambda w: (w.cached_steps(steps) if steps else 0, w.last_used)
         )
         prefix = None
-        if self._baseline_prefix is not None and not seat.has_baseline_prefix:
-            prefix, seat.has_baseline_prefix = self._baseline_prefix, True
-        seat.task = task
+        needs_prefix = steps and self._baseline_keys and self._baseline_keys[-1] in prefixes(steps)
+        if needs_prefix and not worker.has_baseline_prefix:
+            prefix, worker.has_baseline_prefix = self._baseline_prefix, True
+        worker.task, task.worker = task, worker
         task.started = task.step_started = time.monotonic()
-        self._send(seat, (task.job, prefix))
+        self._send(worker, (task.job, prefix))
 
     def enqueue(self, task: Task) -> None:
         self._queue.append(task)
 
+    def withdraw(self, task: Task) -> bool:
+        """Take a task off the queue. False if it has started."""
+        if queued := task in self._queue:
+            self._queue.remove(task)
+        return queued
+
+    def cancel(self, task: Task) -> None:
+        """End a task that is no longer wanted. `poll` does not report it."""
+        if not self.withdraw(task) and task.worker and task.status is None:
+            self._replace(task.worker, Status.KILLED)
+
+    def lower_priority(self, task: Task) -> None:
+        """Leave a running task only the processor time that no other wants, and fill its place."""
+        if (worker := task.worker) and worker.task is task and not worker.low_priority:
+            worker.low_priority = True
+            worker.process.lower_priority()
+            self.add_workers(1)
+
+    def renew(self, worker: BorrowedWorker) -> None:
+        """Replace an idle worker, which is the only way to give all of its memory back."""
+        if worker in self._workers and worker.task is None:
+            self._replace(worker, Status.KILLED)
+
     def run(self, tasks: list[Task]) -> list[Task]:
         self._queue += tasks
-        while any(task.fate is None for task in tasks):
+        while any(task.status is None for task in tasks):
             self.poll(1.0)
         return tasks
 
     def poll(self, timeout_s: float) -> list[Task]:
         """Wait for news, for at most `timeout_s`, and return the tasks that ended."""
-        for seat in self._seats:
-            if seat.worker.greeted and not seat.briefed:
-                self._brief(seat)
+        self._send_problems()
         self._dispatch()
         running = self.running
         wake = min([timeout_s, *(task.kill_at - time.monotonic() for task in running)])
-        speaking = wait([seat.worker.connection for seat in self._seats], max(wake, 0))
-        for index, seat in enumerate(self._seats):
-            if seat.worker.connection in speaking and not self._listen(seat):
-                self._replace(index, Fate.CRASHED)
-            elif seat.task and time.monotonic() >= seat.task.kill_at and not seat.worker.connection.poll():
-                self._replace(index, Fate.KILLED)
+        readable = wait([worker.process.connection for worker in self._workers], max(wake, 0))
+        for worker in list(self._workers):
+            connection = worker.process.connection
+            if connection in readable and not self._receive(worker):
+                self._replace(worker, Status.CRASHED)
+            elif worker.task and time.monotonic() >= worker.task.kill_at and not connection.poll():
+                self._replace(worker, Status.KILLED)
         self._dispatch()
-        return [task for task in running if task.fate]
+        return [task for task in running if task.status]
 
     def close(self) -> None:
         """Give the workers back, replacing any that is still busy."""
         self._queue.clear()
         try:
-            give_up = time.monotonic() + _PARTING_GRACE_S
-            while any(map(self._is_busy, self._seats)) and (left := give_up - time.monotonic()) > 0:
+            give_up = time.monotonic() + _CLOSING_GRACE_S
+            while any(w.is_busy for w in self._workers) and (left := give_up - time.monotonic()) > 0:
                 self.poll(left)
         finally:
-            seats, self._seats = self._seats, []
-            for seat in seats:
-                if self._is_busy(seat):
-                    seat.worker = self._pool.replace(seat.worker)
-                elif seat.ready:
-                    self._send(seat, None)
-            seats.sort(key=lambda seat: (not seat.worker.greeted, -seat.last_used))
-            self._pool.release([seat.worker for seat in seats])
-
-    @staticmethod
-    def _is_busy(seat: Seat) -> bool:
-        return seat.task is not None or seat.briefed != seat.ready
-
-    def free_seats(self) -> list[Seat]:
-        return [seat for seat in self._seats if seat.ready and seat.task is None]
+            workers, self._workers = self._workers, []
+            for worker in workers:
+                if worker.is_busy or worker.low_priority:  # Only root may raise a priority again.
+                    worker.process = self._pool.replace(worker.process)
+                elif worker.has_problem:
+                    self._send(worker, None)
+            workers.sort(key=lambda worker: (worker.process.pid is None, -worker.last_used))
+            self._pool.release([worker.process for worker in workers])
+            self._pool.preload(self._imported)
 
     def _dispatch(self) -> None:
-        while self._queue and len(self.running) < self.size and self.free_seats():
+        while self._queue and self.free_worker(self._queue[0].may_use_spare):
             self.start(self._queue.pop(0))
 
-    def _send(self, seat: Seat, message: object) -> None:
+    def _send(self, worker: BorrowedWorker, message: object) -> None:
         with contextlib.suppress(ConnectionError):  # The next poll finds the worker dead.
-            seat.worker.connection.send(message)
+            worker.process.connection.send(message)
 
-    def _brief(self, seat: Seat) -> None:
-        known, fingerprint = seat.worker.devices, self._device.fingerprint
+    def _send_problems(self) -> None:
+        """Loading a long circuit takes a core, so the spare worker waits until the first jobs have theirs."""
+        wanted = max(self.size, len(self.running) + sum(task.may_use_spare for task in self._queue))
+        for worker in self._workers:
+            has_enough = not self._has_result and sum(w.was_sent_problem for w in self._workers) >= wanted
+            if worker.process.pid is not None and not worker.was_sent_problem and not has_enough:
+                self._send_problem(worker)
+
+    def _send_problem(self, worker: BorrowedWorker) -> None:
+        known, fingerprint = worker.process.devices, self._device.fingerprint
         device = None if fingerprint in known else _packed_device(self._device)
         if device is not None and len(known) >= _DEVICES_KEPT:
             known.clear()
@@ -214,65 +185,68 @@ class Crew:
             self._compiler, self._problem, fingerprint, device, frozenset(known), tuple(sys.path), self._rules
         )
         known.add(fingerprint)
-        seat.briefed = True
-        self._send(seat, setup)
+        worker.was_sent_problem = True
+        self._send(worker, setup)
 
-    def _listen(self, seat: Seat) -> bool:
+    def _receive(self, worker: BorrowedWorker) -> bool:
         """Take one message. False if the worker has died."""
         try:
-            word, payload, said_at = seat.worker.connection.recv()
+            message, payload, sent_at = worker.process.connection.recv()
         except (EOFError, OSError):
             return False
-        task = seat.task
-        if word is Say.HELLO:
-            seat.worker.greeted = True
-            self._brief(seat)
-        elif word is Say.READY:
-            seat.ready, self._failed_starts = True, 0
-            seat.held.update(self._baseline_keys)
+        task = worker.task
+        if message is Message.STARTED:
+            worker.process.pid = payload
+        elif message is Message.IMPORTING:
+            self._imported.add(payload)
+        elif message is Message.READY:
+            worker.has_problem, self._failed_starts = True, 0
+            worker.cached.update(self._baseline_keys)
         elif task is None:
-            seat.worker.devices.clear()  # The device may not have arrived.
+            worker.process.devices.clear()  # The device may not have arrived.
             raise InputError(
                 f"a worker process cannot load the circuit, the device or the equivalence rules: {payload}. "
                 "Make sure that their classes can be pickled and imported."
             )
         else:
-            spent = said_at - task.step_started
+            spent = sent_at - task.step_started
             task.step_seconds[task.step] = max(task.step_seconds.get(task.step, 0.0), spent)
-            if word is Say.STEP:
-                task.step, task.step_started = payload, said_at
+            if message is Message.STEP:
+                task.step, task.step_started = payload, sent_at
             else:
-                self._finish(seat, task, Fate.DONE if word is Say.DONE else Fate.RAISED, payload)
+                self._finish(worker, task, Status.DONE if message is Message.DONE else Status.RAISED, payload)
         return True
 
-    def _finish(self, seat: Seat, task: Task, fate: Fate, value: Any) -> None:
-        seat.task, seat.last_used = None, time.monotonic()
-        task.fate, task.value, task.seconds = fate, value, seat.last_used - task.started
-        if fate is not Fate.DONE or isinstance(task.job, Profile):
+    def _finish(self, worker: BorrowedWorker, task: Task, status: Status, value: Any) -> None:
+        worker.task, worker.last_used, self._has_result = None, time.monotonic(), True
+        task.status, task.value, task.seconds = status, value, worker.last_used - task.started
+        if status is not Status.DONE or isinstance(task.job, Profile):
             return
-        keys = prefixes(task.job.steps)
+        steps = value.steps if isinstance(value, Evaluated) else task.job.steps
+        keys = prefixes(steps)
+        routing_keys = keys[: len(steps.before) + 1]
         if isinstance(value, Compiled) and value.prefix is not None:
-            self._baseline_prefix, seat.has_baseline_prefix = value.prefix, True
-            self._baseline_keys = keys[: len(task.job.steps.before) + 1]
+            self._baseline_prefix, self._baseline_keys = value.prefix, routing_keys
+            worker.has_baseline_prefix = True
             task.value = replace(value, prefix=None)
-            for other in self._seats:
-                other.held.update(self._baseline_keys)
-        if isinstance(task.job, Screen) and value[1] is None:
-            keys = keys[: len(task.job.steps.before) + 1]
+            for other in self._workers:
+                other.cached.update(routing_keys)
         if task.step_seconds.keys() - {""}:
-            seat.held.update(keys)
+            worker.cached.update(routing_keys if isinstance(value, Evaluated) and not value.cost else keys)
 
-    def _replace(self, index: int, fate: Fate) -> None:
-        seat = self._seats[index]
-        self._seats[index] = Seat(self._pool.replace(seat.worker), self._seats)
-        task = seat.task
-        needed = task is not None and isinstance(task.job, Compile) and task.job.is_baseline
-        if task and needed and fate is Fate.CRASHED and task.crashes < len(self._seats):
-            task.crashes += 1  # The system may have killed the worker, and all the others with it.
+    def _replace(self, worker: BorrowedWorker, status: Status) -> None:
+        fresh = BorrowedWorker(self._pool.replace(worker.process), self._workers)
+        self._workers[self._workers.index(worker)] = fresh
+        task = worker.task
+        if task and task.retries and status is Status.CRASHED:
+            task.retries -= 1
+            task.worker, task.started = None, math.inf
             self._queue.insert(0, task)
-        elif seat.task:
-            self._finish(seat, seat.task, fate, "it took too long" if fate is Fate.KILLED else "it crashed")
-        elif not seat.ready:
+        elif task:
+            self._finish(
+                worker, task, status, "it took too long" if status is Status.KILLED else "it crashed"
+            )
+        elif not worker.has_problem:
             self._failed_starts += 1
-            if self._failed_starts > _FAILED_STARTS_ALLOWED * len(self._seats):
-                raise RuntimeError(f"QuTuner's worker processes do not start.\n{self._pool.last_words()}")
+            if self._failed_starts > _FAILED_STARTS_ALLOWED * len(self._workers):
+                raise RuntimeError(f"QuTuner's worker processes do not start.\n{self._pool.error_output()}")

@@ -15,15 +15,11 @@ import sys
 from importlib import import_module
 from multiprocessing.connection import wait
 
-from qutuner.workers.pool import REQUEST
+from qutuner.workers.pool import OPTIONAL_MODULES, REQUEST
 
 _PRELOADED = (
     "qiskit.transpiler.preset_passmanagers.builtin_plugins",
     "qiskit_ibm_runtime",
-    "sympy",  # Which pytket loads on first use.
-    "z3",
-    "qutuner.compilers.tket.gates",
-    "qutuner.compilers.tket.passes",
     "qutuner.verify.checker",
     "qutuner.workers.worker",
 )
@@ -45,7 +41,10 @@ def main(channel: socket.socket, extra_modules: list[str]) -> None:
         if not request:
             return
         (number,) = REQUEST.unpack(request)
-        if descriptors:
+        if number < 0:
+            import_module(OPTIONAL_MODULES[~number])
+            gc.freeze()
+        elif descriptors:
             children[number] = os.fork()
             if children[number] == 0:
                 try:

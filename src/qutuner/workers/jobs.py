@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cloudpickle
 from qiskit import QuantumCircuit
@@ -24,8 +23,6 @@ from qutuner.steps import Steps
 from qutuner.workers.packing import pack, unpack
 from qutuner.workers.threads import all_threads
 
-_LARGEST_SHARED_PREFIX = 50_000  # Gates. Packing more would hold up the baseline for seconds.
-
 
 @dataclass(frozen=True)
 class Compiled:
@@ -34,10 +31,9 @@ class Compiled:
     cost: Cost
     packed: bytes
     packing_s: float
-    expected_check_s: float
+    expected_check_s: float | None
     known_state_gates_removed: int | None
     prefix: bytes | None
-    original: tuple[Cost, str] | None  # For a baseline that stands in for the compiler's own result.
     phase: float = 0.0  # What the check found to be missing from the global phase.
 
     def unpack(self) -> QuantumCircuit:
@@ -46,50 +42,73 @@ class Compiled:
         return circuit
 
 
+class Evaluated(NamedTuple):
+    steps: Steps  # As they ran, with `stop` on each that was cut short.
+    cost: Cost | None  # None if it was dropped once routed.
+    routed: Cost | None = None
+
+
+class Screen(NamedTuple):
+    """Count a candidate once it is routed, and drop it if it then scores under `bar`."""
+
+    reference: Cost | None = None
+    bar: float = 0.0
+
+
 @dataclass(frozen=True)
 class Evaluate:
     steps: Steps
+    screen: Screen | None = None
+    deadline: float | None = None  # For its anytime steps, on `time.monotonic()`.
 
-    def run(self, problem: Problem, runner: Runner) -> Any:
-        return runner.cost(self.steps)
+    def run(self, problem: Problem, runner: Runner) -> Evaluated:
+        steps, routed = self.steps, None
+        if self.screen is not None:
+            bare = self._run(runner, replace(steps, after=()))
+            steps, routed = replace(bare, after=steps.after), runner.cost(bare)
+            reference, bar = self.screen
+            if reference and OBJECTIVES[problem.objective].score(routed, reference) < bar:
+                return Evaluated(steps, None, routed)
+        steps = self._run(runner, steps)
+        return Evaluated(steps, runner.cost(steps), routed)
 
-
-@dataclass(frozen=True)
-class Screen(Evaluate):
-    """Gives the cost once routed, and the final cost unless the first scores under `bar`."""
-
-    reference: Cost | None = None
-    bar: float = -math.inf
-
-    def run(self, problem: Problem, runner: Runner) -> tuple[Cost, Cost | None]:
-        routed = runner.cost(replace(self.steps, after=()))
-        if self.reference and OBJECTIVES[problem.objective].score(routed, self.reference) < self.bar:
-            return routed, None
-        return routed, runner.cost(self.steps)
+    def _run(self, runner: Runner, steps: Steps) -> Steps:
+        return steps if self.deadline is None else runner.run_until(steps, self.deadline)
 
 
 @dataclass(frozen=True)
 class Compile:
     steps: Steps
-    is_baseline: bool = False
+    is_first: bool = False  # Not evaluated before, so it is counted here, and the check's time is forecast.
     threaded: bool = False
+    shares_prefix_up_to: int = 0  # Gates. For the baseline: hand its routed circuit to the other workers.
 
     def run(self, problem: Problem, runner: Runner) -> Compiled:
         with all_threads() if self.threaded else contextlib.nullcontext():
             circuit = runner.compile(self.steps)
+        runner.on_step("")
         started = time.monotonic()
         packed = pack(circuit)
         packing_s = time.monotonic() - started
-        shares_prefix = self.is_baseline and len(circuit.data) <= _LARGEST_SHARED_PREFIX
+        shares_prefix = len(circuit.data) < self.shares_prefix_up_to
         return Compiled(
-            cost=cost_of(circuit, problem.device.target),
+            cost=cost_of(circuit, problem.device.target) if self.is_first else runner.cost(self.steps),
             packed=packed,
             packing_s=packing_s,
-            expected_check_s=verify.expected_seconds(problem.circuit),
+            expected_check_s=verify.expected_seconds(problem.circuit) if self.is_first else None,
             known_state_gates_removed=runner.known_state_gates_removed(self.steps),
             prefix=cloudpickle.dumps(runner.export_prefix()) if shares_prefix else None,
-            original=runner.original_baseline() if self.is_baseline else None,
         )
+
+
+@dataclass(frozen=True)
+class CountOriginal:
+    """The cost of the compiler's own result, and its fault, if the baseline `steps` had to differ from it."""
+
+    steps: Steps
+
+    def run(self, problem: Problem, runner: Runner) -> tuple[Cost, str] | None:
+        return runner.original_baseline()
 
 
 @dataclass(frozen=True)
@@ -146,4 +165,4 @@ class Profile:
         return runner.profile(self.stage, self.name)
 
 
-Job = Evaluate | Compile | Verify | Profile
+Job = Evaluate | Compile | CountOriginal | Verify | Profile

@@ -13,13 +13,17 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 
 from qutuner.workers.threads import usable_cores, worker_environment
 
 REQUEST = struct.Struct("q")  # A worker's number: with a socket it means "fork", without it "kill".
+# They take 50 MB, so the fork server imports them only once they are wanted. Request ~i asks for number i.
+OPTIONAL_MODULES = ("sympy", "z3", "pytket", "qutuner.compilers.tket.compiler")
+_MODULES_OF = {"pytket": ("sympy", "pytket", "qutuner.compilers.tket.compiler")}
+_LOWEST_PRIORITY = 19
 
 
 def _socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -33,29 +37,53 @@ def _socket_pair() -> tuple[socket.socket, socket.socket]:
 class Worker:
     number: int
     connection: Connection
-    greeted: bool = False
+    pid: int | None = None  # Known once it has reported that it has started.
     devices: set[str] = field(default_factory=set)
+
+    def lower_priority(self) -> None:
+        """The fork server reaps a worker only when told to kill it, so the id is still this one's."""
+        if self.pid is not None:
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self.pid, _LOWEST_PRIORITY)
 
 
 class Pool:
     """Lends workers to calls, from any thread. `modules` are imported in every worker."""
 
     def __init__(self, modules: Sequence[str] = ()) -> None:
-        self._modules = tuple(modules)
+        self._modules = list(modules)
         self._lock = threading.RLock()
         self._numbers = itertools.count()
         self._idle: list[Worker] = []
         self._warmed = 0
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._start_nursery()
+        self._start_fork_server()
 
     @property
-    def nursery_pid(self) -> int:
-        return self._nursery.pid
+    def fork_server_pid(self) -> int:
+        return self._fork_server.pid
 
     @property
     def is_warm(self) -> bool:
         return self._warmed > 0
+
+    def preload(self, modules: Collection[str]) -> bool:
+        """Have workers that are forked from now on start with those optional modules. False if they did."""
+        with self._lock:
+            new = [name for name in OPTIONAL_MODULES if name in modules and name not in self._modules]
+            self._modules += new
+            for name in new:
+                with contextlib.suppress(ConnectionError):  # The next fork server imports it at its start.
+                    self._channel.sendall(REQUEST.pack(~OPTIONAL_MODULES.index(name)))
+            return bool(new)
+
+    def load_compiler(self, name: str) -> None:
+        """On a compiler's first use, drop the workers that would have to import it during a call."""
+        with self._lock:
+            if self.preload(_MODULES_OF.get(name, ())):
+                while self._idle:
+                    self._kill(self._idle.pop())
+                self._warmed = 0
 
     def prepare(self, count: int) -> None:
         """Ask for workers without waiting for them."""
@@ -70,7 +98,7 @@ class Pool:
                 return
             self.prepare(count)
             for worker in self._idle:
-                if not worker.greeted:
+                if worker.pid is None:
                     wait([worker.connection])
             self._warmed = count
 
@@ -89,14 +117,14 @@ class Pool:
             self._kill(worker)
             return self._fork()
 
-    def last_words(self) -> str:
-        """The end of what the nursery wrote to its standard error."""
+    def error_output(self) -> str:
+        """The end of what the fork server wrote to its standard error."""
         self._log.seek(0)
         return self._log.read()[-2000:].decode(errors="replace").strip()
 
     def close(self) -> None:
         with self._lock:
-            self._stop_nursery()
+            self._stop_fork_server()
             self.disown()
 
     def disown(self) -> None:
@@ -107,10 +135,10 @@ class Pool:
             worker.connection.close()
         self._idle.clear()
 
-    def _start_nursery(self) -> None:
+    def _start_fork_server(self) -> None:
         self._channel, theirs = _socket_pair()
         with theirs:
-            self._nursery = subprocess.Popen(
+            self._fork_server = subprocess.Popen(
                 [
                     sys.executable,
                     "-P",
@@ -127,11 +155,11 @@ class Pool:
                 start_new_session=True,  # Ctrl-C is for the caller, who still needs the workers.
             )
 
-    def _stop_nursery(self) -> None:
-        if self._nursery.returncode is None:
+    def _stop_fork_server(self) -> None:
+        if self._fork_server.returncode is None:
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(self._nursery.pid, signal.SIGKILL)
-            self._nursery.wait()
+                os.killpg(self._fork_server.pid, signal.SIGKILL)
+            self._fork_server.wait()
         self._channel.close()
 
     def _fork(self) -> Worker:
@@ -141,8 +169,8 @@ class Pool:
             try:
                 socket.send_fds(self._channel, [REQUEST.pack(number)], [theirs.fileno()])
             except ConnectionError:
-                self._stop_nursery()
-                self._start_nursery()
+                self._stop_fork_server()
+                self._start_fork_server()
                 socket.send_fds(self._channel, [REQUEST.pack(number)], [theirs.fileno()])
         return Worker(number, Connection(ours.detach()))
 
@@ -157,7 +185,7 @@ _shared_lock = threading.Lock()
 
 
 def shared_pool() -> Pool:
-    """This process's pool. The first call starts the nursery's imports, and does not wait for them."""
+    """This process's pool. The first call starts the fork server's imports, and does not wait for them."""
     global _shared
     with _shared_lock:
         if _shared is None:

@@ -1,4 +1,4 @@
-"""A worker uses one thread, except for a baseline: the caller waits for that, however long it takes."""
+"""A worker uses one thread, except for the baseline, which should take no longer than the user's own call."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A worker's side of the conversation with a `Crew`."""
+"""A worker's side of the conversation with a `Dispatcher`."""
 
 from __future__ import annotations
 
@@ -24,19 +24,24 @@ from qiskit.transpiler.passes.synthesis.plugin import (
 )
 from qiskit.transpiler.preset_passmanagers.plugin import PassManagerStagePluginManager
 
+from qutuner.circuits.copying import pickled
 from qutuner.circuits.equivalences import install_rules
-from qutuner.compilers import COMPILER_NAMES, get_compiler
+from qutuner.compilers import get_compiler
 from qutuner.devices import Device
+from qutuner.problem import Problem
 from qutuner.workers.jobs import Evaluate, Job
+from qutuner.workers.packing import pack, unpack
+from qutuner.workers.pool import OPTIONAL_MODULES
 
 CANDIDATE_MEMORY_BYTES = 7 * 2**30
 _PR_SET_PDEATHSIG = 1
 
 
-class Say(Enum):
-    """What a worker says. Each message is one of these and a payload."""
+class Message(Enum):
+    """What a worker sends, each with a payload and the time."""
 
-    HELLO = auto()
+    STARTED = auto()
+    IMPORTING = auto()
     READY = auto()
     STEP = auto()
     DONE = auto()
@@ -56,22 +61,26 @@ class Setup:
     rules: bytes | None  # The caller's equivalence rules, if they are not Qiskit's own.
 
 
+def pack_problem(problem: Problem) -> bytes:
+    """Without its device, which a worker keeps from call to call."""
+    return pickled(replace(problem, circuit=pack(problem.circuit), device=None))  # type: ignore[arg-type]
+
+
 def preload() -> None:
-    """Load in the nursery whatever can be loaded without starting a thread."""
+    """Load in the fork server whatever can be loaded without starting a thread."""
     PassManagerStagePluginManager()
     HighLevelSynthesisPluginManager()
     UnitarySynthesisPluginManager()
-    for name in COMPILER_NAMES:
-        get_compiler(name)
+    get_compiler("qiskit")
 
 
 def serve(descriptor: int) -> None:
-    _settle_in()
-    _Desk(Connection(descriptor)).serve()
+    _prepare_process()
+    _JobServer(Connection(descriptor)).serve()
 
 
-def _settle_in() -> None:
-    if sys.platform == "linux":  # Die with the nursery, even inside a pass that never returns.
+def _prepare_process() -> None:
+    if sys.platform == "linux":  # Die with the fork server, even inside a pass that never returns.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     warnings.simplefilter("ignore")
@@ -98,7 +107,7 @@ def _memory_cap() -> Iterator[None]:
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
-class _Desk:
+class _JobServer:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._devices: dict[str, Device] = {}
@@ -107,7 +116,8 @@ class _Desk:
         self._runner: Any = None
 
     def serve(self) -> None:
-        self._say(Say.HELLO)
+        self._send(Message.STARTED, os.getpid())
+        sys.meta_path.insert(0, self)
         while True:
             message = self._connection.recv()
             try:
@@ -115,26 +125,34 @@ class _Desk:
                     self._problem = self._runner = None
                 elif isinstance(message, Setup):
                     self._set_up(message)
-                    self._say(Say.READY)
+                    self._send(Message.READY)
                 else:
-                    self._say(Say.DONE, self._run(*message))
+                    self._send(Message.DONE, self._run(*message))
             except BaseException as error:  # A Rust panic is not an Exception.
-                self._say(Say.RAISED, f"{type(error).__name__}: {error}")
+                self._send(Message.RAISED, f"{type(error).__name__}: {error}")
 
-    def _say(self, word: Say, payload: Any = None) -> None:
-        self._connection.send((word, payload, time.monotonic()))
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        """As an import hook that finds nothing, report which optional modules the passes want."""
+        if name in OPTIONAL_MODULES and self._problem is not None:
+            self._send(Message.IMPORTING, name)
+
+    def _send(self, message: Message, payload: Any = None) -> None:
+        self._connection.send((message, payload, time.monotonic()))
 
     def _set_up(self, setup: Setup) -> None:
         sys.path += [folder for folder in setup.import_path if folder not in sys.path]
         self._devices = {key: self._devices[key] for key in setup.keep_devices}
         if setup.device is not None:
             self._devices[setup.fingerprint] = pickle.loads(setup.device)
-        self._problem = replace(pickle.loads(setup.problem), device=self._devices[setup.fingerprint])
+        packed = pickle.loads(setup.problem)
+        self._problem = replace(
+            packed, circuit=unpack(packed.circuit), device=self._devices[setup.fingerprint]
+        )
         if setup.rules or self._rules:  # Last, since unpickling can import a provider that adds rules.
             self._rules = setup.rules
             install_rules(setup.rules)
         self._runner = get_compiler(setup.compiler).runner(self._problem)
-        self._runner.on_step = lambda name: self._say(Say.STEP, name)
+        self._runner.on_step = lambda name: self._send(Message.STEP, name)
 
     def _run(self, job: Job, prefix: bytes | None) -> Any:
         if prefix is not None:

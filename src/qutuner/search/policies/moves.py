@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, product
 
 from qutuner.compilers.interface import Space
-from qutuner.passes.entry import Stage
-from qutuner.steps import Steps
+from qutuner.passes.entry import CatalogueEntry, Stage
+from qutuner.steps import Steps, name_of, step
 
 MAX_REPEATS = 3
 _SEEDS = 2**31
@@ -20,7 +20,15 @@ _SEEDS = 2**31
 class Moves:
     """Draws changes, favouring passes that are untried, have paid before, or are quick."""
 
-    def __init__(self, space: Space, rng: random.Random, step_s: Callable[[str], float]) -> None:
+    def __init__(
+        self,
+        space: Space,
+        rng: random.Random,
+        step_s: Callable[[str], float],
+        catalogue: Mapping[str, CatalogueEntry] | None = None,
+    ) -> None:
+        """With no `catalogue`, every step keeps its default parameters."""
+        self._variants = {name: _variants(entry) for name, entry in (catalogue or {}).items()}
         self._space = space
         self._rng = rng
         self._step_s = step_s
@@ -49,17 +57,17 @@ class Moves:
         already_routed = replace(steps, after=baseline.after) == baseline
         return steps if already_routed or self._keep(Stage.ROUTER, (steps.router,)) else None
 
-    def reconsider(self, longest_s: float) -> None:
+    def reconsider(self, longest_s: float = math.inf) -> None:
         """Weigh the passes again by their latest times, and draw none that takes longer than this."""
         self._longest_s = longest_s
         self._menus.clear()
 
     def is_usable(self, name: str) -> bool:
-        return name not in self.avoided and self._step_s(name) <= self._longest_s
+        return name_of(name) not in self.avoided and self._step_s(name) <= self._longest_s
 
     def recommend(self, steps: Steps) -> None:
         self._menus.clear()
-        self._recommended |= set(_uses(steps))
+        self._recommended |= {(stage, name_of(name)) for stage, name in _uses(steps)}
 
     def learn(self, parent: Steps, child: Steps, gained: bool) -> None:
         self._menus.clear()
@@ -93,7 +101,7 @@ class Moves:
 
     def _keep(self, stage: Stage, names: Sequence[str]) -> tuple[str, ...]:
         allowed = self._names[stage]
-        return tuple(name for name in names if name in allowed and name not in self.avoided)
+        return tuple(name for name in names if name_of(name) in allowed and name_of(name) not in self.avoided)
 
     def _draw(self, stage: Stage, exclude: str = "") -> str | None:
         if (stage, exclude) not in self._menus:
@@ -103,10 +111,11 @@ class Moves:
 
     def _menu(self, stage: Stage, exclude: str) -> tuple[list[str], list[float]]:
         """The passes that can be drawn, and their cumulative weights."""
-        names = [name for name in self._names[stage] if self.is_usable(name) and name != exclude]
+        offered = (variant for name in self._names[stage] for variant in self._variants.get(name, [name]))
+        names = [name for name in offered if self.is_usable(name) and name != exclude]
         typical_s = self._step_s("") + 0.01
         weights = [
-            (1 + 2 * ((stage, name) in self._recommended) + 4 * self._wins[stage, name])
+            (1 + 2 * ((stage, name_of(name)) in self._recommended) + 4 * self._wins[stage, name])
             / (1 + self._tries[stage, name]) ** 1.5
             / (typical_s + self._step_s(name)) ** 0.5
             for name in names
@@ -129,9 +138,23 @@ class Moves:
         elif name := self._draw(stage):
             place = end if kind == "append" else place
             new[place : place + (kind == "replace")] = [name]
-        if any(new.count(name) > max(MAX_REPEATS, old.count(name)) for name in new):
+        had, has = Counter(map(name_of, old)), Counter(map(name_of, new))
+        if any(count > max(MAX_REPEATS, had[name]) for name, count in has.items()):
             return old
         return tuple(new)
+
+
+def _variants(entry: CatalogueEntry) -> list[str]:
+    """The step with each combination of its parameters' choices. Defaults are not written out."""
+    options = [
+        [(key, value) for value in setting.choices]
+        for key, setting in entry.parameters.items()
+        if setting.choices
+    ]
+    return [
+        step(entry.name, **{key: value for key, value in chosen if value != entry.parameters[key].default})
+        for chosen in product(*options)
+    ]
 
 
 def _uses(steps: Steps) -> Counter[tuple[Stage, str]]:

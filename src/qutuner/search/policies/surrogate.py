@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -18,11 +19,12 @@ from gpytorch.likelihoods import GaussianLikelihood
 from gpytorch.mlls import ExactMarginalLogLikelihood
 from gpytorch.priors import LogNormalPrior
 
-from qutuner.search.moves import MAX_REPEATS
-from qutuner.steps import Steps
+from qutuner.search.policies.moves import MAX_REPEATS
+from qutuner.steps import EFFORT, Steps, name_of, parameters_of
 
 _MOST_OBSERVATIONS = 80  # Half the best and half the newest, which bounds the cost of a step.
 _REFIT_GROWTH = 2.0
+_USUAL_EFFORT = 50
 _AFTER_WEIGHT = 0.5  # Passes after routing move the score less than what the router is given.
 
 
@@ -38,24 +40,32 @@ def one_thread() -> Iterator[None]:
 
 
 def encode(recipes: Sequence[Steps]) -> np.ndarray:
-    """Selection, repeats and position of each pass. Columns on which all recipes agree are left out."""
+    """Selection, repeats, position and effort of each pass, less the columns on which all recipes agree."""
     columns: dict[tuple[int, str], int] = {}
-    cells: list[tuple[int, int, float, float, float]] = []
+    cells: list[tuple[int, int, float, float, float, float]] = []
     for row, steps in enumerate(recipes):
         parts = ((steps.before, 1.0), ((steps.router,), 1.0), (steps.after, _AFTER_WEIGHT))
-        for part, (names, weight) in enumerate(parts):
+        for part, (texts, weight) in enumerate(parts):
+            names = [name_of(text) for text in texts]
             for name in dict.fromkeys(names):
                 column = columns.setdefault((part, name), len(columns))
                 repeats = (min(names.count(name), MAX_REPEATS) - 1) / MAX_REPEATS
                 position = names.index(name) / len(names) / 2
-                cells.append((row, column, weight, weight * repeats, weight * position))
+                effort = _log_effort(texts[names.index(name)])
+                cells.append((row, column, weight, weight * repeats, weight * position, weight * effort))
     table = np.array(cells)
-    cube = np.zeros((len(recipes), len(columns), 3))
+    cube = np.zeros((len(recipes), len(columns), 4))
     cube[table[:, 0].astype(int), table[:, 1].astype(int)] = table[:, 2:]
     points = cube.reshape(len(recipes), -1)
     varies = np.ptp(points, axis=0) > 0
     varies[0] = True
     return points[:, varies]
+
+
+def _log_effort(step: str) -> float:
+    """About 0 at a default effort, and 1 at twenty times that."""
+    effort = parameters_of(step).get(EFFORT, _USUAL_EFFORT)
+    return math.log((effort + 10) / (_USUAL_EFFORT + 10)) / 3
 
 
 class Surrogate:

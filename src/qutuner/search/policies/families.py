@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from statistics import NormalDist
 
 from qutuner.circuits.cost import Cost
-from qutuner.search.ledger import Ledger, Trial
+from qutuner.search.trials import Trial, Trials
 from qutuner.steps import Steps
 
 _PRIOR_SPREAD = 0.04  # Of a score between seeds, as a share of the cost that is left.
@@ -41,8 +41,8 @@ class Family:
 
 
 class Families:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, trials: Trials) -> None:
+        self._trials = trials
         self._revision = -1
         self._counted = 0
         self._leading: list[Family] = []
@@ -50,7 +50,7 @@ class Families:
         self._outcomes: set[tuple[str, int, Cost]] = set()
 
     def leading(self) -> list[Family]:
-        if (self._revision, self._counted) != (self._ledger.revision, len(self._ledger.trials)):
+        if (self._revision, self._counted) != (self._trials.revision, len(self._trials.by_recipe)):
             self._catch_up()
             families = self._families.values()
             self._leading = heapq.nlargest(_CONTENDERS, families, key=lambda f: self._standing(f.best))
@@ -64,15 +64,15 @@ class Families:
         return [family.best for family in ranked]
 
     def _catch_up(self) -> None:
-        ledger = self._ledger
-        if self._revision != ledger.revision:
-            self._revision, self._counted = ledger.revision, 0
+        trials = self._trials
+        if self._revision != trials.revision:
+            self._revision, self._counted = trials.revision, 0
             self._families.clear()
             self._outcomes.clear()
-        for trial in list(ledger.trials.values())[self._counted :]:
-            if ledger.is_believed(trial):
+        for trial in list(trials.by_recipe.values())[self._counted :]:
+            if trials.is_believed(trial):
                 self._count(trial)
-        self._counted = len(ledger.trials)
+        self._counted = len(trials.by_recipe)
 
     def _count(self, trial: Trial) -> None:
         steps = trial.steps
@@ -91,4 +91,4 @@ class Families:
 
     def _standing(self, trial: Trial) -> tuple[bool, float, int]:
         # Noise is left out, so that no pass is carried along for a tie-break.
-        return self._ledger.is_promising(trial), round(trial.score, 12), -len(trial.steps.names)
+        return self._trials.is_promising(trial), round(trial.score, 12), -len(trial.steps.names)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
+from functools import cached_property
 
 from qutuner.circuits.cost import Cost
+from qutuner.compilers.interface import Space
 from qutuner.objectives import Objective
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of
 
 NOISE_ALLOWED = 1.01  # Times the baseline's log fidelity.
 
@@ -25,43 +27,63 @@ class Trial:
     stays_noisy: bool = False  # Too noisy to win, and no better placement was found for it.
     shrinkage: float | None = None  # Set if it was dropped once routed. Its score is then an estimate.
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(map(name_of, self.steps.names))
 
-class Ledger:
-    """Until the baseline arrives, scores are relative to the first candidate."""
 
-    def __init__(self, objective: Objective, baseline: Steps, untrusted: frozenset[str]) -> None:
-        self.trials: dict[Steps, Trial] = {}
+class Trials:
+    """Scores are relative to the floor, which no winner may fall below.
+
+    That is the baseline. Until it arrives it is the stand-in, and until then the first valid circuit.
+    """
+
+    def __init__(self, objective: Objective, space: Space, is_untrusted: Callable[[str], bool]) -> None:
+        self.by_recipe: dict[Steps, Trial] = {}
         self.baseline: Trial | None = None
+        self.floor: Trial | None = None
         self.leader: Trial | None = None
+        self.reference: Cost | None = None
         self.avoided: set[str] = set()
         self.revision = 0  # Rises whenever earlier scores or standings change.
         self._objective = objective
-        self._baseline_steps = baseline
-        self._untrusted = untrusted
-        self.reference: Cost | None = None
+        self._space = space
+        self._is_untrusted = is_untrusted
+        self._original: Cost | None = None
+        self._stand_in: Trial | None = None
         self._barred: set[str] = set()
         self._cleared: set[str] = set()
         self._standing: Counter[str] = Counter()
 
-    def add(self, steps: Steps, cost: Cost, found_s: float, reference: Cost | None = None) -> Trial:
-        """`reference` is what scores compare with, where the baseline only stands in for that."""
-        trial = self.trials[steps] = Trial(steps, cost, len(self.trials), found_s)
-        self._standing.update(set(steps.names))
-        if steps == self._baseline_steps:
-            self.baseline, self.reference = trial, reference or cost
+    def __iter__(self) -> Iterator[Trial]:
+        return iter(self.by_recipe.values())
+
+    def add(self, steps: Steps, cost: Cost, found_s: float) -> Trial:
+        trial = self.by_recipe[steps] = Trial(steps, cost, len(self.by_recipe), found_s)
+        self._standing.update(trial.names)
+        if steps == self._space.baseline:
+            self.baseline = trial
+        elif steps == self._space.stand_in and self.baseline is None:
+            self._stand_in = trial
+        if self.floor is None or trial in (self.baseline, self._stand_in):
             self._revise()
             return trial
-        self.reference = self.reference or cost
         trial.score = self.score(cost)
         if self.may_win(trial) and (self.leader is None or self.rank(trial) > self.rank(self.leader)):
             self.leader = trial
         return trial
 
+    def compare_with(self, original: Cost) -> None:
+        """Score against the compiler's own result, where the baseline had to differ from that."""
+        self._original = original
+        self._revise()
+
     def add_estimate(self, steps: Steps, routed: Cost, shrinkage: float, found_s: float) -> Trial:
         score = self.score(routed, shrinkage)
-        self.trials[steps] = Trial(steps, routed, len(self.trials), found_s, score, shrinkage=shrinkage)
-        self._standing.update({*steps.before, steps.router})
-        return self.trials[steps]
+        trial = Trial(steps, routed, len(self.by_recipe), found_s, score, shrinkage=shrinkage)
+        self.by_recipe[steps] = trial
+        self._standing.update(set(map(name_of, (*steps.before, steps.router))))
+        return trial
 
     def score(self, cost: Cost, shrinkage: float | None = None) -> float:
         assert self.reference is not None
@@ -75,8 +97,9 @@ class Ledger:
             self._revise()
 
     def rank(self, trial: Trial) -> tuple[float, ...]:
-        """Ties go to the less noisy placement, then to the baseline, then to the shorter recipe."""
+        """Live couplers come first. Ties go to less noise, then to the baseline, then to a shorter recipe."""
         return (
+            not trial.cost.uses_dead_coupler,
             round(trial.score, 12),
             round(trial.cost.log_fidelity, 12),
             trial is self.baseline,
@@ -90,7 +113,7 @@ class Ledger:
     def is_believed(self, trial: Trial) -> bool:
         if trial.rejected:
             return False
-        return trial.checked or trial is self.baseline or self._barred.isdisjoint(trial.steps.names)
+        return trial.checked or trial is self.baseline or self._barred.isdisjoint(trial.names)
 
     def is_promising(self, trial: Trial) -> bool:
         """Whether it may win, or might once it has been moved to better qubits."""
@@ -99,10 +122,10 @@ class Ledger:
         return fits and trial.shrinkage is None and not trial.stays_noisy and self.is_believed(trial)
 
     def is_noisy(self, trial: Trial) -> bool:
-        baseline = self.baseline
-        if baseline is None or baseline.rejected:
+        if self.floor is None or self.reference is None or self.floor.rejected:
             return False
-        return trial.cost.log_fidelity < NOISE_ALLOWED * baseline.cost.log_fidelity
+        allowed = NOISE_ALLOWED * min(self.floor.cost.log_fidelity, self.reference.log_fidelity)
+        return trial.cost.log_fidelity < allowed
 
     def may_win(self, trial: Trial) -> bool:
         return self.is_promising(trial) and not self.is_noisy(trial)
@@ -111,7 +134,7 @@ class Ledger:
         """The best trial that only its noise keeps from leading."""
         if self.leader is None:
             return None
-        ahead = (t for t in self.trials.values() if t.score > self.leader.score and self.is_promising(t))
+        ahead = (t for t in self if t.score > self.leader.score and self.is_promising(t))
         return max(filter(self.is_noisy, ahead), key=self.rank, default=None)
 
     def leave_noisy(self, *trials: Trial) -> None:
@@ -121,41 +144,44 @@ class Ledger:
 
     def is_trusted(self, trial: Trial) -> bool:
         """Whether it may be returned with no check. The baseline is what the caller would have had."""
-        return trial is self.baseline or self._untrusted.isdisjoint(trial.steps.names)
+        return trial is self.baseline or not self._untrusted(trial.names)
 
     def is_doubtful(self, trial: Trial) -> bool:
         """Whether it leans on an untrusted pass that has not yet passed a check on this circuit."""
-        return not self.is_trusted(trial) and bool(self._untrusted & set(trial.steps.names) - self._cleared)
+        return not self.is_trusted(trial) and bool(self._untrusted(trial.names) - self._cleared)
 
-    def blame(self, name: str, weight: int) -> None:
+    def blame(self, step: str, weight: int) -> None:
         """Avoid a pass once its failures outweigh its successes."""
+        name = name_of(step)
         self._standing[name] -= weight
-        if name and self._standing[name] < 0 and name not in self._baseline_steps.after:
+        if name and self._standing[name] < 0 and name not in self._space.baseline.after:
             self.avoided.add(name)
 
     def confirm(self, trial: Trial) -> None:
         trial.checked = True
-        self._cleared.update(trial.steps.names)
+        self._cleared.update(trial.names)
         self._revise()
 
     def refute(self, trial: Trial) -> None:
         """Drop a wrong result with its twins, and bar the passes most likely to have made it."""
-        for other in self.trials.values():
+        for other in self:
             if other is trial or (
                 other.cost == trial.cost and not other.checked and other is not self.baseline
             ):
                 other.rejected = True
         if trial is not self.baseline:
-            names = set(trial.steps.names) - set(self._baseline_steps.names)
-            new = names - self._cleared
-            self._bar(new & self._untrusted or names & self._untrusted or new - {trial.steps.router} or new)
+            names = trial.names - set(self._space.baseline.names)
+            new, router = names - self._cleared, name_of(trial.steps.router)
+            self._bar(self._untrusted(new) or self._untrusted(names) or new - {router} or new)
         self._revise()
 
     def leave_unchecked(self, trial: Trial) -> None:
         """The check could not tell, so untrusted passes are of no use on this circuit."""
         if not self.is_trusted(trial):
             trial.rejected = True
-            self._bar(self._untrusted & set(trial.steps.names) if self._cleared else set(self._untrusted))
+            space = self._space
+            offered = {*space.before, *space.routers, *space.after, *trial.names}
+            self._bar(self._untrusted(trial.names if self._cleared else offered))
             self._revise()
 
     def reject(self, trial: Trial) -> None:
@@ -165,19 +191,31 @@ class Ledger:
     def history(self, winner: Trial) -> list[tuple[float, float]]:
         """The best score over time, leaving out what was later dropped."""
         points: list[tuple[float, float]] = []
-        floor = min(self.baseline.score if self.baseline else 0.0, winner.score)
-        for trial in self.trials.values():
+        floor = min(self.floor.score if self.floor else 0.0, winner.score)
+        for trial in self:
             counts = self.may_win(trial) and floor <= trial.score <= winner.score
             if counts and (not points or trial.score > points[-1][1]):
                 points.append((trial.found_s, trial.score))
         return points
+
+    def _untrusted(self, names: Set[str]) -> set[str]:
+        return set(filter(self._is_untrusted, names))
+
+    def _is_valid(self, trial: Trial | None) -> bool:
+        if trial is None or trial.shrinkage is not None or trial.cost.uses_dead_coupler:
+            return False
+        return self.is_believed(trial) and (trial.checked or self.is_trusted(trial))
 
     def _bar(self, names: Set[str]) -> None:
         self._barred.update(names)
         self.avoided.update(names)
 
     def _revise(self) -> None:
-        for trial in self.trials.values():
+        earlier = self.floor, self.reference
+        self.floor = self.baseline or next(filter(self._is_valid, (self._stand_in, *self)), None)
+        self.reference = self._original or (self.floor or next(iter(self))).cost
+        for trial in self:
+            trial.stays_noisy &= earlier == (self.floor, self.reference)
             trial.score = self.score(trial.cost, trial.shrinkage)
-        self.leader = self.best_of(self.trials.values())
+        self.leader = self.best_of(self)
         self.revision += 1

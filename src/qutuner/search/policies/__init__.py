@@ -1,0 +1,1 @@
+"""What to try next: the learned policy, the paper's schedule, and labelling."""
