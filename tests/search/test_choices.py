@@ -9,19 +9,28 @@ import pytest
 from qutuner.circuits.cost import Cost
 from qutuner.compilers.interface import Space
 from qutuner.objectives import OBJECTIVES
-from qutuner.passes.entry import Stage
+from qutuner.passes.entry import Catalogue, CatalogueEntry, Setting, Stage
 from qutuner.search.admission import Admission, Slot
+from qutuner.search.budget import Budget, Limits
+from qutuner.search.efforts import derived
+from qutuner.search.forecast import Forecast
 from qutuner.search.policies.families import Families
-from qutuner.search.ledger import Ledger
+from qutuner.search.policies.interface import SearchState
+from qutuner.search.policies.learned import LearnedPolicy
 from qutuner.search.policies.moves import MAX_REPEATS, Moves
-from qutuner.search.opening import Opening
-from qutuner.search.budget import Limits, Pace
-from qutuner.search.plans import Plan
-from qutuner.search.screening import Screening
 from qutuner.search.policies.splices import Splice, Splices
+from qutuner.search.policies.starts import Starts
 from qutuner.search.policies.surrogate import Surrogate, encode
-from qutuner.steps import Steps
+from qutuner.search.screening import Screening
+from qutuner.search.trials import Trials
+from qutuner.steps import Steps, name_of, parameters_of
+from qutuner.workers.jobs import Evaluate, Evaluated
+from qutuner.workers.tasks import Status, Task
 
+ANYTIME = {"effort": Setting(50, 0, 10**7, (50, 400)), "stop": Setting(0, 0, 2**62)}
+CATALOGUE = Catalogue(
+    CatalogueEntry(name, print, seconds_per_gate=1e-6, parameters=ANYTIME) for name in ("own", "other", "a")
+)
 BASELINE = Steps((), "stock", 0, ("loop",))
 SPACE = Space(("x", "y"), ("stock", "own"), ("loop", "a", "b"), BASELINE, (), free_seed=True)
 
@@ -30,46 +39,65 @@ def after(names, router="stock", seed=0):
     return Steps((), router, seed, tuple(names))
 
 
+def trials_of(space=SPACE):
+    return Trials(OBJECTIVES["gates"], space, lambda name: name == "b")
+
+
 @pytest.fixture
-def ledger():
-    ledger = Ledger(OBJECTIVES["gates"], BASELINE, untrusted=frozenset({"b"}))
-    ledger.add(BASELINE, Cost(100, 100, 100, -1.0), 0)
-    return ledger
+def trials():
+    trials = trials_of()
+    trials.add(BASELINE, Cost(100, 100, 100, -1.0), 0)
+    return trials
 
 
-def test_a_tie_goes_to_the_less_noisy_placement_and_a_dead_coupler_never_leads(ledger):
-    ledger.add(after("a"), Cost(90, 100, 100, -1.0), 1)
-    quiet = ledger.add(after("aa"), Cost(90, 100, 100, -0.5), 2)
-    ledger.add(after("aaa"), Cost(10, 10, 10, -7.0, uses_dead_coupler=True), 3)
-    assert ledger.leader is quiet
+def state_of(trials, budget_s=None, space=SPACE):
+    budget = Budget(Limits(budget_s), 2)
+    forecast = Forecast(CATALOGUE, 100, budget)
+    admission = Admission(trials, budget, forecast, BASELINE)
+    return SearchState(
+        space, CATALOGUE, 0, trials, budget, forecast, admission, Future(), lambda work: Future()
+    )
+
+
+def settle(state, steps, cost):
+    state.admission.issue(steps)
+    state.admission.settle(steps, trial := state.trials.add(steps, cost, 1))
+    return trial
+
+
+def test_a_tie_goes_to_the_less_noisy_placement_and_a_dead_coupler_never_leads(trials):
+    trials.add(after("a"), Cost(90, 100, 100, -1.0), 1)
+    quiet = trials.add(after("aa"), Cost(90, 100, 100, -0.5), 2)
+    trials.add(after("aaa"), Cost(10, 10, 10, -7.0, uses_dead_coupler=True), 3)
+    assert trials.leader is quiet
 
 
 def test_scores_are_redone_when_a_late_baseline_arrives():
-    ledger = Ledger(OBJECTIVES["gates"], BASELINE, frozenset())
-    early = ledger.add(after("a"), Cost(50, 100, 100), 0)
-    ledger.add(BASELINE, Cost(100, 100, 100), 1)
-    assert (ledger.leader, early.score) == (early, pytest.approx(0.4))
+    trials = trials_of()
+    early = trials.add(after("a"), Cost(50, 100, 100), 0)
+    trials.add(BASELINE, Cost(100, 100, 100), 1)
+    assert (trials.leader, early.score) == (early, pytest.approx(0.4))
 
 
-def test_an_untrusted_pass_cannot_win_unchecked(ledger):
-    trusted = ledger.add(after("a"), Cost(90, 100, 100), 1)
-    ledger.add(after("ab"), Cost(80, 100, 100), 2)
-    ledger.leave_unchecked(ledger.add(after("b"), Cost(70, 100, 100), 3))
-    assert ledger.leader is trusted
+def test_an_untrusted_pass_cannot_win_unchecked(trials):
+    trusted = trials.add(after("a"), Cost(90, 100, 100), 1)
+    trials.add(after("ab"), Cost(80, 100, 100), 2)
+    trials.leave_unchecked(trials.add(after("b"), Cost(70, 100, 100), 3))
+    assert trials.leader is trusted
 
 
-def test_a_failed_check_spares_the_passes_of_a_checked_result(ledger):
-    ledger.confirm(checked := ledger.add(after("a", "own"), Cost(90, 100, 100), 1))
-    ledger.refute(ledger.add(Steps(("x",), "own", 0, ("a",)), Cost(70, 100, 100), 2))
-    assert (ledger.leader, ledger.avoided) == (checked, {"x"})
+def test_a_failed_check_spares_the_passes_of_a_checked_result(trials):
+    trials.confirm(checked := trials.add(after("a", "own"), Cost(90, 100, 100), 1))
+    trials.refute(trials.add(Steps(("x",), "own", 0, ("a",)), Cost(70, 100, 100), 2))
+    assert (trials.leader, trials.avoided) == (checked, {"x"})
 
 
-def test_another_seed_goes_to_the_router_whose_results_vary(ledger):
+def test_another_seed_goes_to_the_router_whose_results_vary(trials):
     for seed, count in enumerate([90] * 6):
-        ledger.add(after("a", "stock", seed), Cost(count, 100, 100), 1)
+        trials.add(after("a", "stock", seed), Cost(count, 100, 100), 1)
     for seed, count in enumerate([91, 110, 95, 104, 93, 99]):
-        ledger.add(after("a", "own", seed), Cost(count, 100, 100), 1)
-    families = Families(ledger)
+        trials.add(after("a", "own", seed), Cost(count, 100, 100), 1)
+    families = Families(trials)
 
     assert families.worth_a_seed(lambda steps: 1.0)[0].steps.router == "own"
     assert (
@@ -100,9 +128,10 @@ def test_a_retrieved_recipe_loses_the_names_that_this_space_lacks():
     assert moves.fit(after("a", router="gone")) is None
 
 
-def test_the_encoding_tells_selection_order_and_repeats_apart():
-    points = encode([after(names) for names in ("a", "ab", "ba", "abb")])
-    assert len({tuple(point) for point in points}) == 4
+def test_the_encoding_tells_selection_order_repeats_and_effort_apart():
+    points = encode([after(names) for names in ("a", "ab", "ba", "abb", ["a(effort=400)"], ["a(stop=2)"])])
+    assert len({tuple(point) for point in points}) == 5
+    assert (points[0] != points[4]).sum() == 1
 
 
 def test_expected_improvement_prefers_the_pass_that_has_paid():
@@ -112,44 +141,136 @@ def test_expected_improvement_prefers_the_pass_that_has_paid():
     assert good > bad
 
 
-def test_a_seed_is_dropped_once_routed_only_if_its_last_passes_could_not_make_it_lead(ledger):
-    screening = Screening(ledger)
+def test_a_seed_is_dropped_once_routed_only_if_its_last_passes_could_not_make_it_lead(trials):
+    screening = Screening(trials)
     for seed in range(4):  # The last passes halve every count.
-        leader = screening.record(after("a", "own", seed), Cost(100, 100, 100), Cost(50, 50, 50), 1)
-    job = screening.job(after("a", "own", 9))
+        leader = screening.record(
+            Evaluated(after("a", "own", seed), Cost(50, 50, 50), Cost(100, 100, 100)), 1
+        )
+    screen = screening.screen(steps := after("a", "own", 9))
 
-    assert ledger.score(Cost(102, 102, 102)) < job.bar < ledger.score(Cost(100, 100, 100))
-    dropped = screening.record(job.steps, Cost(120, 120, 120), None, 2)
+    assert trials.score(Cost(102, 102, 102)) < screen.bar < trials.score(Cost(100, 100, 100))
+    dropped = screening.record(Evaluated(steps, None, Cost(120, 120, 120)), 2)
     assert dropped.score == pytest.approx(leader.score - 0.1)
-    assert not ledger.may_win(dropped)
+    assert not trials.may_win(dropped)
 
 
-def test_a_longer_run_of_a_router_waits_for_the_short_one_and_is_skipped_if_that_is_far_behind(ledger):
-    admission = Admission(ledger, Pace(Limits(), 1, {}, 10), BASELINE, quicker={"wide": "own"})
+def test_a_high_effort_waits_for_a_low_one_and_is_skipped_if_that_is_far_behind(trials):
+    admission = state_of(trials).admission
 
     def admitted():
-        return admission.admit(after("a", "wide"), "start", None, Slot(None, 60)) is not None
+        return admission.admit(after("a", "own(effort=400)"), "start", None, Slot(None, 60)) is not None
 
     admission.issue(short := after("a", "own"))
     assert not admitted()
-    admission.settle(short, ledger.add(short, Cost(90, 100, 100), 1))
+    admission.settle(short, trials.add(short, Cost(90, 100, 100), 1))
     assert admitted()
-    ledger.add(after("aa"), Cost(40, 100, 100), 2)
+    trials.add(after("aa"), Cost(40, 100, 100), 2)
     assert not admitted()
 
 
-@pytest.mark.parametrize(("budget_s", "routers"), [(60.0, ["own", "wide"]), (None, ["wide"])])
-def test_under_a_budget_a_start_is_tried_with_the_quick_form_of_its_router_first(ledger, budget_s, routers):
-    space = replace(SPACE, routers=("stock", "own", "wide"), starts=(after("a", "wide"),))
-    pace = Pace(Limits(budget_s), 2, {}, 100)
-    admission = Admission(ledger, pace, BASELINE, {"wide": "own"})
-    moves = Moves(space, random.Random(0), lambda name: 0.0)
-    opening, tried = Opening(Plan(), space, ledger, pace, moves, admission, Future()), []
-    while proposal := opening.propose(Slot(None, 60.0)):
-        admission.issue(proposal.steps)
-        admission.settle(proposal.steps, ledger.add(proposal.steps, Cost(90, 100, 100), 1))
-        tried.append(proposal.steps)
-    assert tried == [after("a", router) for router in routers]
+@pytest.mark.parametrize(("budget_s", "low_first"), [(60.0, ["own"]), (None, [])])
+def test_under_a_budget_a_start_is_tried_at_a_low_effort_first(trials, budget_s, low_first):
+    state, tried = state_of(trials, budget_s), []
+    starts = Starts(state, Moves(SPACE, random.Random(0), lambda name: 0.0), [after("a", "own(effort=400)")])
+    while proposal := starts.propose(Slot(None, 60.0)):
+        settle(state, proposal.steps, Cost(90, 100, 100))
+        tried.append(proposal.steps.router)
+    assert tried == [*low_first, "own(effort=400)"]
+
+
+def test_the_floor_is_the_first_valid_circuit_then_the_stand_in_then_the_baseline():
+    trials = trials_of(replace(SPACE, stand_in=after("a")))
+    trials.add(after("", "own"), Cost(10, 10, 10, -9.0, uses_dead_coupler=True), 0)
+    trials.add(after("b", "own"), Cost(300, 100, 100, -3.0), 0)  # Untrusted, and not checked.
+    assert trials.floor is None
+    first = trials.add(after("a", "own"), Cost(80, 100, 100, -2.0), 0)
+    assert (trials.floor, trials.leader, first.score) == (first, first, 0)
+    stand_in = trials.add(after("a"), Cost(100, 100, 100, -1.0), 0)
+    assert (trials.floor, trials.leader, first.score) == (stand_in, stand_in, pytest.approx(0.16))
+    trials.leave_noisy(first)
+    baseline = trials.add(BASELINE, Cost(160, 100, 100, -4.0), 0)
+    assert (trials.floor, trials.leader, first.score) == (baseline, first, pytest.approx(0.4))
+
+
+def test_live_couplers_win_even_where_the_baseline_uses_a_dead_one():
+    trials = trials_of()
+    trials.add(BASELINE, Cost(100, 100, 100, -9.0, uses_dead_coupler=True), 0)
+    live = trials.add(after("a"), Cost(120, 100, 100, -2.0), 1)
+    assert trials.leader is live
+
+
+def test_noise_is_measured_against_the_compilers_own_result_on_a_dead_coupler(trials):
+    shorter = trials.add(after("a"), Cost(50, 100, 100, -2.0), 1)
+    assert trials.leader is trials.baseline
+    trials.compare_with(Cost(80, 100, 100, -8.0, uses_dead_coupler=True))
+    assert (trials.leader, shorter.score) == (shorter, pytest.approx(0.3))
+
+
+def test_blame_and_trust_go_by_a_steps_name(trials):
+    assert not trials.is_trusted(trials.add(after(["b(effort=9)"]), Cost(90, 100, 100), 1))
+    trials.blame("a(effort=400)", 1)
+    moves = Moves(SPACE, random.Random(0), lambda name: 1.0)
+    moves.avoided = trials.avoided
+    assert moves.fit(after(["a(effort=7)", "b(effort=9)"], "own(effort=0)")) == after(
+        ["b(effort=9)"], "own(effort=0)"
+    )
+
+
+def test_moves_draw_parameters_from_their_choices():
+    moves = Moves(SPACE, random.Random(0), lambda name: 1.0, CATALOGUE)
+    assert {moves.change(Stage.ROUTER, BASELINE).router for _ in range(50)} == {"own", "own(effort=400)"}
+
+
+def test_a_stop_is_inherited_only_as_far_as_the_parent_is_repeated():
+    parent = after(["a(effort=9, stop=2)"], "own(effort=9, stop=4)")
+    longer = derived(replace(parent, after=("b", *parent.after)), parent)
+    assert longer.names == ("own(effort=9, stop=4)", "b", "a(effort=9)")
+    assert derived(replace(parent, seed=1), parent).names == ("own(effort=9)", "a(effort=9)")
+
+
+@pytest.mark.parametrize(("budget_s", "stop", "slowness"), [(60.0, 0, 2), (60.0, 3, 1), (None, 0, 1)])
+def test_an_effort_is_forecast_at_the_speed_of_the_uncut_runs_under_a_budget(
+    trials, budget_s, stop, slowness
+):
+    forecast, steps = state_of(trials, budget_s).forecast, after("", "own(effort=500)")
+    ran = Evaluated(replace(steps, router=f"own(effort=500, stop={stop})"), None)
+    forecast.record(Task(Evaluate(steps), status=Status.DONE, value=ran, step_seconds={steps.router: 1.0}))
+    assert forecast.step_s("own(effort=2000)") == pytest.approx(2 * slowness, rel=0.01)
+    assert forecast.effort_for("own", 4.0) == pytest.approx(4000 / slowness, rel=0.01)
+
+
+def test_a_long_circuit_gets_each_start_with_no_effort_and_then_long_runs_of_the_best():
+    starts = tuple(after(["a(effort=400)"], router) for router in ("other", "own", "own(effort=400)"))
+    space = replace(SPACE, routers=("stock", "own", "other"), starts=starts)
+    trials = trials_of(space)
+    trials.add(BASELINE, Cost(9000, 9000, 9000), 0)
+    state = state_of(trials, 50.0, space)
+    policy, routers = LearnedPolicy(state), []
+    for _ in range(4):
+        proposal = policy.propose(Slot(None, 50.0))
+        routers.append(proposal.steps.router)
+        count = 5000 if name_of(routers[-1]) == "own" else 8000
+        policy.observe(proposal, settle(state, proposal.steps, Cost(count, 9000, 9000)), proposal.predicted_s)
+
+    assert routers[:2] == ["other(effort=0)", "own(effort=0)"]
+    assert all(
+        name_of(router) == "own" and 15_000 < parameters_of(router)["effort"] < 30_000
+        for router in routers[2:]
+    )
+
+
+def test_a_small_circuits_leader_is_tried_with_more_effort(trials):
+    state = state_of(trials, 60.0)
+    policy, efforts = LearnedPolicy(state), set()
+    leader = settle(state, after("a", "own"), Cost(50, 50, 50))
+    for _ in range(10):
+        proposal = policy.propose(Slot(None, 1.0))
+        if proposal.move == "effort":
+            assert proposal.parent is leader
+            efforts.add(max(map(state.forecast.efforts.of, proposal.steps.names)))
+        state.admission.issue(proposal.steps)
+    assert efforts == {250}  # A quarter of the time left.
 
 
 def test_a_splice_goes_behind_or_ahead_and_leaves_out_passes_to_avoid():

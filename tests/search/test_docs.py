@@ -18,7 +18,7 @@ def test_the_examples_of_the_python_api_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = names_after_running("docs/python-api.md")
 
-    assert names["result"].score >= 0
+    assert names["result"].verification in ("proved", "sampled")
     assert names["tuned"].layout is not None
 
 
@@ -29,4 +29,4 @@ def test_the_examples_of_the_readme_run(tmp_path, monkeypatch):
 
     assert main(shlex.split(command)) == 0
     assert Path("adder.tuned.qasm").is_file()
-    assert names_after_running("README.md")["result"].score >= 0
+    assert names_after_running("README.md")["result"].score > 0.1

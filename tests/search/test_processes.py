@@ -74,3 +74,20 @@ def test_a_pool_whose_fork_server_was_killed_starts_another():
         assert worker.connection.recv()[0].name == "STARTED"
     finally:
         pool.close()
+
+
+def test_workers_start_without_pytket_until_it_is_wanted():
+    def has_pytket():
+        pool.warm(1)
+        (worker,) = pool.lease(1)
+        _, pid, _ = worker.connection.recv()
+        pool.release([worker])
+        return any("pytket" in area.path for area in psutil.Process(pid).memory_maps())
+
+    pool = Pool()
+    try:
+        assert not has_pytket()
+        pool.load_compiler("pytket")
+        assert has_pytket()
+    finally:
+        pool.close()

@@ -7,6 +7,7 @@ from helpers import KINDS, assert_same_meaning, random_circuit
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Gate
 from qiskit.providers.fake_provider import GenericBackendV2
+from qiskit.synthesis import synth_qft_full
 from qiskit.transpiler import CouplingMap, InstructionProperties, Layout, Target
 
 import qutuner
@@ -42,7 +43,8 @@ def test_every_kind_of_circuit_keeps_its_meaning(kind):
     result = qutuner.tune(circuit, backend, budget_s=60, max_evaluations=8)
 
     assert result.report()["qubits_initially_zero"] is False
-    assert result.score >= 0
+    assert result.cost == cost_of(result.circuit, backend.target)
+    assert result.score == OBJECTIVES["gates"].score(result.cost, result.baseline_cost) > 0
     assert_same_meaning(circuit, result.circuit)
 
 
@@ -76,11 +78,22 @@ def test_a_tiny_circuit_does_not_use_up_a_long_budget(backend):
     assert [p.elapsed_s for p in progress] == sorted(p.elapsed_s for p in progress)
 
 
-def test_a_budget_too_short_for_anything_gives_the_baseline(circuit, backend):
-    result = qutuner.tune(circuit, backend, budget_s=1e-6)
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_budget_too_short_for_anything_gives_the_first_valid_circuit(circuit, backend, preset):
+    result = qutuner.tune(circuit, backend, budget_s=1e-6, preset=preset)
 
-    assert (result.score, result.evaluations) == (0, 0)
+    assert result.evaluations == 0
+    assert result.recipe.apply(circuit, backend) == result.circuit
     assert_same_meaning(circuit, result.circuit)
+
+
+def test_a_recipe_found_by_long_runs_under_a_budget_replays_to_the_same_circuit():
+    circuit = synth_qft_full(30)
+    result = qutuner.tune(circuit, "fake_washington", budget_s=3)
+
+    assert (
+        qutuner.Recipe.from_dict(result.recipe.to_dict()).apply(circuit, "fake_washington") == result.circuit
+    )
 
 
 def test_the_report_is_json_and_carries_both_layouts(circuit, backend):

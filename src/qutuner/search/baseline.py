@@ -26,7 +26,7 @@ _LARGEST_KEPT = 100_000  # Gates of a beaten baseline, above which its worker is
 _STAND_IN_SHARES = (0.15, 0.3)  # Of the budget: the earliest and the latest start of the stand-in.
 _USUAL_BASELINE_S = 0.3  # Even a small circuit can take this long.
 _CORE_SHARE = 0.25  # Of the budget, for which the baseline keeps its core in any case.
-_STUCK = 2.5  # Times the stand-in's time.
+_STUCK = 1.5  # Times the stand-in's time.
 _HOPELESS = 3.0  # Times the budget, by a forecast that can be out by nearly as much.
 _ORIGINAL_SHARE = 0.1  # Of the budget, for which a second run of the compiler keeps its core.
 
@@ -81,6 +81,7 @@ class BaselineJobs:
         if self._stand_in is None and self._is_stand_in_due():
             self._stand_in = _compiling(self._space.stand_in)
             if self._stand_in:
+                self._stand_in.is_extra = True
                 self._dispatcher.enqueue(self._stand_in)
         if _running_s(self.baseline) > _CORE_SHARE * total_s and (self._is_stuck() or self._is_hopeless()):
             self._give_up_core(self.baseline)
@@ -139,7 +140,7 @@ class BaselineJobs:
         needs_s, left_s = self._forecast.listed_s(self._space.stand_in), self._budget.left_s
         is_only_hope = self._trials.floor is None and not self.awaits_first_circuit
         earliest_s, latest_s = (share * self._budget.total_s for share in _STAND_IN_SHARES)
-        due_s = min(max(earliest_s, needs_s, _USUAL_BASELINE_S), latest_s)
+        due_s = min(max(earliest_s, 2 * needs_s, _USUAL_BASELINE_S), latest_s)
         return _running_s(self.baseline) > due_s and (is_only_hope or needs_s < 2 * left_s)
 
     def _is_stuck(self) -> bool:

@@ -73,7 +73,7 @@ class Dispatcher:
 
     def free_worker(self, use_spare: bool = False) -> BorrowedWorker | None:
         """The worker that finished last, since it holds the newest prefixes."""
-        if not use_spare and sum(bool(w.task) and not w.low_priority for w in self._workers) >= self.size:
+        if not use_spare and sum(not task.is_extra for task in self.running) >= self.size:
             return None
         return max(self.free_workers(), key=lambda worker: worker.last_used, default=None)
 
@@ -83,6 +83,8 @@ class Dispatcher:
     def start(self, task: Task, worker: BorrowedWorker | None = None) -> None:
         """By default on the free worker that holds most of the recipe."""
         steps = None if isinstance(task.job, Profile) else task.job.steps
+        if worker is None and task.is_extra:  # It may be cancelled, and the worker's cache lost with it.
+            worker = min(self.free_workers(), key=lambda w: w.last_used)
         worker = worker or max(
             self.free_workers(), key=lambda w: (w.cached_steps(steps) if steps else 0, w.last_used)
         )
@@ -111,7 +113,7 @@ class Dispatcher:
     def lower_priority(self, task: Task) -> None:
         """Leave a running task only the processor time that no other wants, and fill its place."""
         if (worker := task.worker) and worker.task is task and not worker.low_priority:
-            worker.low_priority = True
+            worker.low_priority = task.is_extra = True
             worker.process.lower_priority()
             self.add_workers(1)
 

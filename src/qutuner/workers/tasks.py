@@ -29,6 +29,7 @@ class Task:
     cap_s: float = math.inf
     step_caps_s: dict[str, float] = field(default_factory=dict)  # By the step's bare name.
     may_use_spare: bool = False
+    is_extra: bool = False  # It runs on top of the dispatcher's size.
     retries: int = 0  # How often it starts again after a crash.
     status: Status | None = None
     value: Any = None
