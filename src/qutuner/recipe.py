@@ -25,7 +25,7 @@ from qutuner.passes.entry import Assumption, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.search.options import MAX_SEED, one_of, problem_of, whole_number
 from qutuner.search.winner import TRUSTED_METHOD, unchecked_warning
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of
 from qutuner.workers.jobs import check_result
 
 FORMAT_VERSION = 1
@@ -217,8 +217,8 @@ class Recipe:
 
     def _require_usable(self, problem: Problem, name: str) -> None:
         space = get_compiler(self.compiler).space(problem, "default")
-        usable = {*space.before, *space.routers, *space.after, *space.baseline.names}
-        if unusable := [step for step in self.steps.names if step not in usable]:
+        usable = {*map(name_of, (*space.before, *space.routers, *space.after, *space.baseline.names))}
+        if unusable := [step for step in self.steps.names if name_of(step) not in usable]:
             needs = get_compiler(self.compiler).catalogue[unusable[0]].needs
             raise InputError(
                 f"{name}: the recipe's {unusable[0]} holds only for a circuit that is: "

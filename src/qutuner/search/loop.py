@@ -150,7 +150,7 @@ class Search:
         selection, jobs = self._selection, self._baseline_jobs
         while selection.left_s > 0 or (not selection.has_result and jobs.baseline.status is None):
             had_result = selection.has_result
-            if self._budget.timed:
+            if self._budget.timed and not (self._stopping and had_result):
                 jobs.review()
             waits_for_baseline = jobs.is_awaited and not (self._stopping and had_result)
             if self._keep_workers_busy() and selection.is_idle and not waits_for_baseline:
@@ -233,7 +233,7 @@ class Search:
     def _enqueue(self, task: Task, worker: BorrowedWorker | None = None) -> None:
         if self._memo is not None and (known := self._memo.get(task.job)):
             task.status, task.value, task.step = known.status, known.value, known.step
-        elif worker is not None:
+        elif self._dispatcher.is_idle(worker):
             self._dispatcher.start(task, worker)
         else:
             if task not in self._baseline_jobs.tasks:
@@ -279,7 +279,7 @@ class Search:
                 self._forecast.record(task)
             jobs.absorb(task)
             if task is jobs.baseline:  # On the same worker it mostly takes no time.
-                self._enqueue(jobs.original, task.worker if task.worker and not task.worker.task else None)
+                self._enqueue(jobs.original, task.worker)
             self._resize()
         elif self._selection.owns(task):
             self._selection.absorb(task)

@@ -77,6 +77,9 @@ class Dispatcher:
             return None
         return max(self.free_workers(), key=lambda worker: worker.last_used, default=None)
 
+    def is_idle(self, worker: BorrowedWorker | None) -> bool:
+        return worker is not None and worker in self._workers and worker.task is None
+
     def add_workers(self, count: int) -> None:
         self._workers += [BorrowedWorker(process, self._workers) for process in self._pool.lease(count)]
 
@@ -119,7 +122,7 @@ class Dispatcher:
 
     def renew(self, worker: BorrowedWorker) -> None:
         """Replace an idle worker, which is the only way to give all of its memory back."""
-        if worker in self._workers and worker.task is None:
+        if self.is_idle(worker):
             self._replace(worker, Status.KILLED)
 
     def run(self, tasks: list[Task]) -> list[Task]:
@@ -141,7 +144,8 @@ class Dispatcher:
                 self._replace(worker, Status.CRASHED)
             elif worker.task and time.monotonic() >= worker.task.kill_at and not connection.poll():
                 self._replace(worker, Status.KILLED)
-        self._dispatch()
+        if not any(task.is_extra for task in self._queue):  # What has just ended may make it needless.
+            self._dispatch()
         return [task for task in running if task.status]
 
     def close(self) -> None:
