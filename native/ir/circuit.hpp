@@ -1,55 +1,25 @@
-// The form that every kernel works on: diagonal entanglers between one-qubit rotations.
+// The form that every kernel works on. A circuit remembers the one it was made from, and how: that chain
+// is its certificate.
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <numeric>
-#include <random>
+#include <span>
 #include <vector>
 
-#include "ir/rotation.hpp"
+#include "ir/gate.hpp"
 
-// RZ is only for free parameters. From MEASURE on, an operation is a fence that no gate crosses.
-enum class Kind { LOCAL, RZ, CZ, ZZ, CCZ, SWAP, MEASURE, RESET, BARRIER, OPAQUE };
+// As `Change` in the checker's certificate.py, which says what each promises.
+enum class Change : uint8_t { READ, WINDOWS, UNOBSERVED, PAIRED, ROTATIONS };
 
-// CCZ is this phase, and a rotation by plus or minus pi/4 about each parity of its qubits.
-constexpr double CCZ_PHASE = PI / 8;
-
-// `value`, times the caller's expression number `symbol` if there is one.
-struct Angle {
-    double value = 0;
-    int symbol = -1;
-    bool pinned = false;  // The device's own ZZ gate takes it, perhaps within bounds, so it stays as written.
-
-    bool is_free() const { return symbol >= 0; }
-    Angle negated_if(bool negate) const { return {negate ? -value : value, symbol, pinned}; }
+// What the kernels know of an operation that is not a gate. The caller keeps the rest under its number.
+struct Fence {
+    std::vector<int> clbits;  // Those that it must keep its place on.
+    int first_leg = NOWHERE, second_leg = NOWHERE;  // Two of its qubits that should lie side by side.
 };
 
-struct Gate {
-    Kind kind;
-    std::vector<int> qubits;
-    Angle angle{};
-    Rotation rotation{};
-    int fence = -1;             // The caller's number for the operation.
-    std::vector<int> clbits{};  // Only to keep fences in order.
-
-    bool is_fence() const { return kind >= Kind::MEASURE; }
-    bool is_entangler() const { return kind >= Kind::CZ && kind <= Kind::SWAP; }
-    // In CZ gates, with all-to-all coupling.
-    int cost() const {
-        switch (kind) {
-            case Kind::CZ:
-                return 1;
-            case Kind::ZZ:
-                return angle.pinned ? 1 : 2;
-            case Kind::SWAP:
-                return 3;
-            case Kind::CCZ:
-                return 6;
-            default:
-                return 0;
-        }
-    }
-};
+struct Circuit;
+using CircuitPtr = std::shared_ptr<const Circuit>;
 
 inline std::vector<int> identity_permutation(int size) {
     std::vector<int> wires(size);
@@ -58,66 +28,75 @@ inline std::vector<int> identity_permutation(int size) {
 }
 
 struct Circuit {
-    int qubits = 0, clbits = 0;
+    enum Form : uint8_t { ANY, SIMPLIFIED, FOLDED, ANNEALED };
+
+    int qubits, clbits;
     std::vector<Gate> gates;
-    std::vector<int> ends;  // The wire on which the qubit that enters on each wire leaves.
+    std::vector<Wire> pool;  // For each wide operation, its number of qubits and then those.
+    std::shared_ptr<const std::vector<Fence>> fences;
+    std::vector<int> starts, ends;  // The wires of the source's qubits, and then of the ancillas.
     Account account;
+    Form form = ANY;  // The last kernel's, so that it need not run again.
 
-    Circuit(int qubits, int clbits) : qubits(qubits), clbits(clbits), ends(identity_permutation(qubits)) {}
+    CircuitPtr previous;
+    Change change = Change::READ;
+    // Gates of one window do the same here as in `previous`. One-qubit gates may be in none.
+    std::vector<int> windows, windows_before;
+    int window = 0;  // The one that `add` writes to.
 
-    Circuit emptied() const {
-        Circuit out(qubits, clbits);
-        out.ends = ends, out.account = account;
-        return out;
+    Circuit(int qubits, int clbits)
+        : qubits(qubits), clbits(clbits), starts(identity_permutation(qubits)), ends(starts) {}
+    // An empty circuit, to be filled with a rewrite of `source`.
+    explicit Circuit(const CircuitPtr& source, Change change = Change::WINDOWS);
+    Circuit(Circuit&&) = default;
+    Circuit& operator=(Circuit&&) = default;
+    ~Circuit();
+
+    CircuitPtr finished(Form form = ANY);
+
+    int cost() const;
+    bool has(Kind kind) const;
+    std::span<const Wire> qubits_of(const Gate& gate) const {
+        if (gate.qubits.size()) return {gate.qubits.begin(), gate.qubits.end()};
+        const Wire* entry = &pool[size_t(gate.rotation.w)];
+        return {entry + 1, size_t(*entry)};
     }
-    int cost() const {
-        int total = 0;
-        for (const Gate& gate : gates) total += gate.cost();
-        return total;
-    }
-    // The gate's qubits, then its classical bits numbered from `qubits` on.
-    std::vector<int> wires(const Gate& gate) const {
-        std::vector<int> all = gate.qubits;
-        for (int clbit : gate.clbits) all.push_back(qubits + clbit);
-        return all;
+    // Visits the gate's qubits, then its classical bits numbered from `qubits` on.
+    template <class Visit>
+    void for_each_wire(const Gate& gate, Visit visit) const {
+        for (int qubit : qubits_of(gate)) visit(qubit);
+        if (gate.is_fence())
+            for (int clbit : (*fences)[gate.reference].clbits) visit(qubits + clbit);
     }
 
-    void local(int qubit, const Rotation& r) { gates.push_back({Kind::LOCAL, {qubit}, {}, r}); }
-    void turn(int qubit, int axis, Angle angle) {
-        if (!angle.is_free()) return local(qubit, Rotation::about(axis, angle.value));
-        local(qubit, Rotation::to_z(axis));
-        gates.push_back({Kind::RZ, {qubit}, angle});
-        local(qubit, Rotation::to_z(axis).inverse());
+    // What is added from now on stands for gate `index` of the previous circuit.
+    void open_window(int index = NOWHERE) {
+        ++window;
+        if (index != NOWHERE) include(index);
     }
-    void cz(int a, int b) { gates.push_back({Kind::CZ, {a, b}}); }
+    void include(int index) { windows_before[index] = previous->gates[index].is_local() ? -1 : window; }
+    void add(const Gate& gate) {
+        gates.push_back(gate);
+        windows.push_back(gate.is_local() && change != Change::READ ? -1 : window);
+    }
+    void copy(int index) { open_window(index), add(previous->gates[index]); }
+    void add_fence(Kind kind, std::span<const int> on, int number);
+    // Adds a gate with each qubit moved to `wire_of(qubit)`.
+    template <class Map>
+    void add_moved(Gate gate, Map wire_of) {
+        for (Wire& qubit : gate.qubits) qubit = wire_of(qubit);
+        if (gate.qubits.size()) return add(gate);
+        std::vector<int> on;
+        for (int qubit : qubits_of(gate)) on.push_back(wire_of(qubit));
+        add_fence(gate.kind, on, gate.reference);
+    }
+
+    void local(int qubit, const Rotation& r) { add({qubit, r}); }
+    void turn(int qubit, int axis, Angle angle);
+    void cz(int a, int b) { add({Kind::CZ, {a, b}}); }
     void cx(int control, int target) {
         local(target, Rotation::hadamard());
         cz(control, target);
         local(target, Rotation::hadamard().inverse());
     }
-    // Appends `gate` with each qubit moved to `wire_of[qubit]`.
-    void add_moved(Gate gate, const std::vector<int>& wire_of) {
-        for (int& qubit : gate.qubits) qubit = wire_of[qubit];
-        gates.push_back(std::move(gate));
-    }
 };
-
-// The standard distributions differ between libraries, and a recipe must replay everywhere.
-class Random {
-    std::mt19937_64 engine;
-
-public:
-    explicit Random(uint64_t seed) : engine(seed) {}
-    int below(size_t bound) { return engine() % bound; }
-    double unit() { return (engine() >> 11) * 0x1p-53; }
-    double between(double low, double high) { return low + (high - low) * unit(); }
-    template <class T>
-    const T& pick(const std::vector<T>& items) {
-        return items[below(items.size())];
-    }
-};
-
-inline uint64_t mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
-    return hash ^ (hash >> 29);
-}

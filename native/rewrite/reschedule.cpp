@@ -2,7 +2,8 @@
 #include <queue>
 #include <tuple>
 
-#include "rewrite/schedule.hpp"
+#include "ir/schedule.hpp"
+#include "rewrite/rewrites.hpp"
 
 namespace {
 
@@ -10,8 +11,8 @@ int entangling_depth(const Circuit& circuit) {
     std::vector<int> depth(circuit.qubits + 1);
     for (const Gate& gate : circuit.gates) {
         int start = 0;
-        for (int qubit : gate.qubits) start = std::max(start, depth[qubit]);
-        for (int qubit : gate.qubits) depth[qubit] = start + gate.cost();
+        for (int qubit : circuit.qubits_of(gate)) start = std::max(start, depth[qubit]);
+        for (int qubit : circuit.qubits_of(gate)) depth[qubit] = start + gate.cost();
     }
     return std::ranges::max(depth);
 }
@@ -19,23 +20,23 @@ int entangling_depth(const Circuit& circuit) {
 // For each task, the least time that the runs after it still need.
 std::vector<int> time_after(const Schedule& schedule) {
     std::vector<int> after(schedule.tasks.size());
-    struct Wire {
+    struct Tail {
         int run = -1, longest = 0, least = 0, total = 0, beyond = 0;
     };
-    std::vector<Wire> wires(schedule.runs.size());
+    std::vector<Tail> wires(schedule.wires());
     for (size_t index = schedule.tasks.size(); index-- > 0;) {
         const auto& task = schedule.tasks[index];
-        for (const auto& leg : task.legs) {
-            Wire& wire = wires[leg.wire];
+        for (const auto& leg : schedule.legs(task)) {
+            Tail& wire = wires[leg.wire];
             if (wire.run != leg.run)
                 wire = {leg.run, 0, INT32_MAX, 0, std::max(wire.longest, wire.least + wire.total)};
             after[index] = std::max(after[index], wire.beyond);
         }
-        for (const auto& leg : task.legs) {
-            Wire& wire = wires[leg.wire];
-            wire.longest = std::max(wire.longest, after[index] + task.gate.cost());
+        for (const auto& leg : schedule.legs(task)) {
+            Tail& wire = wires[leg.wire];
+            wire.longest = std::max(wire.longest, after[index] + task.cost);
             wire.least = std::min(wire.least, after[index]);
-            wire.total += task.gate.cost();
+            wire.total += task.cost;
         }
     }
     return after;
@@ -44,39 +45,39 @@ std::vector<int> time_after(const Schedule& schedule) {
 }  // namespace
 
 // List scheduling: of the tasks that can start first, take the one with the most still to follow.
-Circuit rescheduled(const Circuit& circuit) {
-    const Schedule schedule(circuit);
+CircuitPtr rescheduled(const CircuitPtr& circuit) {
+    const Schedule schedule(*circuit);
     const std::vector<int> after = time_after(schedule);
-    std::vector<int> blocked, free_at(schedule.runs.size()), left(schedule.runs.size());
-    for (const auto& task : schedule.tasks) blocked.push_back(task.legs.size());
+    std::vector<int> blocked, free_at(schedule.wires()), left(schedule.wires());
+    for (const auto& task : schedule.tasks) blocked.push_back(task.leg_count);
 
-    Circuit out = circuit.emptied();
+    Circuit out(circuit);
     using Entry = std::tuple<int, int, int>;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> ready;
     auto open_run = [&](int wire, int index) {
-        const auto& run = schedule.runs[wire][index];
-        out.gates.insert(out.gates.end(), run.prelude.begin(), run.prelude.end());
-        left[wire] = run.tasks.size();
-        for (int task : run.tasks)
+        const auto& run = schedule.runs[index];
+        for (int gate : schedule.prelude(index)) out.copy(gate);
+        left[wire] = run.count;
+        for (int task : std::span(schedule.members).subspan(run.first, run.count))
             if (--blocked[task] == 0) ready.emplace(0, -after[task], task);
     };
-    for (size_t wire = 0; wire < schedule.runs.size(); ++wire) open_run(wire, 0);
+    for (size_t wire = 0; wire < schedule.wires(); ++wire) open_run(wire, schedule.first_run[wire]);
     while (!ready.empty()) {
         auto [queued_at, priority, index] = ready.top();
         ready.pop();
         const auto& task = schedule.tasks[index];
         int start = 0;
-        for (const auto& leg : task.legs) start = std::max(start, free_at[leg.wire]);
+        for (const auto& leg : schedule.legs(task)) start = std::max(start, free_at[leg.wire]);
         if (start > queued_at) {
             ready.emplace(start, priority, index);
             continue;
         }
-        out.gates.push_back(task.gate);
-        for (const auto& leg : task.legs) {
-            free_at[leg.wire] = start + task.gate.cost();
+        out.copy(task.gate);
+        for (const auto& leg : schedule.legs(task)) {
+            free_at[leg.wire] = start + task.cost;
             if (--left[leg.wire] == 0) open_run(leg.wire, leg.run + 1);
         }
     }
-    out.gates.insert(out.gates.end(), schedule.tail.begin(), schedule.tail.end());
-    return entangling_depth(out) < entangling_depth(circuit) ? out : circuit;
+    for (int gate : schedule.tail) out.copy(gate);
+    return entangling_depth(out) < entangling_depth(*circuit) ? out.finished() : circuit;
 }

@@ -5,16 +5,19 @@
 
 // Merges one-qubit gates and carries diagonal ones forward, so that entanglers which commute on a wire
 // have nothing between them. Merges or cancels commuting entanglers on one pair.
-Circuit simplified(const Circuit& circuit);
+CircuitPtr simplified(const CircuitPtr& circuit);
 
 // Also recognises ZZ rotations written with two CZ gates, and drops the tiniest, within the allowance.
-Circuit folded(const Circuit& circuit);
+CircuitPtr folded(const CircuitPtr& circuit);
 
 // Turns swaps into a relabelling of the wires, recorded in `ends`.
-Circuit without_swaps(const Circuit& circuit);
+CircuitPtr without_swaps(const CircuitPtr& circuit);
 
 // Leaves CZ as the only entangler, beside pinned ZZ gates.
-Circuit lowered(const Circuit& circuit);
+CircuitPtr lowered(const CircuitPtr& circuit);
+
+// Adds one gate in that form.
+void add_lowered(Circuit& out, const Gate& gate);
 
 // CCZ up to a phase that depends on `a` and `b` alone, in four CZ gates.
 void add_doubly_controlled_phase(Circuit& out, int a, int b, int target);

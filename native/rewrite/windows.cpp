@@ -1,171 +1,138 @@
 #include "rewrite/windows.hpp"
 
-#include <list>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "rewrite/simplify.hpp"
+#include "rewrite/window_sweep.hpp"
+#include "synthesis/canonical_pair.hpp"
 #include "synthesis/synthesis.hpp"
 
 namespace {
 
-using Position = std::list<Gate>::iterator;
-
-struct Settings {
-    int qubits, max_cost, width;
-    bool permute = false;
-    bool sideways = false;  // Also take rewrites of equal cost, which open other windows.
-};
-
-// A convex set of gates, found by following a few wires forward from one entangler.
-struct Window {
-    std::vector<int> sites, parents;
-    std::vector<Position> gates;
-    std::vector<Position> overtaken;  // Other gates, amid the window's, that depend on it.
-    int cost = 0;
-};
-
-class WindowRewriter {
-    enum Status : uint8_t { OUTSIDE, OPEN, CLOSED };
-
-    const Circuit& circuit;
+// Circuits repeat themselves, so each distinct window is solved once, and so is each distinct network:
+// its links do not depend on its angles or signs.
+class NetworkSolver : public WindowSolver {
+    static constexpr size_t MOST_REMEMBERED = 20'000;
+    std::unordered_map<uint64_t, std::optional<std::vector<Link>>> links_by_network;
+    std::unordered_map<uint64_t, Circuit> replacements;
+    std::unordered_set<uint64_t> kept;
     Random random;
-    std::list<Gate> gates;
-    std::vector<Status> status;
-    std::vector<int> index_of;
-    Account account;
-    // Circuits repeat themselves, and a window's links do not depend on its angles or signs.
-    std::unordered_map<uint64_t, std::optional<std::vector<Link>>> known;
 
-    Window grow(Position start, const Settings& settings) {
-        constexpr int MAX_SCAN = 4000;
-        Window window{{start->qubits[0]}, {-1}};
-        std::ranges::fill(status, OUTSIDE);
-        status[start->qubits[0]] = OPEN, index_of[start->qubits[0]] = 0;
-        size_t overtaken = 0;
-        int open = 1, scanned = 0;
-        for (Position gate = start; gate != gates.end() && open && ++scanned < MAX_SCAN; ++gate) {
-            int counts[3] = {};
-            for (int qubit : gate->qubits) ++counts[status[qubit]];
-            for (int clbit : gate->clbits) counts[CLOSED] += status[circuit.qubits + clbit] == CLOSED;
-            if (!counts[OPEN] && !counts[CLOSED]) continue;
-
-            bool fits = !counts[CLOSED] && !gate->is_fence() && gate->kind != Kind::CCZ &&
-                        !gate->angle.pinned && window.cost + gate->cost() <= settings.max_cost;
-            if (fits && counts[OUTSIDE]) {
-                fits = std::ssize(window.sites) < settings.qubits && (gate == start || random.below(5));
-                if (fits) {
-                    auto [inside, joining] = std::pair{gate->qubits[0], gate->qubits[1]};
-                    if (status[inside] != OPEN) std::swap(inside, joining);
-                    status[joining] = OPEN, index_of[joining] = window.sites.size(), ++open;
-                    window.sites.push_back(joining), window.parents.push_back(index_of[inside]);
-                }
-            }
-            if (fits) {
-                window.gates.push_back(gate), window.cost += gate->cost();
-                overtaken = window.overtaken.size();
-            } else {
-                open -= counts[OPEN];
-                for (int wire : circuit.wires(*gate)) status[wire] = CLOSED;
-                window.overtaken.push_back(gate);
-            }
-        }
-        window.overtaken.resize(overtaken);
-        work += 0.02 * scanned;
-        return window;
+    static Network network_of(std::span<const Gate> gates, const std::vector<int>& own) {
+        Network network(own.size());
+        for (const Gate& gate : gates) network.add(gate, own);
+        return network;
     }
 
-    const std::optional<std::vector<Link>>& solve(const Network& network, const Window& window,
-                                                  const Settings& settings) {
-        int limit = window.cost - !settings.sideways;
-        uint64_t key = mix(limit, settings.width);
+    const std::optional<std::vector<Link>>& links_for(const Network& network, const Window& window, int limit) {
+        uint64_t key = mix(limit, width);
+        auto include = [&](const Pauli& row) { key = mix(key, row.word(0).x << 32 | row.word(0).z); };
         for (int parent : window.parents) key = mix(key, parent);
-        for (const auto& term : network.terms) key = mix(mix(key, term.axis.x), term.axis.z);
-        for (const auto* rows : {&network.xs, &network.zs})
-            for (const Pauli& row : *rows) key = mix(mix(key, row.x), row.z);
-        auto [entry, is_new] = known.try_emplace(key);
-        if (is_new) {
-            entry->second = synthesise_within(network, Tree(window.parents), limit, settings.permute,
-                                              settings.width, random);
-            work += 0.25 * limit * settings.width * window.sites.size();
-        }
+        for (const auto& term : network.terms) include(term.axis);
+        for (int qubit = 0; qubit < network.qubits(); ++qubit) include(network.xs[qubit]), include(network.zs[qubit]);
+        auto [entry, is_new] = links_by_network.try_emplace(key);
+        if (is_new) entry->second = synthesise_within(network, Tree(window.parents), limit, permute, {width, work}, random);
         return entry->second;
     }
 
-    // Returns the gate to go on from.
-    Position rewrite(Position start, const Settings& settings) {
-        const Window window = grow(start, settings);
-        // A tree needs a gate on each edge.
-        if (window.cost < std::ssize(window.sites)) return std::next(start);
-        Network network(window.sites.size());
-        for (Position gate : window.gates) network.add(*gate, index_of);
-        work += 3 + 0.3 * window.gates.size();
-        const auto& links = solve(network, window, settings);
-        if (!links) return std::next(start);
+    bool write_within(std::span<const Gate> gates, const Window& window, int limit, Circuit& out) {
+        const std::vector<int> own = identity_permutation(window.sites.size());
+        const Network network = network_of(gates, own);
+        work.done += 1 + 0.15 * gates.size();
+        const auto& links = links_for(network, window, limit);
+        if (!links) return false;
+        if (network.write(*links, own, out)[0] != 0) out.add({Kind::SWAP, {0, 1}});
+        work.done += 3 + 0.3 * gates.size();
+        return true;
+    }
 
-        Circuit replacement = circuit.emptied();
-        Network echo(network.qubits());
-        if (network.write(*links, window.sites, replacement, echo)[0] != 0)
-            replacement.gates.push_back({Kind::SWAP, window.sites});
-        account.include({network.phase_over(echo).value(), network.account.rounded});
-        const Position after = std::next(window.gates.back());
-        const Position first = gates.insert(after, replacement.gates.begin(), replacement.gates.end());
-        for (Position gate : window.overtaken) gates.splice(after, gates, gate);
-        const Position before = std::prev(start);
-        for (Position gate : window.gates) gates.erase(gate);
-        // The new gates lie ahead, and must not start the same rewrite for ever.
-        for (Position gate = first; std::ssize(replacement.gates) > std::distance(first, gate); ++gate)
-            if (gate->is_entangler()) gate->fence = VISITED;
-        return std::next(before);
+    // Whatever its rotations, a block on one pair takes at most three CZ gates.
+    std::optional<Circuit> by_canonical_form(const Window& window, int limit) {
+        if (std::ranges::any_of(window.gates, &Gate::is_free)) return std::nullopt;
+        const auto pair = CanonicalPair::of(window.gates);
+        work.done += 8;
+        if (!pair) return std::nullopt;
+        Circuit middle(2, 0), out(2, 0);
+        for (int axis : {X, Y, Z}) {
+            for (int qubit : {0, 1}) middle.local(qubit, Rotation::to_z(axis));
+            middle.add({Kind::ZZ, {0, 1}, {pair->angles[axis]}});
+            for (int qubit : {0, 1}) middle.local(qubit, Rotation::to_z(axis).inverse());
+        }
+        out.account = pair->account;
+        for (int qubit : {0, 1}) out.local(qubit, pair->before[qubit]);
+        if (!write_within(middle.gates, window, limit, out)) return std::nullopt;
+        for (int qubit : {0, 1}) out.local(qubit, pair->after[qubit]);
+        return out;
+    }
+
+    std::optional<Circuit> solve(const Window& window) {
+        // The network's own rotations go first, since the canonical form brings in arbitrary angles.
+        constexpr int MOST_FOR_A_PAIR = 3;
+        const bool is_pair = window.sites.size() == 2;
+        std::optional<Circuit> best(std::in_place, window.sites.size(), 0);
+        int limit = window.cost - !sideways;
+        if (write_within(window.gates, window, limit, *best))
+            limit = std::ranges::count(best->gates, Kind::CZ, &Gate::kind) - 1;
+        else
+            best.reset(), limit = window.cost - 1;
+        const bool is_plain = std::ranges::count_if(window.gates, &Gate::is_entangler) <= 2 && !std::ranges::count(window.gates, Kind::ZZ, &Gate::kind);
+        if (is_pair && limit >= 0 && !is_plain && window.gates.size() > 2)
+            if (auto shorter = by_canonical_form(window, std::min(limit, MOST_FOR_A_PAIR))) return shorter;
+        return best;
     }
 
 public:
-    static constexpr int VISITED = -2;
-    double work = 0;
+    Work& work;
+    int width = 8;
+    bool permute = false;
+    bool sideways = false;  // Also take rewrites of equal cost, which open other windows.
 
-    WindowRewriter(const Circuit& circuit, uint64_t seed)
-        : circuit(circuit), random(seed), status(circuit.qubits + circuit.clbits), index_of(circuit.qubits) {}
+    NetworkSolver(Work& work, uint64_t seed) : WindowSolver(2, 24), random(seed), work(work) {}
 
-    Circuit sweep(const Circuit& current, const Settings& settings, double allowance) {
-        account = current.account;
-        gates.assign(current.gates.begin(), current.gates.end());
-        gates.push_front({Kind::LOCAL, {0}});
-        for (Position gate = gates.begin(); gate != gates.end() && work < allowance;) {
-            bool starts = gate->is_entangler() && gate->kind != Kind::CCZ && gate->fence != VISITED;
-            gate = starts ? rewrite(gate, settings) : std::next(gate);
-        }
-        Circuit out = current.emptied();
-        out.account = account;
-        for (Gate& gate : gates) {
-            if (gate.is_entangler()) gate.fence = -1;
-            out.gates.push_back(std::move(gate));
-        }
-        work += current.gates.size();
-        return out;
+    bool goes_on() override { return work.done += 10, qubits == 2 || work.goes_on(); }
+
+    const Circuit* replacement(const Window& window) override {
+        const uint64_t key = mix(window.digest, 2 * width + sideways);
+        work.done += 0.03 * window.gates.size();
+        if (kept.contains(key)) return nullptr;
+        if (const auto known = replacements.find(key); known != replacements.end()) return &known->second;
+        auto solved = solve(window);
+        if (!solved) return kept.insert(key), nullptr;
+        if (replacements.size() == MOST_REMEMBERED) replacements.clear();
+        solved->account.rounded += 1e-13 * window.gates.size();  // For the windows that it serves again.
+        return &replacements.emplace(key, std::move(*solved)).first->second;
     }
 };
 
-constexpr double UNLIMITED = 1e18;
+CircuitPtr with_pairs_replaced(const CircuitPtr& circuit, bool permute) {
+    Work work(0);
+    Random random(0);
+    NetworkSolver solver(work, 0);
+    solver.permute = permute;
+    return with_windows_replaced(circuit->has(Kind::CX) || circuit->has(Kind::CCX) ? simplified(circuit) : circuit, solver, random);
+}
 
 }  // namespace
 
-Circuit with_pairs_merged(const Circuit& circuit) {
-    return simplified(lowered(WindowRewriter(circuit, 0).sweep(circuit, {2, 16, 8}, UNLIMITED)));
+CircuitPtr with_pairs_merged(const CircuitPtr& circuit) { return simplified(lowered(with_pairs_replaced(circuit, false))); }
+
+CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit) {
+    return folded(without_swaps(with_pairs_replaced(folded(without_swaps(circuit)), true)));
 }
 
-Circuit with_pairs_mirrored(const Circuit& source) {
-    const Circuit circuit = folded(without_swaps(source));
-    return folded(without_swaps(WindowRewriter(circuit, 0).sweep(circuit, {2, 16, 8, true}, UNLIMITED)));
-}
-
-Circuit with_windows_resynthesised(const Circuit& source, int max_qubits, double effort, uint64_t seed) {
-    constexpr int PATIENCE = 6;
-    Circuit circuit = with_pairs_merged(source), best = circuit;
-    WindowRewriter rewriter(source, seed);
-    for (int sweep = 0, idle = 0; idle < PATIENCE && rewriter.work < 1000 * effort; ++sweep, ++idle) {
-        int qubits = 3 + sweep % std::max(1, max_qubits - 2);
-        Settings settings{qubits, 3 * qubits + 1, 4 * (qubits - 1), false, sweep % 4 == 3};
-        circuit = simplified(rewriter.sweep(circuit, settings, sweep ? 1000 * effort : UNLIMITED));
-        if (circuit.cost() < best.cost()) best = circuit, idle = -1;
+CircuitPtr with_windows_resynthesised(const CircuitPtr& source, int max_qubits, Work& work, uint64_t seed) {
+    constexpr int PATIENCE = 8;
+    CircuitPtr circuit = with_pairs_merged(source), best = circuit;
+    NetworkSolver solver(work, seed);
+    Random random(seed);
+    for (int sweep = 0, idle = 0; idle < PATIENCE && work.goes_on(); ++sweep, ++idle) {
+        solver.qubits = 3 + sweep % std::max(1, max_qubits - 2);
+        solver.max_cost = 3 * solver.qubits + 1, solver.width = 4 * (solver.qubits - 1);
+        solver.sideways = sweep % 4 == 3;
+        circuit = simplified(with_windows_replaced(circuit, solver, random));
+        work.done += 0.15 * circuit->gates.size();
+        if (circuit->cost() < best->cost()) best = circuit, idle = -1;
     }
     return best;
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "ir/circuit.hpp"
+#include "ir/work.hpp"
 
 // Rewrites each block on one pair with the fewest CZ gates, which merges swaps into their neighbours.
-Circuit with_pairs_merged(const Circuit& circuit);
+CircuitPtr with_pairs_merged(const CircuitPtr& circuit);
 
 // The same before routing, where a block may also leave its two qubits exchanged, as `ends` records.
-Circuit with_pairs_mirrored(const Circuit& circuit);
+CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit);
 
-// Rewrites windows of up to `max_qubits`, sweeping until it stops paying or `effort` (nominal ms) is spent.
-// The first sweep always finishes.
-Circuit with_windows_resynthesised(const Circuit& circuit, int max_qubits, double effort, uint64_t seed);
+// Rewrites windows of up to `max_qubits`, sweeping until it stops paying or the work is done.
+CircuitPtr with_windows_resynthesised(const CircuitPtr& circuit, int max_qubits, Work& work, uint64_t seed);

@@ -1,30 +1,25 @@
 // One beam search through a circuit, from a given placement or placing qubits as they are needed.
 #pragma once
 
-#include "routing/routing_state.hpp"
+#include <optional>
 
-// No setting suits every circuit, so the router draws them at random and keeps what works.
-struct Tactics {
-    float fading;     // How much less a gate pulls for each gate ahead of it.
-    float foresight;  // How much less it pulls for each layer until it is due.
-    float pull;       // The estimated price of one step of distance.
-    float progress;   // The estimated routing price of one CZ that is still to do.
-    float concavity;  // How much less each further step of distance counts.
-    float haste;      // The price of one layer of depth.
-    int focus;        // How many of the most urgent ready gates may call for a swap.
-    int mirror_from;  // The size of block whose qubits may be exchanged even far from those gates.
-
-    static Tactics draw(Random& random);
-};
+#include "ir/work.hpp"
+#include "routing/lookahead.hpp"
 
 struct Route {
-    std::vector<int> starts;  // Empty if the moves place the qubits.
+    std::vector<int> starts, finishes;  // Nowhere for a qubit that a move places, and for one that none does.
     std::vector<Move> moves;
-    std::vector<int> finishes;
-    float spent;
+    double spent;
     int depth;
-    double work;  // In microseconds of a nominal machine, counted and never timed.
+    double work;  // In nominal microseconds.
 };
 
-Route search_route(const Schedule& schedule, const Coupling& coupling, const std::vector<int>& starts,
-                   const Tactics& tactics, int width, Random& random);
+struct RouteRequest {
+    std::vector<int> starts;
+    Tactics tactics;
+    double allowance = 0;      // In nominal microseconds. The beam is as wide as this pays for.
+    bool dispensable = false;  // Then it gives nothing when it is cut short, and else ends with a narrow beam.
+    std::vector<Move> opening{};  // Made before the search begins, as far as they are needed.
+};
+
+std::optional<Route> search_route(const Partners& partners, const Coupling& coupling, const RouteRequest& request, Work& work, Random& random);

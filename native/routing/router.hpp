@@ -1,12 +1,19 @@
-// The two routers. `starts` fixes the placement unless it is empty. `effort` is in nominal milliseconds.
+// The routers. Each gives a circuit on the device's sites. `starts` fixes the placement unless it is empty.
 #pragma once
 
-#include "ir/coupling.hpp"
+#include "ir/device.hpp"
+#include "ir/work.hpp"
 
 // Inserts swaps, chosen by the gates that remain after they merge with their neighbours.
-Routed route_by_swaps(const Circuit& circuit, const Coupling& coupling, const std::vector<int>& starts,
-                      double effort, uint64_t seed);
+CircuitPtr route_by_swaps(const CircuitPtr& circuit, const Coupling& coupling, const std::vector<int>& starts, Work& work, uint64_t seed);
 
 // Rebuilds each unitary stretch from its Pauli rotations and Clifford tableau, directly on the couplers.
-Routed route_by_synthesis(const Circuit& circuit, const Coupling& coupling, const std::vector<int>& starts,
-                          bool from_zero, double effort, uint64_t seed);
+CircuitPtr route_by_synthesis(const CircuitPtr& circuit, const Coupling& coupling, const std::vector<int>& starts,
+                          bool from_zero, Work& work, uint64_t seed);
+
+// For the body of control flow, which is on sites already: every qubit is back in place after each gate.
+CircuitPtr route_in_place(const CircuitPtr& circuit, const Coupling& coupling);
+
+// Moves the layout of `out`, which is still its source's, to the device. The source's wire `w` enters at
+// `starts[w]`, and what enters at site `s` leaves at `exits[s]`.
+void lay_out(Circuit& out, const std::vector<int>& starts, const std::vector<int>& exits);

@@ -2,32 +2,32 @@
 
 #include <algorithm>
 
-#include "routing/toffoli.hpp"
+#include "ir/random.hpp"
+#include "routing/toffoli_forms.hpp"
 
 RoutingState::RoutingState(const Schedule& schedule, const Coupling& coupling, const std::vector<int>& starts,
                            RouteListener* listener)
     : schedule(&schedule),
       coupling(&coupling),
       listener(listener),
-      wires(schedule.runs.size()),
+      wires(schedule.wires()),
       qubit_at(coupling.size, NOWHERE) {
-    std::vector<bool> entangled(schedule.qubits);
-    for (const auto& task : schedule.tasks) {
-        remaining += task.gate.cost();
-        if (task.gate.is_entangler())
-            for (int qubit : task.gate.qubits) entangled[qubit] = true;
-    }
-    if (starts.empty()) remaining += std::ranges::count(entangled, true);
-    for (size_t qubit = 0; qubit < starts.size(); ++qubit) put(qubit, starts[qubit]);
-    for (size_t wire = 0; wire < wires.size(); ++wire) wires[wire].waiting = schedule.runs[wire][0].all();
+    std::vector<bool> is_coupled(schedule.qubits);
+    for (const auto& task : schedule.tasks)
+        for (const auto& leg : schedule.legs(task).first(task.coupled)) is_coupled[leg.wire] = true;
+    for (int qubit = 0; qubit < schedule.qubits; ++qubit)
+        starts[qubit] == NOWHERE ? void(unplaced += is_coupled[qubit]) : put(qubit, starts[qubit]);
+    remaining = schedule.cost + unplaced;
+    for (size_t wire = 0; wire < wires.size(); ++wire) wires[wire].waiting = schedule.runs[wires[wire].run = schedule.first_run[wire]].all();
+    while (std::ssize(wires) > schedule.qubits && !wires.back().waiting) wires.pop_back();
     for (size_t wire = 0; wire < wires.size(); ++wire) run_ready({int(wire)});
 }
 
 // A gate on this pair that commutes to the end of both wires, where a swap costs one more CZ and not three.
 int RoutingState::absorbing_task(int first, int second) const {
     for (uint64_t bits = wires[first].fresh; bits; bits &= bits - 1) {
-        int task = schedule->runs[first][wires[first].fresh_run].tasks[std::countr_zero(bits)];
-        for (const auto& leg : schedule->tasks[task].legs)
+        int task = schedule->members[schedule->runs[wires[first].fresh_run].first + std::countr_zero(bits)];
+        for (const auto& leg : schedule->legs(schedule->tasks[task]))
             if (leg.wire == second && leg.run == wires[second].fresh_run &&
                 (wires[second].fresh >> leg.bit & 1))
                 return task;
@@ -48,7 +48,7 @@ float RoutingState::swap_price(int a, int b) const {
 
 std::array<int, 3> RoutingState::line_through(int task, int middle) const {
     std::array<int, 3> line;
-    for (int i = 0; i < 3; ++i) line[i] = wires[schedule->tasks[task].legs[i].wire].site;
+    for (int i = 0; i < 3; ++i) line[i] = site_of(schedule->tasks[task], i);
     std::swap(line[1], *std::ranges::find(line, middle));
     return line;
 }
@@ -71,26 +71,26 @@ void RoutingState::occupy(std::initializer_list<int> qubits, int gates) {
 }
 
 void RoutingState::complete(const Schedule::Task& task) {
-    remaining -= task.gate.cost();
-    for (const auto& leg : task.legs) {
-        Wire& wire = wires[leg.wire];
+    remaining -= task.cost;
+    for (const auto& leg : schedule->legs(task)) {
+        Progress& wire = wires[leg.wire];
         if (wire.fresh_run != leg.run) wire.fresh = 0, wire.fresh_run = leg.run;
         wire.partner = NOWHERE;
         wire.done += !task.continues;
-        if (!(wire.waiting ^= 1ULL << leg.bit)) wire.waiting = schedule->runs[leg.wire][++wire.run].all();
+        if (!(wire.waiting ^= 1ULL << leg.bit)) wire.waiting = schedule->runs[++wire.run].all();
     }
 }
 
 void RoutingState::run_pair(int index) {
     const auto& task = schedule->tasks[index];
-    int first = task.legs[0].wire, second = task.legs[1].wire;
+    int first = schedule->legs(task)[0].wire, second = schedule->legs(task)[1].wire;
     // Any block on one pair takes at most three CZ gates.
     int before = end_in_block(first, second) ? wires[first].block_cost : 0;
-    int after = std::min(3, before + task.gate.cost());
+    int after = std::min(3, before + task.cost);
     spent += (after - before) * coupling->price(wires[first].site, wires[second].site);
     occupy({first, second}, after - before);
     complete(task);
-    for (const auto& leg : task.legs) {
+    for (const auto& leg : schedule->legs(task)) {
         wires[leg.wire].fresh |= 1ULL << leg.bit;
         wires[leg.wire].partner = first + second - leg.wire;
         wires[leg.wire].block_cost = after;
@@ -103,20 +103,18 @@ void RoutingState::run_ready(std::initializer_list<int> changed) {
         int wire = stack.back();
         stack.pop_back();
         if (wire == NOWHERE) continue;
-        const auto& members = schedule->runs[wire][wires[wire].run].tasks;
+        const int* members = schedule->members.data() + schedule->runs[wires[wire].run].first;
         for (uint64_t bits = wires[wire].waiting; bits; bits &= bits - 1) {
             int index = members[std::countr_zero(bits)];
             const auto& task = schedule->tasks[index];
-            if (task.gate.kind == Kind::CCZ || !is_ready(task)) continue;
-            if (task.gate.is_fence()) {
-                complete(task);
-            } else {
-                int a = wires[task.legs[0].wire].site, b = wires[task.legs[1].wire].site;
+            if (task.kind == Kind::CCZ || !is_ready(task)) continue;
+            if (task.coupled) {
+                const int a = site_of(task, 0), b = site_of(task, 1);
                 if (a == NOWHERE || b == NOWHERE || !coupling->adjacent(a, b)) continue;
-                run_pair(index);
             }
+            task.is_fence() ? complete(task) : run_pair(index);
             if (listener) listener->on_task(index);
-            for (const auto& leg : task.legs)
+            for (const auto& leg : schedule->legs(task))
                 if (wires[leg.wire].run != leg.run) stack.push_back(leg.wire);
         }
     }
@@ -126,7 +124,7 @@ void RoutingState::apply(const Move& move) {
     last_site = move.b;
     if (move.type == Move::PLACE) {
         put(move.a, move.b);
-        --remaining;
+        --remaining, --unplaced;
         return run_ready({move.a});
     }
     if (move.type == Move::SWAP) {
@@ -143,7 +141,7 @@ void RoutingState::apply(const Move& move) {
     }
 
     const auto& task = schedule->tasks[move.a];
-    int first = task.legs[0].wire, second = task.legs[1].wire;
+    int first = schedule->legs(task)[0].wire, second = schedule->legs(task)[1].wire;
     complete(task);
     if (move.type == Move::BRIDGE) {
         if (listener) listener->on_bridge(move.a, move.b);
@@ -166,9 +164,8 @@ void RoutingState::apply(const Move& move) {
 uint64_t RoutingState::hash() const {
     uint64_t hash = 0;
     for (int qubit = 0; qubit < schedule->qubits; ++qubit) {
-        const Wire& wire = wires[qubit];
-        hash = mix(hash, wire.waiting * 0x2545f4914f6cdd1dULL + (uint64_t(wire.run) << 24) +
-                             (wire.partner != NOWHERE) * 4096 + wire.site);
+        const Progress& wire = wires[qubit];
+        hash += mix(wire.waiting * 0x2545f4914f6cdd1dULL, (uint64_t(wire.run) << 24) + (wire.partner != NOWHERE) * 8192 + wire.site + 1);
     }
     return hash;
 }

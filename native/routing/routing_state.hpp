@@ -4,15 +4,14 @@
 
 #include <bit>
 
-#include "ir/coupling.hpp"
-#include "rewrite/schedule.hpp"
-
-constexpr int NOWHERE = -1;
+#include "ir/device.hpp"
+#include "ir/schedule.hpp"
 
 struct Move {
     enum Type : uint8_t { SWAP, PLACE, BRIDGE, TOFFOLI } type;
-    int a, b;      // SWAP: two sites. PLACE: a qubit and its site. Otherwise: a task and its middle site.
-    int form = 0;  // Of a Toffoli.
+    int a;             // SWAP: a site. PLACE: a qubit. Otherwise a task.
+    Wire b;            // A site: the other one, the qubit's, or the one in the middle.
+    uint8_t form = 0;  // Of a Toffoli.
 };
 
 // Hears what a state does while a finished route is replayed.
@@ -26,26 +25,25 @@ struct RouteListener {
 
 class RoutingState {
 public:
-    struct Wire {
+    struct Progress {
         uint64_t waiting = 0;  // Tasks of the current run that are not done.
         uint64_t fresh = 0;    // Tasks of `fresh_run` done since the qubit last moved.
-        int run = 0, fresh_run = -1, done = 0;
-        int site = NOWHERE;
-        int partner = NOWHERE, block_cost = 0;  // The gates on one pair that this wire ends with.
-        int depth = 0;
+        int run = 0, fresh_run = -1, done = 0, depth = 0;
+        Wire site = NOWHERE;
+        Wire partner = NOWHERE, block_cost = 0;  // The gates on one pair that this wire ends with.
     };
 
     const Schedule* schedule = nullptr;
     const Coupling* coupling = nullptr;
     RouteListener* listener = nullptr;
-    std::vector<Wire> wires;
-    std::vector<int16_t> qubit_at;
-    float spent = 0;
-    int remaining = 0;  // The cost of the entanglers not yet done, plus one for each qubit not yet placed.
-    int depth = 0, last_site = 0;
+    std::vector<Progress> wires;
+    std::vector<Wire> qubit_at;
+    double spent = 0;
+    int remaining = 0;  // The cost of the entanglers not yet done, plus `unplaced`.
+    int unplaced = 0, depth = 0, last_site = 0;
 
     RoutingState() = default;
-    // With empty `starts`, qubits are placed by moves as they are needed.
+    // A qubit that starts nowhere is placed by a move when it is needed.
     RoutingState(const Schedule& schedule, const Coupling& coupling, const std::vector<int>& starts,
                  RouteListener* listener = nullptr);
 
@@ -55,26 +53,15 @@ public:
     std::array<int, 3> line_through(int task, int middle) const;
     uint64_t hash() const;
 
+    int site_of(const Schedule::Task& task, int leg) const { return wires[schedule->legs(task)[leg].wire].site; }
     bool is_ready(const Schedule::Task& task) const {
-        for (const auto& leg : task.legs)
+        for (const auto& leg : schedule->legs(task))
             if (wires[leg.wire].run != leg.run) return false;
         return true;
     }
-    // Calls `visit` with the wire's next tasks until it returns false.
-    template <class Visit>
-    void upcoming(int wire, Visit visit) const {
-        const auto& runs = schedule->runs[wire];
-        for (uint64_t bits = wires[wire].waiting; bits; bits &= bits - 1)
-            if (!visit(runs[wires[wire].run].tasks[std::countr_zero(bits)])) return;
-        for (size_t run = wires[wire].run + 1; run < runs.size(); ++run)
-            for (int task : runs[run].tasks)
-                if (!visit(task)) return;
-    }
 
 private:
-    bool end_in_block(int first, int second) const {
-        return wires[first].partner == second && wires[second].partner == first;
-    }
+    bool end_in_block(int first, int second) const { return wires[first].partner == second && wires[second].partner == first; }
     int absorbing_task(int first, int second) const;
     void put(int qubit, int site);
     void occupy(std::initializer_list<int> qubits, int gates);

@@ -13,7 +13,6 @@ class Elimination {
 
     const Tree& tree;
     Beam search;
-    size_t width;
     std::vector<Rows> outputs;
 
     // Offers each node's two cheapest choices of output and leaf.
@@ -26,11 +25,9 @@ class Elimination {
                 std::vector<int> costs(outputs.size());
                 node.columns[leaf].home = node.tiers[OTHERS];
                 search.tally(node, [&](const Rows& rows, int links) {
-                    if (rows.none()) return;
-                    for (size_t i = 0; i < outputs.size(); ++i)
-                        costs[i] += links * int((rows & outputs[i]).count());
+                    (rows & node.tiers[OTHERS]).for_each([&](size_t row) { costs[row / 3] += links, search.breadth.work.done += 0.002; });
                 });
-                node.columns[leaf].home.reset();
+                node.columns[leaf].home = {};
                 for (size_t i = 0; i < outputs.size(); ++i)
                     if ((outputs[i] & node.tiers[OTHERS]).any())
                         choices.push_back(
@@ -51,7 +48,7 @@ class Elimination {
     bool retire(Node& node) const {
         if ((node.spread() & node.focus).any()) return false;
         for (int qubit = 0; qubit < tree.size(); ++qubit)
-            if (node.columns[qubit].home.any()) node.columns[qubit] = {}, node.live &= ~(1ULL << qubit);
+            if (node.columns[qubit].home.any()) node.columns[qubit] = {}, node.live.set(qubit, false);
         return true;
     }
 
@@ -62,7 +59,7 @@ class Elimination {
         size_t first = 0;
         while (!node.focus[first]) ++first;
         node.tiers = {Rows{}.set(first), Rows{}.set(first + 1)};
-        search.weights = {4 * MAX_NETWORK_QUBITS, 1};
+        search.weights = {4 * MAX_SEARCH_QUBITS, 1};
         std::vector<Node> beam{node};
         while (!retire(beam[0])) {
             search.seen.clear();
@@ -75,6 +72,7 @@ class Elimination {
     }
 
     std::vector<Node> run_stage(std::vector<Node> beam, int live) {
+        const size_t width = search.breadth.width;
         std::vector<Node> finished;
         auto goes_on = [&](Node& node) {
             if (!retire(node)) return true;
@@ -104,28 +102,29 @@ class Elimination {
     }
 
 public:
-    Elimination(const Tree& tree, int width, Random& random)
-        : tree(tree), search(tree, random), width(width) {
+    Elimination(const Tree& tree, Breadth breadth, Random& random)
+        : tree(tree), search(tree, breadth, random) {
         search.weights = {1, float(random.between(0.04, 0.11))};
     }
 
-    std::vector<Link> run(const Network& clifford) {
+    std::vector<Link> run(const Frame& clifford) {
         std::vector<Node> beam(1);
         beam[0].columns.resize(tree.size());
         for (int output = 0, row = 0; output < tree.size(); ++output) {
-            const Pauli &x = clifford.xs[output], &z = clifford.zs[output];
             Rows& rows = outputs.emplace_back();
-            for (const Pauli& pauli : {x, z, x.times(z, 1)}) beam[0].set_row(row, pauli), rows[row++] = true;
+            for (int letter : {1, 2, 3}) beam[0].set_row(row, clifford.preimage(output, letter)), rows.set(row++);
             beam[0].tiers[OTHERS] |= rows;
         }
         for (int live = tree.size(); live > 1; --live) beam = run_stage(aim(beam), live);
-        return search.trail.moves_to(beam[0].trail);
+        return search.moves.moves_to(beam[0].last_move);
     }
 };
 
 }  // namespace
 
-std::vector<Link> eliminate_clifford(const Network& clifford, const Tree& tree, int width, Random& random) {
-    if (3 * tree.size() <= 64) return Elimination<64>(tree, width, random).run(clifford);
-    return Elimination<3 * MAX_NETWORK_QUBITS>(tree, width, random).run(clifford);
+std::vector<Link> eliminate_clifford(const Frame& clifford, const Tree& tree, Breadth breadth, Random& random) {
+    if (3 * tree.size() <= 64) return Elimination<64>(tree, breadth, random).run(clifford);
+    if (3 * tree.size() <= 192) return Elimination<192>(tree, breadth, random).run(clifford);
+    if (3 * tree.size() <= 384) return Elimination<384>(tree, breadth, random).run(clifford);
+    return Elimination<3 * MAX_SEARCH_QUBITS>(tree, breadth, random).run(clifford);
 }

@@ -1,16 +1,20 @@
-// A beam search for links that shrink a table of Paulis on a tree of couplers, all rows at once in bit
-// slices.
+// A beam search for links that shrink a table of Paulis, all rows at once in bit slices.
 //
-// A row that spans `e` edges and acts on `w` qubits needs 2e - w + 1 links to reach one qubit. A link changes
-// only its own edge and its two qubits, so pricing it takes a few population counts however large the table
-// is.
+// On a tree of couplers, a row that spans `e` edges and acts on `w` qubits needs 2e - w + 1 links to reach
+// one qubit. With every pair coupled it needs w - 1. A link changes only its own edge and its two qubits,
+// so pricing it takes a few population counts however large the table is.
 #pragma once
 
-#include <bitset>
 #include <unordered_set>
 
+#include "ir/beam.hpp"
+#include "ir/random.hpp"
+#include "ir/work.hpp"
 #include "synthesis/network.hpp"
-#include "synthesis/trail.hpp"
+#include "synthesis/rows.hpp"
+
+constexpr int MAX_SEARCH_QUBITS = 256;
+using QubitSet = RowSet<MAX_SEARCH_QUBITS>;
 
 // `parent[q]` is below `q`; qubit 0 is the root.
 struct Tree {
@@ -21,17 +25,25 @@ struct Tree {
         for (int qubit = 1; qubit < size(); ++qubit) children[parent[qubit]].push_back(qubit);
     }
     int size() const { return parent.size(); }
-    bool is_leaf(int qubit, uint64_t live) const {
-        int degree = qubit > 0 && (live >> parent[qubit] & 1);
-        for (int child : children[qubit]) degree += live >> child & 1;
-        return (live >> qubit & 1) && degree <= 1;
+    bool is_leaf(int qubit, const QubitSet& live) const {
+        int degree = qubit > 0 && live[parent[qubit]];
+        for (int child : children[qubit]) degree += live[child];
+        return live[qubit] && degree <= 1;
     }
 };
+
+// What a search may spend. If it is `dispensable` it throws `Abandoned` when cut short, and else narrows.
+struct Breadth {
+    int width;
+    Work& work;
+    bool dispensable = false;
+};
+struct Abandoned {};
 
 template <size_t ROWS>
 class LinkBeam {
 public:
-    using Rows = std::bitset<ROWS>;
+    using Rows = RowSet<ROWS>;
     static constexpr int TIERS = 4;
 
     struct Column {
@@ -50,13 +62,14 @@ public:
         std::array<Rows, TIERS> tiers;  // Rows by how much they count.
         Rows focus;                     // Links are tried only on the edges that these rows span.
         Rows rewarded;                  // Rows that are finished by reaching one qubit.
-        uint64_t live = ~0ULL;          // Qubits that may still be used.
-        int spent = 0, trail = Trail<Link>::START;
+        QubitSet live = ~QubitSet{};    // Qubits that may still be used.
+        int spent = 0, last_move = MoveTree<Link>::START;
         float offset = 0, score = 0;
 
         void set_row(int row, const Pauli& pauli) {
             for (size_t qubit = 0; qubit < columns.size(); ++qubit)
-                columns[qubit].x[row] = pauli.x >> qubit & 1, columns[qubit].z[row] = pauli.z >> qubit & 1;
+                if (const int letter = pauli.letter(qubit))
+                    columns[qubit].x.set(row, letter & 1), columns[qubit].z.set(row, letter & 2);
         }
         void apply(const Link& link) {
             Column &a = columns[link.a], &b = columns[link.b];
@@ -76,46 +89,60 @@ public:
 
     const Tree& tree;
     Random& random;
+    Breadth breadth;
+    bool all_coupled = false;  // Then the tree only counts the qubits, and no row has a home.
     std::array<float, TIERS> weights{};
     float reward = 0;
-    Trail<Link> trail;
+    MoveTree<Link> moves;
     std::unordered_set<uint64_t> seen;
 
-    LinkBeam(const Tree& tree, Random& random)
-        : tree(tree), random(random), under(tree.size()), over(tree.size()), whole(tree.size()) {}
+    LinkBeam(const Tree& tree, Breadth breadth, Random& random)
+        : tree(tree), random(random), breadth(breadth), under(tree.size()), over(tree.size()), whole(tree.size()) {}
 
     // Calls `visit(rows, links)` with terms that add up to the links that each row needs on its own.
     template <class Visit>
     void tally(const Node& node, Visit visit) {
-        find_sides(node);
+        if (!all_coupled) find_sides(node);
+        const int sign = all_coupled ? -1 : 1;
         Rows present;
         for (int qubit = 0; qubit < tree.size(); ++qubit) {
             present |= node.columns[qubit].support();
-            visit(node.columns[qubit].support(), -1);
-            if (qubit > 0) visit(spanning(node, qubit), 2);
+            visit(node.columns[qubit].support(), -sign);
+            if (qubit > 0 && !all_coupled) visit(spanning(node, qubit), 2);
         }
-        visit(present, 1);
+        visit(present, sign);
     }
     void rescore(Node& node) {
+        slice(node);
+        for (Slice& each : slices) each.links = 0;
+        tally(node, [&](const Rows& rows, int links) {
+            for (Slice& each : slices) each.links += links * std::popcount(rows.words[each.word] & each.rows);
+        });
         node.score = node.spent + node.offset;
-        tally(node, [&](const Rows& rows, int links) { node.score += links * weigh(node, rows); });
+        for (const Slice& each : slices) node.score += each.weight * each.links;
+        breadth.work.done += 0.15 + tree.size() * (0.02 + 0.006 * Rows::WORDS);
     }
 
     // Replaces the beam by its best unseen children. `settle` updates a child and says whether it goes on.
     template <class Settle>
     void advance(std::vector<Node>& beam, size_t width, Settle settle) {
+        if (++steps % 16 == 0 && breadth.work.is_cut_short()) {
+            if (breadth.dispensable) throw Abandoned{};
+            breadth.width = 1;
+        }
         options.clear(), estimates.clear(), ranking.clear();
         for (size_t parent = 0; parent < beam.size(); ++parent) list_options(beam[parent], parent);
-        keep_best(estimates, 4 * width + 8);
-        children.resize(std::max(children.size(), width + width / 4 + 1));
-        for (size_t i = 0; i < estimates.size() && ranking.size() < width + width / 4 + 1; ++i) {
+        keep_best(estimates, 4 * width + 4);
+        const size_t wanted = width + (width + 2) / 4;
+        children.resize(std::max(children.size(), wanted));
+        for (size_t i = 0; i < estimates.size() && ranking.size() < wanted; ++i) {
             auto [parent, link] = options[estimates[i].id];
             Node& child = children[ranking.size()];
             child = beam[parent];
             child.apply(link);
             if (!seen.insert(fingerprint(child)).second) continue;
             ++child.spent;
-            child.trail = trail.extend(child.trail, link);
+            child.last_move = moves.extend(child.last_move, link);
             if (!settle(child)) continue;
             rescore(child);
             ranking.push_back({child.score, int(ranking.size())});
@@ -126,27 +153,35 @@ public:
     }
 
 private:
-    // For the edge from a qubit to its parent: rows present strictly under the one and strictly over the
-    // other.
+    // The rows of one tier that lie in one word. Most tiers fill few words.
+    struct Slice {
+        uint64_t rows;
+        int word;
+        float weight;
+        int links = 0;
+    };
+    // For the edge from a qubit to its parent: rows present strictly under the one and strictly over the other.
     std::vector<Rows> under, over, whole;
+    std::vector<Slice> slices;
     std::vector<std::pair<int, Link>> options;
     std::vector<Ranked> estimates, ranking;
     std::vector<Node> children;
+    int steps = 0;
 
     static Rows present(const Column& column) { return column.support() | column.home; }
     Rows spanning(const Node& node, int qubit) const {
         return whole[qubit] & (over[qubit] | present(node.columns[tree.parent[qubit]]));
     }
-    float weigh(const Node& node, const Rows& rows) const {
-        float total = 0;
+    void slice(const Node& node) {
+        slices.clear();
         for (int tier = 0; tier < TIERS; ++tier)
-            total += weights[tier] * int((rows & node.tiers[tier]).count());
-        return total;
+            for (size_t word = 0; word < Rows::WORDS; ++word)
+                if (uint64_t rows = node.tiers[tier].words[word]) slices.push_back({rows, int(word), weights[tier]});
     }
 
     void find_sides(const Node& node) {
         for (int qubit = tree.size() - 1; qubit >= 0; --qubit) {
-            under[qubit].reset();
+            under[qubit] = {};
             for (int child : tree.children[qubit]) under[qubit] |= whole[child];
             whole[qubit] = under[qubit] | present(node.columns[qubit]);
         }
@@ -158,29 +193,69 @@ private:
         }
     }
 
+    // Calls `visit(link, on_a, on_b)` with the rows of one word that each of the nine links leaves on either
+    // qubit, and last with those that are there now.
+    template <class Visit>
+    static void for_each_link(const Column& a, const Column& b, int word, uint64_t rows, Visit visit) {
+        const uint64_t ax = a.x.words[word] & rows, az = a.z.words[word] & rows;
+        const uint64_t bx = b.x.words[word] & rows, bz = b.z.words[word] & rows;
+        if (!(ax | az | bx | bz)) return;
+        const uint64_t from_a[] = {az, ax, ax ^ az}, from_b[] = {bz, bx, bx ^ bz};
+        for (int p = 0; p < 3; ++p)
+            for (int q = 0; q < 3; ++q)
+                visit(3 * p + q, from_a[p] | (from_a[(p + 1) % 3] ^ from_b[q]),
+                      from_b[q] | (from_b[(q + 1) % 3] ^ from_a[p]));
+        visit(9, ax | az, bx | bz);
+    }
+
+    // `finishing` holds the rewarded rows that act on these two qubits alone.
+    void offer_links(const Node& node, int parent, int low, int high, const Rows& finishing) {
+        const Column &a = node.columns[low], &b = node.columns[high];
+        float prices[10] = {};
+        for (const auto& [rows, word, weight, links] : slices) {
+            if (all_coupled) {
+                for_each_link(a, b, word, rows, [&](int link, uint64_t on_a, uint64_t on_b) {
+                    prices[link] += weight * std::popcount(on_a & on_b);
+                });
+                continue;
+            }
+            const uint64_t beyond_a = under[low].words[word] | a.home.words[word];
+            const uint64_t beyond_b = over[low].words[word] | b.home.words[word];
+            // Adds 2 * spans - on_a - on_b, less a constant: no link changes whether a row is on either.
+            for_each_link(a, b, word, rows, [&](int link, uint64_t on_a, uint64_t on_b) {
+                const uint64_t spans = (on_a | beyond_a) & (on_b | beyond_b);
+                prices[link] += weight * (2 * std::popcount(spans & rows) - std::popcount(on_a & on_b));
+            });
+        }
+        for (size_t word = 0; word < Rows::WORDS; ++word)
+            for_each_link(a, b, word, finishing.words[word], [&](int link, uint64_t on_a, uint64_t on_b) {
+                prices[link] -= reward * std::popcount(on_a ^ on_b);
+            });
+        for (int link = 0; link < 9; ++link) {
+            estimates.push_back({node.score + prices[link] - prices[9], int(options.size())});
+            options.push_back({parent, {Wire(low), Wire(high), uint8_t(link / 3 + 1), uint8_t(link % 3 + 1)}});
+        }
+        breadth.work.done += 0.08 + 0.012 * slices.size();
+    }
+
     void list_options(const Node& node, int parent) {
+        slice(node);
+        if (all_coupled) {
+            Rows once, twice, thrice;
+            for (const Column& column : node.columns)
+                thrice |= twice & column.support(), twice |= once & column.support(), once |= column.support();
+            for (int low = 1; low < tree.size(); ++low)
+                for (int high = 0; high < low; ++high)
+                    if (const Rows both = node.columns[low].support() & node.columns[high].support(); (both & node.focus).any())
+                        offer_links(node, parent, low, high, both & node.rewarded & ~thrice);
+            return;
+        }
         find_sides(node);
         for (int low = 1; low < tree.size(); ++low) {
             if ((spanning(node, low) & node.focus).none()) continue;
-            int high = tree.parent[low];
-            const Column &a = node.columns[low], &b = node.columns[high];
-            const Rows beyond_a = under[low] | a.home, beyond_b = over[low] | b.home;
-            const Rows local = node.rewarded & ~(beyond_a | beyond_b);
-            auto price = [&](const Rows& on_a, const Rows& on_b) {
-                Rows spans = (on_a | beyond_a) & (on_b | beyond_b);
-                // Adds 2 * spans - on_a - on_b, less a constant: no link changes whether a row is on either.
-                return 2 * weigh(node, spans) - weigh(node, on_a & on_b) -
-                       reward * int((local & (on_a ^ on_b)).count());
-            };
-            const float base = node.score - price(a.support(), b.support());
-            for (uint8_t p = 1; p <= 3; ++p)
-                for (uint8_t q = 1; q <= 3; ++q) {
-                    Rows from_a = a.against(p), from_b = b.against(q);
-                    float after = price(from_a | (a.against(p % 3 + 1) ^ from_b),
-                                        from_b | (b.against(q % 3 + 1) ^ from_a));
-                    estimates.push_back({base + after, int(options.size())});
-                    options.push_back({parent, {uint8_t(low), uint8_t(high), p, q}});
-                }
+            const int high = tree.parent[low];
+            const Rows beyond = under[low] | node.columns[low].home | over[low] | node.columns[high].home;
+            offer_links(node, parent, low, high, node.rewarded & ~beyond);
         }
     }
 
@@ -196,7 +271,7 @@ private:
     // Linear, so that the third slice's digest follows from the other two.
     static uint64_t digest(const Rows& rows) {
         uint64_t total = 0;
-        for (uint64_t word : std::bit_cast<std::array<uint64_t, ROWS / 64>>(rows)) {
+        for (uint64_t word : rows.words) {
             total ^= total << 13, total ^= total >> 7, total ^= total << 17;
             total ^= word;
         }

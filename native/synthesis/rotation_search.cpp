@@ -2,6 +2,11 @@
 
 #include "synthesis/synthesis.hpp"
 
+RowWeights RowWeights::draw(Random& random, float least_clifford, float most_clifford) {
+    auto between = [&](double low, double high) { return float(random.between(low, high)); };
+    return {between(0.2, 2.2), between(0.6, 1), between(0.3, 0.6), between(0, 0.3), between(least_clifford, most_clifford)};
+}
+
 namespace {
 
 // Rows are the rotations in order, then three for each output of the final Clifford.
@@ -12,135 +17,165 @@ class RotationSearch {
     using Node = typename Beam::Node;
     enum Tier { FRONT, SECOND, LATER, CLIFFORD };
 
-    Beam search;
     std::vector<Rows> blockers;
     std::vector<Node> beam;
-    float progress;
 
-    static Rows waiting(const Node& node) {
-        return node.tiers[FRONT] | node.tiers[SECOND] | node.tiers[LATER];
-    }
+    static Rows waiting(const Node& node) { return node.tiers[FRONT] | node.tiers[SECOND] | node.tiers[LATER]; }
 
     // Drops the rotations that have reached one qubit, and sorts the rest by how soon they are due.
-    void sort_rows(Node& node, Rows left) const {
+    void sort_rows(Node& node, Rows left) {
         const Rows spread = node.spread();
         node.tiers[FRONT] = node.tiers[SECOND] = node.tiers[LATER] = {};
         Rows unblocking;  // Single-qubit rotations in between go as soon as their own blockers do.
-        for (size_t row = 0; row < blockers.size(); ++row) {
-            if (!left[row]) continue;
-            Rows ahead = blockers[row] & left;
-            if (ahead.none() && !spread[row]) {
-                left[row] = false;
-                continue;
-            }
-            Tier tier = ahead.none() ? FRONT : (ahead & ~unblocking).none() ? SECOND : LATER;
-            node.tiers[tier][row] = true;
-            unblocking[row] = tier == FRONT || (tier == SECOND && !spread[row]);
-        }
+        Rows(left).for_each([&](size_t row) {
+            const Rows ahead = blockers[row] & left;
+            if (ahead.none() && !spread[row]) return void(left.set(row, false));
+            const Tier tier = ahead.none() ? FRONT : (ahead & ~unblocking).none() ? SECOND : LATER;
+            node.tiers[tier].set(row);
+            if (tier == FRONT || (tier == SECOND && !spread[row])) unblocking.set(row);
+        });
         const Rows kept = left | node.tiers[CLIFFORD];
         for (auto& column : node.columns) column.x &= kept, column.z &= kept;
         node.rewarded = node.tiers[FRONT];
-        node.focus = left.any() ? node.tiers[FRONT] | node.tiers[SECOND] : kept;
-        node.offset = progress * left.count();
+        node.focus = left.none() ? kept : search.all_coupled ? node.tiers[FRONT] : node.tiers[FRONT] | node.tiers[SECOND];
+        node.offset = search.reward * left.count();
+        search.breadth.work.done += left.count() * (0.004 + 0.001 * Rows::WORDS);
     }
-    void settle(Node& node) const {
+    void settle(Node& node) {
         if ((node.tiers[FRONT] & ~node.spread()).any()) sort_rows(node, waiting(node));
     }
 
-    // Takes the first waiting rotation to one qubit, for when the beam circles.
+    // Takes the cheapest rotation of the front to one qubit, for when the beam circles.
     void force_progress() {
         beam.resize(1);
-        const Rows left = waiting(beam[0]), outputs = beam[0].tiers[CLIFFORD];
-        Rows first;
-        for (size_t row = 0; first.none(); ++row) first[row] = left[row];
-        beam[0].tiers = {first};
-        beam[0].focus = beam[0].rewarded = first;
-        while ((beam[0].spread() & first).any()) {
+        const Rows left = waiting(beam[0]), front = beam[0].tiers[FRONT], outputs = beam[0].tiers[CLIFFORD];
+        std::vector<int> needs(blockers.size());
+        search.tally(beam[0], [&](const Rows& rows, int links) { (rows & front).for_each([&](size_t row) { needs[row] += links; }); });
+        std::pair<int, size_t> cheapest{INT32_MAX, 0};
+        front.for_each([&](size_t row) { cheapest = std::min(cheapest, {needs[row], row}); });
+        const Rows target = Rows{}.set(cheapest.second);
+
+        const auto weights = search.weights;
+        search.weights[FRONT] = 1e4;  // The other rows only break ties.
+        beam[0].tiers[SECOND] |= front & ~target;
+        beam[0].tiers[FRONT] = beam[0].focus = beam[0].rewarded = target;
+        while ((beam[0].spread() & target).any()) {
             search.seen.clear();
             search.rescore(beam[0]);
             search.advance(beam, 1, [](Node&) { return true; });
         }
+        search.weights = weights;
         beam[0].tiers[CLIFFORD] = outputs;
         sort_rows(beam[0], left);
         search.rescore(beam[0]);
     }
 
 public:
-    RotationSearch(const Network& network, const Tree& tree, bool permute, float clifford_weight,
-                   Random& random)
-        : search(tree, random), beam(1), progress(random.between(0.2, 2.2)) {
-        search.weights = {float(random.between(0.6, 1)), float(random.between(0.3, 0.6)),
-                          float(random.between(0, 0.3)), clifford_weight};
-        search.reward = progress;
-        Node& start = beam[0];
-        start.columns.resize(tree.size());
-        Rows rotations;
-        for (const auto& term : network.terms) {
-            Rows before;
-            for (size_t row = 0; row < blockers.size(); ++row)
-                before[row] = term.axis.anticommutes(network.terms[row].axis);
-            rotations[blockers.size()] = true;
-            start.set_row(blockers.size(), term.axis);
-            blockers.push_back(before);
-        }
-        for (int output = 0, row = blockers.size(); output < tree.size(); ++output) {
-            const Pauli &x = network.xs[output], &z = network.zs[output];
-            for (const Pauli& pauli : {x, z, x.times(z, 1)}) {
-                start.set_row(row, pauli);
-                start.columns[output].home[row] = !permute;
-                start.tiers[CLIFFORD][row++] = true;
-            }
-        }
-        sort_rows(start, rotations);
-        search.rescore(start);
+    Beam search;
+
+    RotationSearch(const Tree& tree, const RowWeights& weights, Breadth breadth, Random& random) : search(tree, breadth, random) {
+        search.weights = {weights.front, weights.second, weights.later, weights.clifford};
+        search.reward = weights.finished;
     }
 
-    std::optional<std::vector<Link>> finish_within(int limit, int width) {
+    void load(const std::vector<Pauli>& axes, const Frame& clifford, bool permute) {
+        blockers.clear(), search.seen.clear(), search.moves = {};
+        beam.assign(1, {});
+        Node& start = beam[0];
+        start.columns.resize(clifford.qubits());
+        Rows rotations;
+        for (size_t row = 0; row < axes.size(); ++row) {
+            Rows& before = blockers.emplace_back();
+            for (size_t earlier = 0; earlier < row; ++earlier) before.set(earlier, axes[row].anticommutes(axes[earlier]));
+            rotations.set(row), start.set_row(row, axes[row]);
+        }
+        for (int output = 0, row = axes.size(); output < clifford.qubits(); ++output)
+            for (int letter : {1, 2, 3}) {
+                start.set_row(row, clifford.preimage(output, letter));
+                start.columns[output].home.set(row, !permute);
+                start.tiers[CLIFFORD].set(row++);
+            }
+        sort_rows(start, rotations);
+        search.rescore(start);
+        search.breadth.work.done += 1 + 0.002 * axes.size() * (axes.size() + 2 * clifford.qubits());
+    }
+
+    std::optional<std::vector<Link>> finish_within(int limit) {
         std::optional<int> end;
         auto goes_on = [&](Node& node) {
             settle(node);
             node.focus = ~Rows{};
-            if (!end && node.spread().none()) end = node.trail;
+            if (!end && node.spread().none()) end = node.last_move;
             return !end;
         };
         goes_on(beam[0]);
-        for (int links = 0; links < limit && !end; ++links) search.advance(beam, width, goes_on);
-        return end ? std::optional(search.trail.moves_to(*end)) : std::nullopt;
+        for (int links = 0; links < limit && !end; ++links) search.advance(beam, search.breadth.width, goes_on);
+        return end ? std::optional(search.moves.moves_to(*end)) : std::nullopt;
     }
 
-    std::vector<Link> clear_rotations(int width) {
-        size_t fewest = waiting(beam[0]).count();
-        for (int stalled = 0; waiting(beam[0]).any();) {
-            Node leader = beam[0];
-            search.advance(beam, width, [&](Node& node) { return settle(node), true; });
-            if (beam.empty()) beam = {leader}, stalled = MAX_NETWORK_ROWS;
-            if (waiting(beam[0]).count() >= fewest && ++stalled > 4 + search.tree.size() / 2)
+    // Links that leave at most `most_left` rotations.
+    std::vector<Link> clear_down_to(int most_left) {
+        int fewest = waiting(beam[0]).count();
+        Node leader = beam[0];
+        for (int stalled = 0; fewest > most_left;) {
+            search.advance(beam, search.breadth.width, [&](Node& node) { return settle(node), true; });
+            if (beam.empty() || (waiting(beam[0]).count() >= fewest && ++stalled > 6 + search.tree.size())) {
+                if (beam.empty() || beam[0].score > leader.score) beam = {leader};
                 force_progress();
-            if (waiting(beam[0]).count() < fewest) fewest = waiting(beam[0]).count(), stalled = 0;
+            }
+            if (const int left = waiting(beam[0]).count(); left < fewest)
+                fewest = left, stalled = 0, leader = beam[0], search.seen.clear();
         }
-        return search.trail.moves_to(beam[0].trail);
+        return search.moves.moves_to(beam[0].last_move);
     }
+    bool is_waiting(size_t row) const { return waiting(beam[0])[row]; }
 };
 
 template <class Use>
-auto with_search(const Network& network, const Tree& tree, bool permute, float clifford_weight,
-                 Random& random, Use use) {
-    size_t rows = network.terms.size() + 3 * tree.size();
-    if (rows <= 64) return use(RotationSearch<64>(network, tree, permute, clifford_weight, random));
-    if (rows <= 192) return use(RotationSearch<192>(network, tree, permute, clifford_weight, random));
-    if (rows > MAX_NETWORK_ROWS) throw std::length_error("too many rotations to synthesise at once");
-    return use(RotationSearch<MAX_NETWORK_ROWS>(network, tree, permute, clifford_weight, random));
+auto with_rows(size_t rows, Use use) {
+    if (rows <= 64) return use.template operator()<64>();
+    if (rows <= 192) return use.template operator()<192>();
+    if (rows <= 512) return use.template operator()<512>();
+    return use.template operator()<1024>();
 }
 
 }  // namespace
 
 std::optional<std::vector<Link>> synthesise_within(const Network& network, const Tree& tree, int limit,
-                                                   bool permute, int width, Random& random) {
-    return with_search(network, tree, permute, random.between(0.15, 0.35), random,
-                       [&](auto&& search) { return search.finish_within(limit, width); });
+                                                   bool permute, Breadth breadth, Random& random) {
+    if (network.terms.size() > Network::REACH) return std::nullopt;
+    std::vector<Pauli> axes;
+    for (const auto& term : network.terms) axes.push_back(term.axis);
+    return with_rows(axes.size() + 3 * tree.size(), [&]<size_t ROWS> {
+        RotationSearch<ROWS> search(tree, RowWeights::draw(random, 0.15, 0.35), breadth, random);
+        search.load(axes, network, permute);
+        return search.finish_within(limit);
+    });
 }
 
-std::vector<Link> clear_rotations(const Network& network, const Tree& tree, int width, Random& random) {
-    return with_search(network, tree, true, random.between(0.02, 0.2), random,
-                       [&](auto&& search) { return search.clear_rotations(width); });
+std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t count, const Tree& tree, bool all_coupled,
+                                  const RowWeights& weights, size_t limit, Breadth breadth, Random& random) {
+    const size_t outputs = 3 * tree.size(), least_window = count <= 512 - std::min<size_t>(outputs, 512) ? count : 100 + tree.size();
+    return with_rows(outputs + std::min({count, least_window, 1024 - outputs}), [&]<size_t ROWS>() -> std::optional<std::vector<Link>> {
+        RotationSearch<ROWS> search(tree, weights, breadth, random);
+        search.search.all_coupled = all_coupled;
+        Frame done(tree.size()), rest = network;
+        std::vector<Link> links;
+        std::vector<Pauli> axes;
+        for (size_t loaded = 0; loaded < count || !axes.empty();) {
+            while (loaded < count && axes.size() < std::min(ROWS - outputs, Network::REACH))
+                axes.push_back(done.image(network.terms[loaded++].axis));
+            search.load(axes, rest, true);
+            const std::vector<Link> more = search.clear_down_to(loaded < count ? 2 * axes.size() / 3 : 0);
+            size_t row = 0;
+            std::erase_if(axes, [&](const Pauli&) { return !search.is_waiting(row++); });
+            for (const Link& link : more) {
+                for (Pauli& axis : axes) link.conjugate(axis);
+                done.append(link), rest.strip(link), links.push_back(link);
+            }
+            const double share = double(loaded - axes.size()) / count;
+            if (links.size() > limit * std::min(1.0, 0.1 + 1.5 * share)) return std::nullopt;
+        }
+        return links;
+    });
 }

@@ -8,7 +8,7 @@ class Disentangler {
     const Tree& tree;
     Random& random;
     std::vector<Pauli> rows;
-    uint64_t live;
+    QubitSet live;
 
     // The live qubits as (qubit, next qubit towards `leaf`), in a random order that never skips ahead.
     std::vector<std::pair<int, int>> outwards_from(int leaf) {
@@ -20,7 +20,7 @@ class Disentangler {
             std::vector<int> around = tree.children[qubit];
             if (qubit > 0) around.push_back(tree.parent[qubit]);
             for (int next : around)
-                if (next != from && (live >> next & 1)) frontier.emplace_back(next, qubit);
+                if (next != from && live[next]) frontier.emplace_back(next, qubit);
         }
         return order;
     }
@@ -35,7 +35,7 @@ class Disentangler {
                 if (pivot == rows.end()) continue;
                 std::iter_swap(rest, pivot);
                 for (auto row = rest + 1; row != rows.end(); ++row)
-                    if (has_part(*row)) *row = row->times(*rest);
+                    if (has_part(*row)) row->multiply(*rest);
                 ++rest;
             }
     }
@@ -45,7 +45,7 @@ class Disentangler {
     std::vector<Link> gathering(Pauli row, const std::vector<std::pair<int, int>>& order) {
         std::vector<Link> links;
         auto add = [&](int far, int near, int far_letter, int near_letter) {
-            links.push_back({uint8_t(far), uint8_t(near), uint8_t(far_letter), uint8_t(near_letter)});
+            links.push_back({Wire(far), Wire(near), uint8_t(far_letter), uint8_t(near_letter)});
             links.back().conjugate(row);
         };
         for (auto step = order.rbegin(); step + 1 != order.rend(); ++step) {
@@ -61,11 +61,13 @@ public:
     std::vector<Link> links;
 
     Disentangler(std::vector<Pauli> rows, const Tree& tree, Random& random)
-        : tree(tree), random(random), rows(std::move(rows)), live(~0ULL >> (64 - tree.size())) {}
+        : tree(tree), random(random), rows(std::move(rows)) {
+        for (int qubit = 0; qubit < tree.size(); ++qubit) live.set(qubit);
+    }
 
     bool done() const { return rows.size() <= 1; }
 
-    void free_one_leaf() {
+    void free_one_leaf(Work& work) {
         constexpr int NEAREST_ROWS = 4;
         std::optional<std::vector<Link>> best;
         Pauli chosen;
@@ -73,11 +75,12 @@ public:
             if (!tree.is_leaf(leaf, live)) continue;
             const auto order = outwards_from(leaf);
             triangulate(order);
+            work.done += 2 + 0.012 * rows.size() * rows.size();
             for (unsigned subset = 1; subset < 1u << std::min<size_t>(NEAREST_ROWS, rows.size()); ++subset) {
                 Pauli product;
                 for (unsigned bits = subset; bits; bits &= bits - 1)
-                    product = product.times(rows[rows.size() - 1 - std::countr_zero(bits)]);
-                if (best && std::popcount(product.support()) > std::ssize(*best)) continue;
+                    product.multiply(rows[rows.size() - 1 - std::countr_zero(bits)]);
+                if (best && product.weight() > std::ssize(*best)) continue;
                 if (auto found = gathering(product, order); !best || found.size() < best->size())
                     best = found, chosen = product;
             }
@@ -87,24 +90,29 @@ public:
             for (Pauli& row : rows) link.conjugate(row);
             links.push_back(link);
         }
-        live &= ~chosen.support();
-        for (Pauli& row : rows) row.x &= live, row.z &= live;
+        live.set(chosen.first_qubit(), false);
+        for (Pauli& row : rows) row.set(chosen.first_qubit(), 0);
+        int survivor = 0;
+        while (!live[survivor]) ++survivor;
         // One row is now a product of the others, and elimination leaves it empty.
-        triangulate(outwards_from(std::countr_zero(live)));
+        triangulate(outwards_from(survivor));
         rows.pop_back();
     }
 };
 
 }  // namespace
 
-std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, int tries, Random& random) {
+std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, Breadth breadth, Random& random) {
     std::vector<Disentangler> beam{{std::move(stabilisers), tree, random}};
     while (!beam[0].done()) {
+        const bool is_cut_short = breadth.work.is_cut_short();
+        if (is_cut_short && breadth.dispensable) throw Abandoned{};
+        const int tries = is_cut_short ? 1 : breadth.width;
         std::vector<Disentangler> children, kept;
         std::vector<Ranked> ranking;
         for (int child = 0; child < tries; ++child) {
             children.push_back(beam[child % beam.size()]);
-            children.back().free_one_leaf();
+            children.back().free_one_leaf(breadth.work);
             ranking.push_back({float(children.back().links.size()), child});
         }
         keep_best(ranking, tries / 4 + 1);

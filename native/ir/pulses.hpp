@@ -2,18 +2,20 @@
 #pragma once
 
 #include "ir/bloch.hpp"
-#include "rewrite/native_gates.hpp"
+#include "ir/device.hpp"
 
 // Whether a Z rotation at either end has no effect: on |0>, or just before a measurement.
 struct Slack {
     bool start = false, end = false;
+
+    bool operator==(const Slack&) const = default;
 };
 
 struct GateCount {
     int pulses, phases;
 };
 
-// What `append_pulses` would write, read off the matrix with no trigonometry.
+// What `pulses_of` would write, read off the matrix with no trigonometry.
 inline GateCount count_pulses(const Bloch& r, Slack slack) {
     const auto& m = r.m;
     if (r.keeps_z_axis()) return {r.flips_z(), !(slack.start || slack.end || r.keeps_x())};
@@ -26,7 +28,17 @@ inline GateCount count_pulses(const Bloch& r, Slack slack) {
     return {2, 1 + !(last || slack.end) + !(first || slack.start) + in_different_forms};
 }
 
-inline void append_pulses(Listing& out, int qubit, const Rotation& r, Slack slack) {
+struct Pulses {
+    int count = 0;
+    Op ops[5];
+    double angles[5];
+    Account account;
+
+    void add(Op op, double angle) { ops[count] = op, angles[count++] = angle; }
+};
+
+inline Pulses pulses_of(const Rotation& r, Slack slack) {
+    Pulses out;
     Rotation written;  // With the Z rotations that the slack leaves out.
     auto is_needed = [](double angle, bool is_free) {
         return !is_free && std::abs(wrapped(angle)) > 2 * EPSILON;
@@ -38,29 +50,30 @@ inline void append_pulses(Listing& out, int qubit, const Rotation& r, Slack slac
         if (is_free)
             out.account.phase -= angle / 2;  // On |0>. In front of a measurement, no phase matters.
         else
-            out.instructions.push_back({"rz", {qubit}, {angle}});
+            out.add(Op::RZ, angle);
     };
-    auto pulse = [&](const char* name, double angle) {
+    auto pulse = [&](Op op, double angle) {
         written = Rotation::about(X, angle) * written;
         out.account.phase -= angle / 2;
-        out.instructions.push_back({name, {qubit}});
+        out.add(op, 0);
     };
     const Euler e(r);
     if (r.keeps_z_axis()) {
         // Past an X, a Z rotation goes the other way.
         if (slack.start) phase(r.flips_z() ? -e.last : e.last, true);
-        if (r.flips_z()) pulse("x", PI);
+        if (r.flips_z()) pulse(Op::X, PI);
         if (!slack.start) phase(e.last, slack.end);
     } else if (negligible(e.tilt - QUARTER)) {
-        phase(e.first, slack.start), pulse("sx", QUARTER), phase(e.last, slack.end);
+        phase(e.first, slack.start), pulse(Op::SX, QUARTER), phase(e.last, slack.end);
     } else {
         // Rx(t) is Rz(-s pi/2) SX Rz(s (pi - t)) SX Rz(-s pi/2) for either sign s.
         auto outer = [&](int s) {
             return is_needed(e.first - s * QUARTER, slack.start) + is_needed(e.last - s * QUARTER, slack.end);
         };
         int s = outer(1) <= outer(-1) ? 1 : -1;
-        phase(e.first - s * QUARTER, slack.start), pulse("sx", QUARTER), phase(s * (PI - e.tilt), false);
-        pulse("sx", QUARTER), phase(e.last - s * QUARTER, slack.end);
+        phase(e.first - s * QUARTER, slack.start), pulse(Op::SX, QUARTER), phase(s * (PI - e.tilt), false);
+        pulse(Op::SX, QUARTER), phase(e.last - s * QUARTER, slack.end);
     }
     out.account.substitute(r, written);
+    return out;
 }

@@ -1,4 +1,4 @@
-#include "routing/toffoli.hpp"
+#include "routing/toffoli_forms.hpp"
 
 #include <bit>
 #include <deque>

@@ -1,11 +1,12 @@
-// The moves that led to each state of a beam search, with shared beginnings stored once.
+// What the beam searches share.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
+// The moves that led to each state, with shared beginnings stored once.
 template <class Move>
-class Trail {
+class MoveTree {
     std::vector<std::pair<int, Move>> steps;
 
 public:
@@ -30,9 +31,13 @@ void keep_best(std::vector<Item>& items, size_t count) {
     auto lower = [](const Item& a, const Item& b) {
         return a.score != b.score ? a.score < b.score : a.id < b.id;
     };
-    std::nth_element(items.begin(), items.begin() + count, items.end(), lower);
+    if (count <= 8) {
+        std::partial_sort(items.begin(), items.begin() + count, items.end(), lower);
+    } else {
+        std::nth_element(items.begin(), items.begin() + count, items.end(), lower);
+        std::sort(items.begin(), items.begin() + count, lower);
+    }
     items.resize(count);
-    std::ranges::sort(items, lower);
 }
 
 struct Ranked {

@@ -1,31 +1,15 @@
-#include "rewrite/native_gates.hpp"
+#include "rewrite/gauge.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
-#include "rewrite/pulses.hpp"
+#include "ir/pulses.hpp"
+#include "ir/random.hpp"
 #include "rewrite/simplify.hpp"
 
 namespace {
-
-Instruction fence_or_phase(const Gate& gate) {
-    if (gate.is_fence()) return {"", gate.qubits, {}, gate.fence};
-    return {gate.kind == Kind::RZ ? "rz" : "rzz", gate.qubits, {gate.angle.value}, gate.angle.symbol};
-}
-
-// CZ is `before` on each of its two legs, then the device's entangler, then `after`, and a phase.
-struct Dressing {
-    std::array<Rotation, 2> before, after;
-    double phase = 0;
-};
-
-Dressing dressing_for(const std::string& entangler) {
-    const Rotation h = Rotation::hadamard(), back = Rotation::about(Z, -QUARTER);
-    if (entangler == "cx") return {{{{}, h}}, {{{}, h.inverse()}}};
-    if (entangler == "ecr") return {{{{}, h}}, {back * Rotation::half_turn(X), back * h.inverse()}, PI / 4};
-    return {};
-}
 
 // A CZ lets a Z rotation through on either leg, turns an X on one leg into XZ, and can be built in either
 // direction. None of that changes the circuit, but it decides how many gates the slots in between need.
@@ -41,7 +25,7 @@ class GaugeAnnealer {
     };
     struct Step {
         const Gate* gate;
-        std::vector<int> before, after;  // Slots, by leg.
+        int first_after, legs = 0;  // The slots after it are numbered by leg.
         bool reversed = false, reversible = false;
     };
 
@@ -52,7 +36,10 @@ class GaugeAnnealer {
     std::vector<Slot> slots;
     std::vector<Rotation> given;  // Each slot's gate before annealing, with its sign.
     std::vector<Step> steps;
-    std::vector<int> last_slot;
+    std::vector<int> last_slot, slot_before;  // For each wire, and for each slot.
+
+    std::span<const int> before(const Step& step) const { return {slot_before.data() + step.first_after, size_t(step.legs)}; }
+    static auto after(const Step& step) { return std::views::iota(step.first_after, step.first_after + step.legs); }
 
     float price(const Bloch& physical, const Slot& slot) const {
         auto [pulses, phases] = count_pulses(physical, slot.slack);
@@ -102,7 +89,7 @@ class GaugeAnnealer {
         Slot before[2], after[2];
         float change = 0;
         for (int leg = 0; leg < 2; ++leg) {
-            before[leg] = slots[step.before[leg]], after[leg] = slots[step.after[leg]];
+            before[leg] = slots[this->before(step)[leg]], after[leg] = slots[step.first_after + leg];
             change -= price(before[leg].physical(), before[leg]) + price(after[leg].physical(), after[leg]);
             if (flips[leg]) {
                 before[leg].rotation = Bloch::half_turn(X) * before[leg].rotation;
@@ -115,7 +102,7 @@ class GaugeAnnealer {
         if (change > 1e-3 && random.unit() > std::exp(-change / temperature)) return;
         step.reversed = reversed;
         for (int leg = 0; leg < 2; ++leg)
-            slots[step.before[leg]] = before[leg], slots[step.after[leg]] = after[leg];
+            slots[this->before(step)[leg]] = before[leg], slots[step.first_after + leg] = after[leg];
     }
 
     // Depth counts as much as all one-qubit gates together, so slots weigh more the more long paths cross
@@ -133,15 +120,15 @@ class GaugeAnnealer {
         }
         for (const Step& step : steps) {
             double soft = -1e9, hard = 0;
-            for (int slot : step.before)
+            for (int slot : before(step))
                 soft = soft_max(soft, to[slot] + length[slot]),
                 hard = std::max(hard, depth[slot] + length[slot]);
-            for (int slot : step.after) to[slot] = soft + 1, depth[slot] = hard + 1;
+            for (int slot : after(step)) to[slot] = soft + 1, depth[slot] = hard + 1;
         }
         for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
             double soft = -1e9;
-            for (int slot : step->after) soft = soft_max(soft, from[slot] + length[slot]);
-            for (int slot : step->before) from[slot] = soft + 1;
+            for (int slot : after(*step)) soft = soft_max(soft, from[slot] + length[slot]);
+            for (int slot : before(*step)) from[slot] = soft + 1;
         }
         for (int slot : last_slot)
             all_paths = soft_max(all_paths, to[slot] + length[slot]),
@@ -156,125 +143,106 @@ class GaugeAnnealer {
 public:
     GaugeAnnealer(const Circuit& circuit, const Basis& basis, bool from_zero, uint64_t seed)
         : basis(basis),
-          dressing(dressing_for(basis.entangler)),
+          dressing(Dressing::of(basis.entangler)),
           trails{Bloch::of(dressing.before[0]), Bloch::of(dressing.before[1])},
           leads{Bloch::of(dressing.after[0]), Bloch::of(dressing.after[1])},
           random(seed),
           slots(circuit.qubits, Slot{{}, {from_zero}}),
           given(circuit.qubits),
-          last_slot(identity_permutation(circuit.qubits)) {
+          last_slot(identity_permutation(circuit.qubits)), slot_before(circuit.qubits) {
         for (const Gate& gate : circuit.gates) {
             if (gate.kind == Kind::LOCAL) {
                 Rotation& rotation = given[last_slot[gate.qubits[0]]];
                 rotation = gate.rotation * rotation;
                 continue;
             }
-            Step step{&gate};
-            for (int qubit : gate.qubits) {
+            Step step{&gate, int(slots.size())};
+            for (int qubit : circuit.qubits_of(gate)) {
                 slots[last_slot[qubit]].slack.end = gate.kind == Kind::MEASURE || gate.kind == Kind::RESET;
-                step.before.push_back(last_slot[qubit]);
-                step.after.push_back(last_slot[qubit] = slots.size());
+                slot_before.push_back(std::exchange(last_slot[qubit], slots.size())), ++step.legs;
                 slots.push_back({{}, {gate.kind == Kind::RESET}});
                 given.emplace_back();
             }
             if (gate.kind == Kind::CZ) {
                 int a = gate.qubits[0], b = gate.qubits[1];
-                bool forward = basis.directions.contains({a, b}),
-                     backward = basis.directions.contains({b, a});
+                bool forward = basis.allows(a, b),
+                     backward = basis.allows(b, a);
                 if (!forward && !backward) throw std::invalid_argument("a gate is not on a coupler");
                 step.reversible = forward && backward;
                 step.reversed = !forward;
                 for (int leg = 0; leg < 2; ++leg)
-                    dress(slots[step.before[leg]], slots[step.after[leg]], leg ^ step.reversed);
+                    dress(slots[this->before(step)[leg]], slots[step.first_after + leg], leg ^ step.reversed);
             }
             steps.push_back(std::move(step));
         }
         for (size_t slot = 0; slot < slots.size(); ++slot) slots[slot].rotation = Bloch::of(given[slot]);
     }
 
-    void anneal(int sweeps) {
-        constexpr double HOT = 1.2, COLD = 0.15;
+    // Cut short, it goes straight to its cold sweep, and if that was under way, ends there.
+    void anneal(Work& work) {
+        constexpr double HOT = 1.2, COLD = 0.15, VISIT = 0.75;
+        constexpr int MOST_SWEEPS = 1500, FEWEST_WARM = 6;
+        int sweeps = std::clamp<double>(work.allowance / (VISIT * steps.size() + 1), 1, MOST_SWEEPS);
+        const int warm = sweeps < FEWEST_WARM ? 0 : sweeps - 2;
         for (int sweep = 0; sweep < sweeps; ++sweep) {
-            if (sweep % 2) reweigh();
-            double temperature = sweep + 2 < sweeps ? HOT + (COLD - HOT) * sweep / sweeps : 1e-3;
+            if (sweep + 1 < sweeps && work.is_cut_short()) {
+                if (sweep > warm) return;
+                sweep = sweeps - 1;
+            }
+            if (sweep % 4 == 1) reweigh();
+            const double temperature = sweep < warm ? HOT + (COLD - HOT) * sweep / sweeps : 1e-3;
             for (Step& step : steps)
-                if (step.gate->kind == Kind::CZ) {
+                if (step.gate->kind == Kind::CZ)
                     visit(step, temperature);
-                } else if (step.gate->kind == Kind::RZ) {
-                    regauge(slots[step.before[0]], slots[step.after[0]]);
-                }
+                else if (step.gate->kind == Kind::RZ)
+                    regauge(slots[before(step)[0]], slots[step.first_after]);
         }
     }
 
     // Annealing knows no signs. They come back by following, on each wire, the gate that takes the given
     // circuit so far to the new one: it passes each entangler, and is a sign wherever nothing can pass.
-    Listing listing(const Account& account) const {
-        Listing out{{}, account};
-        std::vector<Rotation> gauge(last_slot.size()), lead(last_slot.size());
-        auto write_slot = [&](int qubit, int slot, const Rotation& trail, bool passes) {
-            const Rotation rotation = slots[slot].rotation.lifted();
-            append_pulses(out, qubit, trail * rotation * lead[qubit], slots[slot].slack);
-            gauge[qubit] = rotation * gauge[qubit] * given[slot].inverse(), lead[qubit] = {};
+    CircuitPtr result(const CircuitPtr& source) const {
+        Circuit out(source);
+        std::vector<Rotation> gauge(last_slot.size());
+        auto write_slot = [&](int qubit, int slot, bool passes) {
+            Rotation rotation = slots[slot].rotation.lifted();
+            if (rotation.off_diagonal() + std::abs(rotation.v[Z]) > 1e-15)
+                out.local(qubit, rotation);
+            else
+                rotation = {};
+            gauge[qubit] = rotation * gauge[qubit] * given[slot].inverse();
             if (passes)
                 out.account.make_polar(gauge[qubit]);
             else
                 out.account.substitute(std::exchange(gauge[qubit], {}), {});
         };
         for (const Step& step : steps) {
-            const auto& qubits = step.gate->qubits;
-            if (step.gate->kind != Kind::CZ) {
-                for (size_t leg = 0; leg < qubits.size(); ++leg)
-                    write_slot(qubits[leg], step.before[leg], {}, step.gate->kind == Kind::RZ);
-                out.instructions.push_back(fence_or_phase(*step.gate));
+            const auto qubits = source->qubits_of(*step.gate);
+            const Kind kind = step.gate->kind;
+            for (size_t leg = 0; leg < qubits.size(); ++leg)
+                write_slot(qubits[leg], before(step)[leg], kind == Kind::CZ || kind == Kind::RZ);
+            out.open_window(step.gate - source->gates.data());
+            if (kind != Kind::CZ) {
+                out.add(*step.gate);
                 continue;
             }
-            bool flips[2];
-            for (int leg = 0; leg < 2; ++leg) {
-                write_slot(qubits[leg], step.before[leg], dressing.before[leg ^ step.reversed], true);
-                lead[qubits[leg]] = dressing.after[leg ^ step.reversed];
-                flips[leg] = gauge[qubits[leg]].flips_z();
-            }
+            const bool flips[] = {gauge[qubits[0]].flips_z(), gauge[qubits[1]].flips_z()};
             // An X that passes a CZ leaves a Z on the other leg, which is i times a half turn.
             for (int leg = 0; leg < 2; ++leg)
                 if (flips[1 - leg]) gauge[qubits[leg]] = gauge[qubits[leg]] * Rotation::half_turn(Z);
-            out.account.phase += dressing.phase - QUARTER * (flips[0] != flips[1]);
-            out.instructions.push_back({basis.entangler, {qubits[step.reversed], qubits[!step.reversed]}});
+            if (flips[0] != flips[1]) out.account.phase = wrapped(out.account.phase - QUARTER);
+            out.cz(qubits[step.reversed], qubits[!step.reversed]);
         }
-        for (size_t qubit = 0; qubit < last_slot.size(); ++qubit)
-            write_slot(qubit, last_slot[qubit], {}, false);
-        return out;
+        for (size_t qubit = 0; qubit < last_slot.size(); ++qubit) write_slot(qubit, last_slot[qubit], false);
+        return out.finished(Circuit::ANNEALED);
     }
 };
 
 }  // namespace
 
-Listing generic_instructions(const Circuit& circuit) {
-    std::vector<Instruction> out;
-    Account account = circuit.account;
-    for (const Gate& gate : circuit.gates) {
-        if (gate.kind == Kind::LOCAL) {
-            const Euler e(gate.rotation);
-            const double phi = wrapped(e.last - QUARTER), lambda = wrapped(e.first + QUARTER);
-            out.push_back({"u", gate.qubits, {e.tilt, phi, lambda}});
-            account.substitute(gate.rotation, Rotation::about(Z, phi) * Rotation::about(Y, e.tilt) *
-                                                  Rotation::about(Z, lambda));
-            account.phase -= (phi + lambda) / 2;
-        } else if (gate.kind == Kind::CZ || gate.kind == Kind::CCZ || gate.kind == Kind::SWAP) {
-            out.push_back({gate.kind == Kind::CZ    ? "cz"
-                           : gate.kind == Kind::CCZ ? "ccz"
-                                                    : "swap",
-                           gate.qubits});
-        } else {
-            out.push_back(fence_or_phase(gate));
-        }
-    }
-    return {std::move(out), account};
-}
-
-Listing native_instructions(const Circuit& circuit, const Basis& basis, bool from_zero, int sweeps,
-                            uint64_t seed) {
-    const Circuit plain = lowered(circuit);
-    GaugeAnnealer annealer(plain, basis, from_zero, seed);
-    annealer.anneal(sweeps);
-    return annealer.listing(plain.account);
+CircuitPtr with_gauge_annealed(const CircuitPtr& source, const Basis& basis, bool from_zero, Work& work, uint64_t seed) {
+    const CircuitPtr circuit = lowered(source);
+    GaugeAnnealer annealer(*circuit, basis, from_zero, seed);
+    annealer.anneal(work);
+    return annealer.result(circuit);
 }

@@ -1,0 +1,19 @@
+// Linear-time rewrites that each use one kind of knowledge.
+#pragma once
+
+#include "ir/circuit.hpp"
+
+// For a circuit that starts from |0...0>: follows the qubits that are still in a known state of their own,
+// and removes or shrinks the entanglers that they control. Nothing is known past a barrier.
+CircuitPtr with_known_states_used(const CircuitPtr& circuit);
+
+// Removes the gates that a measurement or a reset hides, and with `bits_only` all that cannot change a
+// classical bit. The state at each barrier is kept.
+CircuitPtr without_unobserved(const CircuitPtr& circuit, bool bits_only);
+
+// Halves the cost of two CCX gates when the second provably sees the values that the first left.
+// A relative-phase Toffoli adds a phase that depends only on those three values, and a second takes it off.
+CircuitPtr with_toffolis_paired(const CircuitPtr& circuit);
+
+// Reorders commuting entanglers to lower the depth. The circuit holds no swaps.
+CircuitPtr rescheduled(const CircuitPtr& circuit);

@@ -1,0 +1,66 @@
+#include "rewrite/rewrites.hpp"
+#include "rewrite/simplify.hpp"
+
+namespace {
+
+// What the rest of the circuit can see of one qubit: nothing, its value along one axis, or everything.
+struct View {
+    enum { NOTHING, AXIS, EVERYTHING } extent = NOTHING;
+    Vector axis{0, 0, 1};
+
+    bool misses_phase() const { return extent == NOTHING || (extent == AXIS && is_polar(axis)); }
+};
+
+// From 0 to 2: the only leg of a CCZ that is fully seen.
+enum Verdict : int8_t { DROP = -2, KEEP = -1 };
+
+Verdict look_past(const Circuit& circuit, const Gate& gate, std::vector<View>& views, Account& account) {
+    int seen = 0, seen_leg = 0;
+    for (int leg = 0; int qubit : circuit.qubits_of(gate)) {
+        if (Vector& axis = views[qubit].axis; views[qubit].misses_phase())
+            account.rounded += length(axis[X], axis[Y]), axis = {0, 0, 1};
+        else
+            ++seen, seen_leg = leg;
+        ++leg;
+    }
+    if (gate.kind == Kind::LOCAL) {
+        View& view = views[gate.qubits[0]];
+        if (view.extent == View::NOTHING) return DROP;
+        if (view.misses_phase() && gate.rotation.is_diagonal())
+            return account.rounded += gate.rotation.off_diagonal(), DROP;
+        view.axis = gate.rotation.inverse() * view.axis;
+    } else if (gate.kind == Kind::MEASURE || gate.kind == Kind::RESET) {
+        views[gate.qubits[0]] = {gate.kind == Kind::MEASURE ? View::AXIS : View::NOTHING};
+    } else if (gate.is_fence() || gate.kind == Kind::SWAP) {
+        for (int qubit : circuit.qubits_of(gate)) views[qubit] = {View::EVERYTHING};
+    } else {
+        if (!seen) return DROP;
+        for (int qubit : gate.qubits) views[qubit] = {views[qubit].misses_phase() ? View::AXIS : View::EVERYTHING};
+    }
+    return gate.kind == Kind::CCZ && seen == 1 ? Verdict(seen_leg) : KEEP;
+}
+
+}  // namespace
+
+CircuitPtr without_unobserved(const CircuitPtr& source, bool bits_only) {
+    const CircuitPtr circuit = simplified(source);
+    Account account = circuit->account;
+    std::vector<View> views(circuit->qubits, {bits_only ? View::NOTHING : View::EVERYTHING});
+    std::vector<Verdict> verdicts(circuit->gates.size());
+    bool changes = false;
+    for (size_t index = verdicts.size(); index-- > 0;)
+        changes |= (verdicts[index] = look_past(*circuit, circuit->gates[index], views, account)) != KEEP;
+    if (!changes) return circuit;
+
+    Circuit out(circuit, Change::UNOBSERVED);
+    out.account = account;
+    for (size_t index = 0; index < verdicts.size(); ++index) {
+        const Gate& gate = circuit->gates[index];
+        out.open_window(index);
+        if (const int leg = verdicts[index]; leg == KEEP)
+            out.add(gate);
+        else if (leg != DROP)
+            add_doubly_controlled_phase(out, gate.qubits[leg == 0], gate.qubits[2 - (leg == 2)], gate.qubits[leg]);
+    }
+    return simplified(out.finished());
+}

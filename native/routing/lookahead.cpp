@@ -1,0 +1,175 @@
+#include "routing/lookahead.hpp"
+
+Tactics Tactics::draw(Random& random) {
+    auto between = [&](double low, double high) { return float(random.between(low, high)); };
+    return {.queue_discount = between(0.55, 0.95),
+            .layer_discount = between(0.5, 0.95),
+            .far_discount = between(0, 0.15),
+            .step_price = between(1.5, 3.5),
+            .backlog_price = between(1, 5),
+            .depth_price = between(0, 1) * between(0, 1),
+            .urgent_gates = 4 << random.below(3),
+            .mirror_from = 2 + random.below(2),
+            .blocks_ahead = 4 + random.below(5),
+            .ignores_order = random.below(4) == 0,
+            .bridges = random.below(6) > 0};
+}
+
+Tactics Tactics::varied(Random& random) const {
+    Tactics out = *this;
+    const Tactics fresh = draw(random);
+    auto vary = [&](auto Tactics::* setting) {
+        if (random.below(6) == 0) out.*setting = fresh.*setting;
+    };
+    auto nudge = [&](float Tactics::* setting, float most) {
+        vary(setting);
+        if (random.below(3) == 0) out.*setting = std::min<float>(most, out.*setting * random.between(0.75, 1.3));
+    };
+    nudge(&Tactics::queue_discount, 1), nudge(&Tactics::layer_discount, 1), nudge(&Tactics::far_discount, 0.6);
+    nudge(&Tactics::step_price, 6), nudge(&Tactics::backlog_price, 10), nudge(&Tactics::depth_price, 3);
+    vary(&Tactics::urgent_gates), vary(&Tactics::mirror_from), vary(&Tactics::blocks_ahead);
+    vary(&Tactics::ignores_order), vary(&Tactics::bridges);
+    return out;
+}
+
+Partners::Partners(const Schedule& schedule) : schedule(schedule), entries(schedule.members.size()) {
+    for (const auto& task : schedule.tasks) {
+        const auto legs = schedule.legs(task);
+        for (int own = 0; own < task.coupled; ++own) {
+            Entry& entry = entries[schedule.runs[legs[own].run].first + legs[own].bit];
+            for (int step = 0; step < task.coupled; ++step) {
+                const auto& leg = legs[(own + step) % task.coupled];
+                entry.places[0][step] = leg.index, entry.places[1][step] = schedule.runs[leg.run].blocks_before;
+                if (step == 1) entry.second = leg.wire, entry.second_run = leg.run;
+                if (step == 2) entry.third = leg.wire;
+            }
+            entry.urgency = task.urgency, entry.continues = task.continues;
+            entry.block_cost = std::min(task.block_cost, 1000);
+        }
+    }
+    int next = NOWHERE;
+    for (auto run = schedule.runs.rbegin(); run != schedule.runs.rend(); ++run) {
+        if (!run->count) next = NOWHERE;
+        for (int place = run->first + run->count - 1; place >= run->first; --place) {
+            entries[place].next = next;
+            if (entries[place].second != NOWHERE && !entries[place].continues) next = place;
+        }
+    }
+}
+
+Lookahead::Lookahead(const Partners& partners, const Coupling& coupling, const Tactics& tactics)
+    : partners(partners), schedule(partners.schedule), coupling(coupling), tactics(tactics), gaps(coupling.size * coupling.size), pulls_of(schedule.qubits) {
+    for (int a = 0; a < coupling.size; ++a)
+        for (int b = 0; b < coupling.size; ++b) {
+            const float steps = std::max(0.f, coupling.distance(a, b) - 1);
+            gaps[a * coupling.size + b] = steps / (1 + tactics.far_discount / 3 * (steps < 3 ? steps : 3) * std::sqrt(steps));
+        }
+    work += 0.0006 * gaps.size();
+    const float per_tick = tactics.ignores_order ? 1 : std::sqrt(std::sqrt(tactics.layer_discount));
+    by_queue[0] = tactics.step_price, by_wait[0] = 1;
+    for (int ahead = 1; ahead < MOST_AHEAD; ++ahead) by_queue[ahead] = by_queue[ahead - 1] * tactics.queue_discount;
+    for (int tick = 1; tick <= MOST_TICKS; ++tick) by_wait[tick] = by_wait[tick - 1] * per_tick;
+}
+
+// Visits the qubit's next blocks with their weights, and with `whole_run` the rest of its run with none.
+template <class Visit>
+void Lookahead::for_each_ahead(const RoutingState& state, int qubit, float now, bool whole_run, Visit visit) const {
+    constexpr float FAINTEST = 0.01;
+    const auto* wires = state.wires.data();
+    const auto& run = schedule.runs[wires[qubit].run];
+    const bool by_runs = tactics.ignores_order;
+    auto ahead_on = [&](int wire, int place) {
+        return std::max(0, place - (by_runs ? schedule.runs[wires[wire].run].blocks_before : wires[wire].done));
+    };
+    auto timeliness = [&](const Partners::Entry& entry) {
+        return by_wait[std::clamp(int(TICKS_PER_LAYER * (now - entry.urgency)), 0, MOST_TICKS)];
+    };
+    auto weight = [&](const Partners::Entry& entry) {
+        const int* places = entry.places[by_runs];
+        int ahead = ahead_on(qubit, places[0]) + ahead_on(entry.second, places[1]);
+        if (entry.third != NOWHERE) ahead += ahead_on(entry.third, places[2]);
+        return by_queue[std::min(ahead, MOST_AHEAD)] * timeliness(entry);
+    };
+    int left = tactics.blocks_ahead;
+    for (uint64_t bits = wires[qubit].waiting; bits && (whole_run || left > 0); bits &= bits - 1) {
+        const Partners::Entry& entry = partners.entries[run.first + std::countr_zero(bits)];
+        if (entry.second == NOWHERE || (entry.continues && left < tactics.blocks_ahead)) continue;
+        visit(entry, left-- > 0 ? weight(entry) : 0, true);
+    }
+    for (int place = partners.entries[run.first + run.count - 1].next; place != NOWHERE && left-- > 0;) {
+        const Partners::Entry& entry = partners.entries[place];
+        if (timeliness(entry) < FAINTEST) break;
+        visit(entry, weight(entry), false);
+        place = entry.next;
+    }
+}
+
+// How far a task's qubits are from being able to run it. Three need a line.
+float Lookahead::separation(int site, int second, int third) const {
+    if (third == NOWHERE) return second == NOWHERE ? 0 : gap(site, second);
+    if (second == NOWHERE) return gap(site, third);
+    const float ab = gap(site, second), ac = gap(site, third), bc = gap(second, third);
+    return ab + bc + ac - std::max(ab, std::max(bc, ac));
+}
+
+double Lookahead::score(const RoutingState& state) {
+    const float now = schedule.layer_due(state.remaining);
+    auto is_hemmed_in = [&](int site) {
+        return site == NOWHERE || std::ranges::none_of(coupling.neighbours[site], [&](int next) { return state.qubit_at[next] == NOWHERE; });
+    };
+    float total = 0;
+    int visits = 0;
+    for (int qubit = 0; qubit < schedule.qubits; ++qubit) {
+        const int site = state.wires[qubit].site;
+        if (!state.wires[qubit].waiting || site == NOWHERE) continue;
+        for_each_ahead(state, qubit, now, false, [&](const Partners::Entry& entry, float weight, bool) {
+            const bool is_triple = entry.third != NOWHERE;
+            const int second = state.wires[entry.second].site, third = is_triple ? state.wires[entry.third].site : NOWHERE;
+            float distance = separation(site, second, third), sharers = 2 + is_triple;
+            if (const int absent = (second == NOWHERE) + (is_triple && third == NOWHERE))
+                distance += is_hemmed_in(site) && is_hemmed_in(std::max(second, third)), sharers -= absent;
+            total += weight * distance / sharers, ++visits;
+        });
+    }
+    work += 0.2 + 0.007 * schedule.qubits + 0.006 * visits;
+    return state.spent + (1.0 + tactics.backlog_price) * state.remaining + double(tactics.depth_price) * state.depth + total;
+}
+
+void Lookahead::focus_on(const RoutingState& state) {
+    focus = &state, pulls.clear();
+    std::ranges::fill(pulls_of, std::pair{NOWHERE, 0});
+}
+
+float Lookahead::move_change(int qubit, int from, int to) {
+    if (qubit == NOWHERE || !focus->wires[qubit].waiting) return 0;
+    auto& [first, last] = pulls_of[qubit];
+    if (first == NOWHERE) {
+        first = pulls.size();
+        const auto& wires = focus->wires;
+        for_each_ahead(*focus, qubit, schedule.layer_due(focus->remaining), true, [&](const Partners::Entry& entry, float weight, bool is_due) {
+            const bool is_ready = is_due && entry.third == NOWHERE && wires[entry.second].run == entry.second_run && wires[entry.second].site != NOWHERE;
+            pulls.push_back({wires[entry.second].site, entry.third == NOWHERE ? Wire(NOWHERE) : wires[entry.third].site, weight,
+                             is_ready ? tactics.backlog_price * entry.block_cost : 0});
+        });
+        last = pulls.size();
+        work += 0.02 + 0.008 * (last - first);
+    }
+    float change = 0;
+    for (const auto& [second, third, weight, reward] : std::span(pulls).subspan(first, last - first)) {
+        if (second == to || third == to) continue;
+        change += weight * (separation(to, second, third) - separation(from, second, third));
+        if (reward && coupling.adjacent(to, second)) change -= reward;
+    }
+    work += 0.03 + 0.003 * (last - first);
+    return change;
+}
+
+float Lookahead::swap_change(int a, int b) { return move_change(focus->qubit_at[a], a, b) + move_change(focus->qubit_at[b], b, a); }
+
+int Lookahead::next_meeting(const RoutingState& state, int qubit) const {
+    int site = NOWHERE;
+    for_each_ahead(state, qubit, 0, false, [&](const Partners::Entry& entry, float, bool) {
+        if (site == NOWHERE) site = std::max<int>(state.wires[entry.second].site, entry.third == NOWHERE ? NOWHERE : state.wires[entry.third].site);
+    });
+    return site;
+}
