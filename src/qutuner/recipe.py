@@ -17,18 +17,20 @@ from qutuner.circuits.read import Source, read_circuit
 from qutuner.circuits.write import write_atomically
 from qutuner.compilers import COMPILER_NAMES, get_compiler
 from qutuner.compilers.interface import PRESETS
+from qutuner.compilers.parameters import checked_step, spelled_out
 from qutuner.compilers.space import entry_for
 from qutuner.devices import load_device
 from qutuner.errors import InputError, warn
+from qutuner.migration import steps_from_format_1
 from qutuner.objectives import OBJECTIVES
-from qutuner.passes.entry import Assumption, PassContext, Stage
+from qutuner.passes.entry import Assumption, Catalogue, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.search.options import MAX_SEED, one_of, problem_of, whole_number
 from qutuner.search.referee import TRUSTED_METHOD, unchecked_warning
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of, step_object
 from qutuner.workers.jobs import check_result
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 1_000_000
 _OPTIONAL_FLAGS = ("unmeasured_from_zero", "measured_bits_only")
 
@@ -58,7 +60,10 @@ def in_callers_form(compiled: QuantumCircuit, source: Source) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """Catalogue passes and the settings they ran under. `seed` is the call's; routing has `steps.seed`."""
+    """Catalogue passes and the settings they ran under. `seed` is the call's; routing has `steps.seed`.
+
+    Each step is text with all its parameters, such as `Beam(effort=50)`. Those left out get their defaults.
+    """
 
     compiler: str
     preset: str
@@ -70,9 +75,12 @@ class Recipe:
     unmeasured_from_zero: bool = False  # Tuned from |0...0> with no measurement, which only a user asks for.
     measured_bits_only: bool = False
 
+    def __post_init__(self) -> None:
+        catalogue = get_compiler(self.compiler).catalogue
+        object.__setattr__(self, "steps", self.steps.map(partial(spelled_out, catalogue)))
+
     def __str__(self) -> str:
-        steps = self.steps
-        return " > ".join((*steps.before, f"{steps.router} (seed {steps.seed})", *steps.after))
+        return str(self.steps)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -85,7 +93,7 @@ class Recipe:
             **({"measured_bits_only": True} if self.measured_bits_only else {}),
             "seed": self.seed,
             "initial_layout": None if self.initial_layout is None else list(self.initial_layout),
-            "steps": self.steps.to_dict(),
+            "steps": self.steps.to_dict(step_object),
         }
 
     def dumps(self) -> str:
@@ -124,7 +132,7 @@ class Recipe:
             preset=one_of("preset", _field(data, "preset", str), PRESETS),
             objective=one_of("objective", _field(data, "objective", str), OBJECTIVES),
             qubits_initially_zero=_field(data, "qubits_initially_zero", bool),
-            steps=_steps(_field(data, "steps", dict), compiler),
+            steps=_steps(_field(data, "steps", dict), get_compiler(compiler).catalogue, version),
             seed=whole_number("seed", _field(data, "seed", int), 0, MAX_SEED),
             initial_layout=None if layout is None else tuple(whole_number("a qubit", q, 0) for q in layout),
             **{key: _field({key: False, **data}, key, bool) for key in _OPTIONAL_FLAGS},
@@ -217,8 +225,8 @@ class Recipe:
 
     def _require_usable(self, problem: Problem, name: str) -> None:
         space = get_compiler(self.compiler).space(problem, "default")
-        usable = {*space.before, *space.routers, *space.after, *space.baseline.names}
-        if unusable := [step for step in self.steps.names if step not in usable]:
+        usable = {*map(name_of, (*space.before, *space.routers, *space.after, *space.baseline.names))}
+        if unusable := [step for step in self.steps.names if name_of(step) not in usable]:
             needs = get_compiler(self.compiler).catalogue[unusable[0]].needs
             raise InputError(
                 f"{name}: the recipe's {unusable[0]} holds only for a circuit that is: "
@@ -247,10 +255,29 @@ def _field(data: object, key: str, kind: Any) -> Any:
     return data[key]
 
 
-def _steps(data: Mapping[str, Any], compiler: str) -> Steps:
-    before, after = (tuple(_field(data, part, list)) for part in ("before", "after"))
-    router = _field(data, "router", str)
-    for stage, names in zip(Stage, (before, (router,), after), strict=True):
-        for name in names:
-            entry_for(get_compiler(compiler).catalogue, str(name), stage)
-    return Steps(before, router, whole_number("seed", _field(data, "seed", int), 0, MAX_SEED), after)
+def _steps(data: Mapping[str, Any], catalogue: Catalogue, version: int) -> Steps:
+    for part, kind in (("before", list), ("after", list), ("router", dict | str), ("seed", int)):
+        _field(data, part, kind)
+    whole_number("seed", data["seed"], 0, MAX_SEED)
+    if version == 1:
+        data = steps_from_format_1(Steps.from_dict(data)).to_dict()
+
+    def read(stage: Stage, saved: list[object]) -> tuple[str, ...]:
+        return tuple(_step(each, catalogue, stage) for each in saved)
+
+    before, (router,), after = map(read, Stage, (data["before"], [data["router"]], data["after"]))
+    return Steps(before, router, data["seed"], after)
+
+
+def _step(saved: object, catalogue: Catalogue, stage: Stage) -> str:
+    fields = step_object(saved) if isinstance(saved, str) else saved
+    if (
+        not isinstance(fields, Mapping)
+        or not fields.keys() <= {"name", "parameters"}
+        or not isinstance(name := fields.get("name"), str)
+        or name != name_of(name)
+        or not isinstance(parameters := fields.get("parameters", {}), Mapping)
+    ):
+        example = json.dumps(step_object("Beam(effort=400)"))
+        raise InputError(f"{json.dumps(saved, default=repr)} is not a step. Write it like {example}.")
+    return checked_step(entry_for(catalogue, name, stage), parameters)

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from qutuner.errors import InputError
+
 EFFORT = "effort"  # The work that an anytime step plans for, in nominal milliseconds.
 STOP = "stop"  # The checkpoint at which a deadline cut it short, or 0.
+
+_PAIR = r"\s*(\w+)\s*=\s*(-?[0-9]{1,20})\s*"
+_STEP = re.compile(rf"[^(]*(\({_PAIR}(,{_PAIR})*\))?")
 
 
 def step(name: str, **parameters: int) -> str:
@@ -27,8 +33,19 @@ def parameters_of(step: str) -> dict[str, int]:
 
 @lru_cache(maxsize=4096)
 def _pairs(step: str) -> tuple[tuple[str, int], ...]:
-    pairs = (pair.split("=") for pair in step.partition("(")[2].removesuffix(")").split(", ") if pair)
-    return tuple((key, int(value)) for key, value in pairs)
+    if not _STEP.fullmatch(step):
+        raise InputError(f"{step!r} is not a step. Write it like Windows(effort=400, qubits=5).")
+    return tuple((key, int(value)) for key, value in re.findall(_PAIR, step.partition("(")[2]))
+
+
+def step_object(text: str) -> dict[str, Any]:
+    """A step as a recipe's JSON has it."""
+    parameters = parameters_of(text)
+    return {"name": name_of(text), **({"parameters": parameters} if parameters else {})}
+
+
+def step_text(fields: Mapping[str, Any]) -> str:
+    return step(fields["name"], **fields.get("parameters", {}))
 
 
 @dataclass(frozen=True)
@@ -44,14 +61,23 @@ class Steps:
     def names(self) -> tuple[str, ...]:
         return (*self.before, self.router, *self.after)
 
-    def to_dict(self) -> dict[str, Any]:
+    def __str__(self) -> str:
+        return " > ".join((*self.before, f"{self.router} (seed {self.seed})", *self.after))
+
+    def map(self, change: Callable[[str], str]) -> Steps:
+        before, after = (tuple(map(change, part)) for part in (self.before, self.after))
+        return Steps(before, change(self.router), self.seed, after)
+
+    def to_dict(self, form: Callable[[str], Any] = str) -> dict[str, Any]:
+        """With each step as text, or in the form given."""
         return {
-            "before": list(self.before),
-            "router": self.router,
+            "before": list(map(form, self.before)),
+            "router": form(self.router),
             "seed": self.seed,
-            "after": list(self.after),
+            "after": list(map(form, self.after)),
         }
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Steps:
-        return cls(tuple(data["before"]), data["router"], data["seed"], tuple(data["after"]))
+    def from_dict(cls, data: Mapping[str, Any], text: Callable[[Any], str] = str) -> Steps:
+        before, after = (tuple(map(text, data[part])) for part in ("before", "after"))
+        return cls(before, text(data["router"]), data["seed"], after)

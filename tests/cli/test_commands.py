@@ -338,7 +338,8 @@ def test_bad_input_exits_2_with_one_line_and_loses_nothing(run, arguments, cause
 def test_passes_and_backends(run):
     entries = {entry["name"]: entry for entry in json.loads(run("passes", "--json")[1])}
     assert "zero input" in entries["HoareOptimizer"]["needs"]
-    assert "HoareOptimizer" in run("passes")[1]
+    assert entries["Windows"]["parameters"]["qubits"].items() >= {("least", 3), ("default", 3)}
+    assert all(word in run("passes")[1] for word in ("HoareOptimizer", "qubits=3"))
     assert {"fake_fez", "ion_trap"} <= set(run("backends")[1].split())
     (grid,) = json.loads(run("backends", "square_grid", "--json")[1])
     assert (grid["qubits"], grid["couplers"]) == (36, 60)

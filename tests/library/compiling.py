@@ -22,7 +22,7 @@ from qutuner.steps import Steps
 from qutuner.workers.packing import pack, unpack
 
 RECIPES = {
-    "qiskit": Steps(("PairToffolis", "MirrorPairs"), "Beam", 3, ("Windows3",)),
+    "qiskit": Steps(("PairToffolis", "MirrorPairs"), "Beam", 3, ("Windows",)),
     "pytket": Steps((), "LightSabre", 3, ("KAKDecomposition",)),
 }
 

@@ -51,8 +51,8 @@ def test_the_caller_s_torch_state_is_left_alone(copy, chain):
 
 
 def test_a_newer_format_is_refused(copy):
-    edit_manifest(copy, format_version=2, novelty=True)
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    edit_manifest(copy, format_version=3, novelty=True)
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         load_bundle(copy)
 
 

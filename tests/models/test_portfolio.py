@@ -2,7 +2,7 @@ import numpy as np
 
 from qutuner.models.portfolio import portfolio_order
 
-TOKENS = ["router:Beam", "router:Synthesis", "after:Windows3", "after:Windows5"]
+TOKENS = ["router:Beam", "router:Synthesis", "after:Windows(qubits=3)", "after:Windows(qubits=5)"]
 BEAM, BEAM_AGAIN, SYNTHESIS = [1, 3, 0], [1, 3, 4], [2, 3, 0]
 
 

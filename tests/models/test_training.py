@@ -10,8 +10,10 @@ from qutuner import InputError
 from qutuner.models.bundle import load_bundle
 from qutuner.models.dataset import Dataset
 from qutuner.models.fitting import Schedule, Split, fit
-from qutuner.models.ranker import Ranker
+from qutuner.models.index import Neighbourhood
+from qutuner.models.ranker import Ranker, RecipeTable, tokens_of
 from qutuner.models.training import split_rows, worth_of
+from qutuner.steps import Steps
 
 
 def test_both_models_beat_their_baselines(trained):
@@ -38,6 +40,14 @@ def test_the_ranker_s_network_learns_without_hints():
         loss.backward()
         optimiser.step()
     assert loss < 0.1
+
+
+def test_a_setting_that_was_not_profiled_takes_the_effect_of_one_that_was():
+    recipes = [Steps((), router, 0, ()) for router in ("Beam(effort=400)", "Beam(effort=9)", "Sabre")]
+    tokens = [token for steps in recipes for token in tokens_of(steps)]
+    table = RecipeTable(recipes, tokens, ["router:Beam(effort=50):0", "router:Beam(effort=400):0"])
+    hints = table.hints(np.arange(3), Neighbourhood(*np.zeros((4, 3))), np.array([0.1, 0.2]))
+    assert hints[:, -1].tolist() == pytest.approx([0.6, 0.3, 0.0])
 
 
 def test_no_circuit_is_on_both_sides_of_the_split(dataset):
@@ -68,6 +78,15 @@ def test_a_dataset_survives_the_disk(dataset, tmp_path):
     assert np.array_equal(loaded.scores, dataset.scores)
     for new, old in zip(loaded.features, dataset.features, strict=True):
         assert np.array_equal(new.edges, old.edges) and np.array_equal(new.gate_ids, old.gate_ids)
+
+
+def test_a_dataset_of_format_1_trains_on_today_s_steps(dataset, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("qutuner.models.dataset.FORMAT_VERSION", 1)
+        old = replace(dataset, columns=["router:WideBeam:0"], recipes=[Steps((), "WideBeam", 0, ())])
+        old.save(tmp_path / "dataset.safetensors")
+    loaded = Dataset.load(tmp_path / "dataset.safetensors")
+    assert loaded.columns == ["router:Beam(effort=400):0"] and loaded.recipes[0].router == "Beam(effort=400)"
 
 
 def fit_line(checkpoint, *, max_epochs, validation_target=5.0):

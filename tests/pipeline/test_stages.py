@@ -12,7 +12,7 @@ from qutuner.compilers import get_compiler
 from qutuner.models.dataset import Dataset
 from qutuner.pipeline import candidates, label, layout, profile
 from qutuner.pipeline.cases import cases_of
-from qutuner.pipeline.shards import Shards
+from qutuner.pipeline.shards import Shards, digest_of
 from qutuner.pipeline.tables import read_table, write_table
 from qutuner.steps import Steps
 from qutuner.workers.pool import Pool
@@ -169,6 +169,27 @@ def test_shards_of_format_1_are_still_found(params, case, capsys):
     assert dataset.scores[:, 0] == pytest.approx([0.8833] * 2)
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_shards_of_each_format_give_the_same_steps_and_scores(params, version):
+    saved = (Path(__file__).parent / f"fixtures/own_steps_v{version}.jsonl").read_bytes()
+    Path("qiskit-default.jsonl.gz").write_bytes(gzip.compress(saved))
+    best = Steps((), "Beam(effort=400)", 42, ("Windows(effort=400, qubits=5)", "Level3Loop"))
+    for _ in ("as saved", "as kept again"):
+        shards = Shards("qiskit-gates-default", ".")
+        assert shards.get("label")["steps"] == best.to_dict() == shards.get("label")["leaders"]["gates"][0]
+        assert shards.get("profile")["changes"]["gates"].keys() == {"router:Beam(effort=50)", "router:Sabre"}
+        assert shards.get("candidates")["results"] == {digest_of(best): [0.25, 0.5]}
+        shards.keep()
+
+
+def test_steps_are_stored_with_their_parameters_and_scored_with_them(case):
+    case = replace(case, bundle="qiskit-gates-default")
+    cut_short = Steps(("PropagateKnownStates",), "Beam(effort=1, stop=1)", 0, ("Windows(effort=1)",))
+    stored = cut_short.map(case.stored)
+    assert stored == replace(cut_short, router="Beam(effort=1)", after=("Windows(effort=1, qubits=3)",))
+    assert candidates.score(case, [stored], {}, 60)["results"][digest_of(stored)][0] > 0.8
+
+
 def retrieved(circuits):
     return candidates.retrieve(
         embeddings=np.array([[1, 0], [1, 0], [0.9, 0.1], [0, 1], [1, 0]], dtype=np.float32),
@@ -190,7 +211,7 @@ def test_circuits_that_the_ranker_skips_still_lend_their_labels():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (gzip.compress(json.dumps({"format_version": 2}).encode()), "newer QuTuner"),
+        (gzip.compress(json.dumps({"format_version": 3}).encode()), "newer QuTuner"),
         (gzip.compress(b"{}"), "cannot be read"),
         (gzip.compress(b"{}")[:10] + b"\xff" * 20, "cannot be read"),
     ],

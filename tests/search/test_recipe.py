@@ -9,8 +9,24 @@ from search.faulty_passes import FAULTY
 import qutuner
 from qutuner import InputError, Recipe
 from qutuner.compilers import get_compiler
+from qutuner.passes.entry import Catalogue
+from qutuner.steps import Steps
 
-SAVED = Path(__file__).parent / "fixtures" / "recipe_v1.json"
+SAVED = Path(__file__).parent / "fixtures" / "recipe_v2.json"
+SAVED_AS_1 = SAVED.with_name("recipe_v1.json")
+RENAMED = {
+    "Beam": "Beam(effort=50)",
+    "WideBeam": "Beam(effort=400)",
+    "Synthesis": "Synthesis(effort=50)",
+    "WideSynthesis": "Synthesis(effort=400)",
+    "Windows3": "Windows(effort=40, qubits=3)",
+    "Windows5": "Windows(effort=400, qubits=5)",
+    "AnnealOneQubitGates": "AnnealOneQubitGates(effort=60)",
+}
+
+
+def routed_by(router):
+    return {"steps": {"before": [], "router": router, "seed": 0, "after": []}}
 
 
 def ending_with(name):
@@ -25,23 +41,61 @@ def test_a_saved_recipe_replays_a_timed_search(circuit, backend, tmp_path):
     assert Recipe.load(tmp_path / "recipe.json").apply(circuit, backend) == result.circuit
 
 
-def test_format_1_still_loads_and_applies(circuit, backend):
+def test_a_recipe_is_saved_as_it_was_read():
     recipe = Recipe.load(SAVED)
-    replay = recipe.replay(circuit, backend)
 
     assert recipe.dumps() == SAVED.read_text()
+    assert str(recipe) == (
+        "MirrorPairs > Beam(effort=20, stop=2) (seed 7) > Windows(effort=10, qubits=4) > Level3Loop"
+    )
+
+
+def test_defaults_are_saved_so_that_new_ones_change_nothing(monkeypatch):
+    recipe = replace(Recipe.load(SAVED), steps=Steps((), "Beam(stop=0)", 0, ("Windows( qubits = 5 )",)))
+    defaults = get_compiler("qiskit").catalogue
+    beam, windows = (defaults[name].parameters["effort"].default for name in ("Beam", "Windows"))
+    saved = recipe.to_dict()
+    assert saved["steps"]["router"] == {"name": "Beam", "parameters": {"effort": beam}}
+    assert saved["steps"]["after"] == [{"name": "Windows", "parameters": {"effort": windows, "qubits": 5}}]
+
+    changed = Catalogue([replace(defaults["Beam(effort=7)"], name="Beam"), defaults["Windows"]])
+    monkeypatch.setattr(get_compiler("qiskit"), "catalogue", changed)
+    assert Recipe.from_dict(saved).steps == recipe.steps
+    assert Recipe.from_dict(saved | routed_by({"name": "Beam"})).steps.router == "Beam(effort=7)"
+
+
+def test_a_replay_builds_each_step_with_its_saved_parameters(circuit, backend, monkeypatch):
+    catalogue, given = get_compiler("qiskit").catalogue, []
+    beam = catalogue["Beam"]
+
+    def build(context, **parameters):
+        given.append(parameters)
+        return beam.build(context, **parameters)
+
+    monkeypatch.setitem(catalogue, "Beam", replace(beam, build=build))
+    Recipe.load(SAVED).apply(circuit, backend)
+    assert given and all(parameters == {"effort": 20, "stop": 2} for parameters in given)
+
+
+@pytest.mark.parametrize("path", [SAVED_AS_1, SAVED], ids=["format 1", "format 2"])
+def test_each_format_loads_and_applies(circuit, backend, path):
+    replay = Recipe.load(path).replay(circuit, backend)
+
     assert replay.verification in ("proved", "sampled")
     assert_same_meaning(circuit, replay.circuit)
 
 
 @pytest.mark.parametrize("compiler", ["qiskit", "pytket"])
-def test_format_1_keeps_every_pass_name_and_optional_field(compiler):
+def test_format_1_keeps_every_pass_and_optional_field(compiler):
     names = json.loads(SAVED.with_name("pass_names_v1.json").read_text())[compiler]
     optional = {"initial_layout": [2, 0, 1], "qubits_initially_zero": True, "unmeasured_from_zero": True}
     for router in names["router"]:
         steps = {"before": names["before"], "router": router, "seed": 7, "after": names["after"]}
-        saved = json.loads(SAVED.read_text()) | optional | {"compiler": compiler, "steps": steps}
-        assert Recipe.from_dict(saved).to_dict() == saved
+        saved = json.loads(SAVED_AS_1.read_text()) | optional | {"compiler": compiler, "steps": steps}
+        recipe = Recipe.from_dict(saved)
+        assert recipe.steps == Steps.from_dict(steps, lambda name: RENAMED.get(name, name))
+        assert recipe.to_dict() | {"format_version": 1, "steps": steps} == saved
+        assert Recipe.from_dict(recipe.to_dict()) == recipe
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -53,7 +107,7 @@ def test_a_recipe_saved_by_a_windows_editor_loads(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
         ({"compiler": "cirq"}, "no compiler"),
         ({"qubits_initially_zero": "no"}, "qubits_initially_zero"),
         ({"initial_layout": ["a"]}, "a qubit"),
@@ -61,6 +115,19 @@ def test_a_recipe_saved_by_a_windows_editor_loads(tmp_path, encoding):
         ({"steps": {"before": ["os.system"], "router": "Sabre", "seed": 0, "after": []}}, "os.system"),
         ({"steps": {"before": [], "router": "Level3Loop", "seed": 0, "after": []}}, "no router"),
         ({"steps": {"before": [], "router": "Sabre", "seed": -1, "after": []}}, "seed"),
+        (routed_by({"name": "WideBeam"}), "no router named 'WideBeam'"),
+        (routed_by({"name": "Beam", "parameters": {"width": 3}}), "no parameter 'width'.*effort, stop"),
+        (routed_by({"name": "Sabre", "parameters": {"effort": 3}}), "no parameter 'effort'.*none"),
+        *(
+            (routed_by({"name": "Beam", "parameters": {"effort": value}}), f"effort of Beam.*not {value!r}")
+            for value in (-1, 10**9, 1.5, "400", True, None)
+        ),
+        (routed_by({"name": "Beam", "effort": 400}), "is not a step"),
+        (routed_by({"name": "Beam", "parameters": [400]}), "is not a step"),
+        (routed_by({"name": "Beam(effort=-1)"}), "is not a step"),
+        (routed_by({"parameters": {}}), "is not a step"),
+        (routed_by("Beam(400)"), "is not a step"),
+        (routed_by("Beam(effort=-1)"), "effort of Beam"),
     ],
 )
 def test_a_bad_field_is_refused_with_the_file_and_the_cause(tmp_path, change, cause):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
+
 from qutuner.cli import options, terminal
 
 
 def passes(compiler: options.Compiler = "qiskit", as_json: options.Json = False) -> None:
-    """List the passes and routers that a recipe can name."""
+    """List the passes and routers that a recipe can name, with the defaults of their parameters."""
     from qutuner.compilers import get_compiler
     from qutuner.passes.entry import Stage
 
@@ -20,6 +22,7 @@ def passes(compiler: options.Compiler = "qiskit", as_json: options.Json = False)
                     "needs": sorted(entry.needs),
                     "trusted_for": sorted(entry.trusted_for),
                     "paper": entry.paper,
+                    "parameters": {key: asdict(setting) for key, setting in sorted(entry.parameters.items())},
                     "summary": entry.summary,
                 }
                 for entry in entries
@@ -30,8 +33,9 @@ def passes(compiler: options.Compiler = "qiskit", as_json: options.Json = False)
         (
             entry.name,
             ", ".join(stage for stage in Stage if stage in entry.stages),
+            ", ".join(f"{key}={setting.default}" for key, setting in sorted(entry.parameters.items())),
             entry.summary + (f" Needs: {', '.join(sorted(entry.needs))}." if entry.needs else ""),
         )
         for entry in entries
     ]
-    terminal.print_table(("Name", "Stages", "What it does"), rows)
+    terminal.print_table(("Name", "Stages", "Parameters", "What it does"), rows)

@@ -14,6 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
 from qutuner.errors import QuTunerWarning
+from qutuner.steps import Steps, step_text
 
 FAILED = 1
 BAD_INPUT = 2
@@ -70,9 +71,8 @@ def print_summary(report: Mapping[str, Any], *, stderr: bool) -> None:
     else:
         costs = ", ".join(f"{label.lower()} {report['cost'][key]:,}" for key, label in COST_LABELS.items())
         say(f"Cost     {costs}", stderr=stderr)
-    steps = report["recipe"]["steps"]
-    names = [*steps["before"], f"{steps['router']} (seed {steps['seed']})", *steps["after"]]
-    say(f"Recipe   {' > '.join(names)}", stderr=stderr)
+    steps = Steps.from_dict(report["recipe"]["steps"], step_text)
+    say(f"Recipe   {steps}", stderr=stderr)
     say(
         f"Checked  {report['verification']} ({report['verification_method']}), {scope(report)}", stderr=stderr
     )

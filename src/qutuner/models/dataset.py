@@ -13,9 +13,10 @@ from safetensors.numpy import save
 
 from qutuner.circuits.features import Features
 from qutuner.errors import InputError
+from qutuner.migration import steps_from_format_1, token_from_format_1
 from qutuner.steps import Steps
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ARRAYS = ("circuits", "from_zero", "embeddings", "labels", "candidates", "scores", "seconds")
 
 
@@ -65,6 +66,9 @@ class Dataset:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path}: the dataset was written by a newer QuTuner. Upgrade QuTuner.")
+        columns, recipes = header["columns"], [Steps.from_dict(fields) for fields in header["recipes"]]
+        if header["format_version"] == 1:
+            columns, recipes = [*map(token_from_format_1, columns)], [*map(steps_from_format_1, recipes)]
         node_ends, edge_ends = arrays["sizes"].cumsum(0)[:-1].T
         graphs = zip(
             arrays["scalars"],
@@ -75,8 +79,8 @@ class Dataset:
         )
         return cls(
             about=header["about"],
-            columns=header["columns"],
-            recipes=[Steps.from_dict(fields) for fields in header["recipes"]],
+            columns=columns,
+            recipes=recipes,
             features=[Features(*graph) for graph in graphs],
             **{name: arrays[name] for name in _ARRAYS},
         )

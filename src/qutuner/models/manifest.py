@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from qutuner.errors import InputError
+from qutuner.migration import token_from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 
 
@@ -17,7 +18,7 @@ MANIFEST_FILE = "manifest.json"
 class Manifest:
     """`columns` and `tokens` name the models' inputs and outputs, so a bundle needs no catalogue."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = FORMAT_VERSION  # Of the files. Steps are read into today's form.
     name: str
     version: str  # A digest of the weights and recipes.
     compiler: str
@@ -28,8 +29,8 @@ class Manifest:
     max_nodes: int
     candidates: int
     normalised: bool
-    columns: list[str]  # "stage:pass:metric"
-    tokens: list[str]  # "stage:pass"
+    columns: list[str]  # "stage:step:metric"
+    tokens: list[str]  # "stage:step", where each choice of parameters is a step of its own.
     corpus: dict[str, Any] = field(default_factory=dict)
     labelling: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
@@ -47,10 +48,16 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         fields = json.loads(path.read_bytes())
         if (found := fields["format_version"]) <= FORMAT_VERSION:
-            return Manifest(**fields)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+            return _from_format_1(Manifest(**fields)) if found == 1 else Manifest(**fields)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not a bundle's manifest ({error}). Copy or train it again.") from error
     raise InputError(
         f"{path}: the bundle has format {found}, and this QuTuner reads up to {FORMAT_VERSION}. "
         "Upgrade QuTuner."
     )
+
+
+def _from_format_1(manifest: Manifest) -> Manifest:
+    """Tokens and columns keep their places, which is all that the weights know them by."""
+    columns, tokens = ([*map(token_from_format_1, names)] for names in (manifest.columns, manifest.tokens))
+    return replace(manifest, columns=columns, tokens=tokens)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from qutuner.models.index import Neighbourhood
 from qutuner.models.pruning import CIRCUIT_WIDTH, HEADS, dense_layers
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of
 
 WIDTH = 256
 HINTS = (
@@ -35,8 +35,11 @@ class RecipeTable:
         rows = [torch.tensor([ids[token] for token in tokens_of(steps)]) for steps in recipes]
         self.token_ids = nn.utils.rnn.pad_sequence(rows, batch_first=True)
         first_column = {column.rpartition(":")[0]: at for at, column in reversed(list(enumerate(columns)))}
+        # A pass is profiled under few of its settings, and one of those stands in for the others.
+        of_the_pass = {name_of(token): at for token, at in first_column.items()}
+        places = {token: first_column.get(token, of_the_pass.get(name_of(token), -1)) for token in tokens}
         self._columns = [
-            np.array([-1, *(first_column.get(t, -1) if t.startswith(stage) else -1 for t in tokens)])
+            np.array([-1, *(places[token] if token.startswith(stage) else -1 for token in tokens)])
             for stage in ("before:", "router:")
         ]
 

@@ -15,6 +15,7 @@ import torch
 from torch_geometric.data import Batch
 
 from qutuner.circuits.features import Features
+from qutuner.migration import steps_from_format_1
 from qutuner.models.index import Entries, Index
 from qutuner.models.manifest import Manifest
 from qutuner.models.portfolio import portfolio_order
@@ -48,6 +49,8 @@ class Selector:
             raise ValueError("some weights are not finite")
         index = Index(Entries(**safetensors.numpy.load_file(index_file)), normalised=manifest.normalised)
         recipes = [Steps.from_dict(fields) for fields in json.loads(recipes_file.read_bytes())]
+        if manifest.format_version == 1:
+            recipes = [steps_from_format_1(steps) for steps in recipes]
         table = RecipeTable(recipes, manifest.tokens, manifest.columns)
         return cls(manifest, pruning, ranker, index, recipes, table)
 

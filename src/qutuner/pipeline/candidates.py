@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -19,10 +18,10 @@ from qutuner.models.index import Entries, Index
 from qutuner.pipeline import layout
 from qutuner.pipeline.cases import Case, cases_of
 from qutuner.pipeline.label import CHECK_S, score_of
-from qutuner.pipeline.shards import Shards
+from qutuner.pipeline.shards import Shards, digest_of
 from qutuner.pipeline.tables import Row, read_table
 from qutuner.pipeline.workers import results_of
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of
 
 if TYPE_CHECKING:
     from qutuner.compilers.interface import Space
@@ -90,11 +89,11 @@ def retrieve(
 
 def score(case: Case, recipes: list[Steps], known: dict[str, Any], cap_s: float) -> Row:
     """Add each recipe's score and seconds to `known`. The best is checked, as a wrong pass scores well."""
-    results: dict[str, Any] = {_name_of(steps): [None, cap_s] for steps in recipes}
+    results: dict[str, Any] = {digest_of(steps): [None, cap_s] for steps in recipes}
     try:
         with case.session(case.objective, cap_s) as session:
             usable = {
-                _name_of(steps): fitted for steps in recipes if (fitted := _fitted(steps, session.space))
+                digest_of(steps): fitted for steps in recipes if (fitted := _fitted(steps, session.space))
             }
             for name, steps in usable.items():
                 value = score_of(session, case.objective, session.evaluate([steps], cap_s)[0])
@@ -123,7 +122,7 @@ def _scored(cases: list[Case], wanted: list[list[Steps]], params: dict[str, Any]
     jobs = []
     for case, recipes in zip(cases, wanted, strict=True):
         done = known(case)
-        if missing := [steps for steps in recipes if _name_of(steps) not in done]:
+        if missing := [steps for steps in recipes if digest_of(steps) not in done]:
             jobs.append(partial(score, case, missing, done, config["cap_s"]))
     for shard in results_of(jobs, params["workers"], f"Scoring candidates for {bundle}"):
         shards.put(shard)
@@ -131,21 +130,22 @@ def _scored(cases: list[Case], wanted: list[list[Steps]], params: dict[str, Any]
     table = np.zeros((2, len(cases), config["scored"]))
     for row, (case, recipes) in enumerate(zip(cases, wanted, strict=True)):
         done = known(case)
-        table[:, row, : len(recipes)] = np.array([done[_name_of(steps)] for steps in recipes], dtype=float).T
+        table[:, row, : len(recipes)] = np.array([done[digest_of(steps)] for steps in recipes], dtype=float).T
     return table
-
-
-def _name_of(steps: Steps) -> str:
-    return hashlib.sha256(repr((steps.before, steps.router, steps.after)).encode()).hexdigest()[:8]
 
 
 def _fitted(steps: Steps, space: Space) -> Steps | None:
     """The recipe as the tuner would run it here: with the baseline's seed, less what the space forbids."""
     baseline = space.baseline
-    if steps.router not in space.routers:
+
+    def allowed(part: tuple[str, ...], choices: tuple[str, ...]) -> tuple[str, ...]:
+        names = set(map(name_of, choices))
+        return tuple(step for step in part if name_of(step) in names)
+
+    if not allowed((steps.router,), space.routers):
         return None
-    before = tuple(name for name in steps.before if name in space.before + baseline.before)
-    after = tuple(name for name in steps.after if name in space.after + baseline.after)
+    before = allowed(steps.before, space.before + baseline.before)
+    after = allowed(steps.after, space.after + baseline.after)
     return Steps(before, steps.router, baseline.seed, after)
 
 

@@ -54,6 +54,13 @@ class Case:
 
         return parse_circuit(self.row["qasm"], self.row["name"]).circuit
 
+    def stored(self, step: str) -> str:
+        """A step as a shard holds it: with every parameter, and without this circuit's `stop`."""
+        from qutuner.compilers import get_compiler
+        from qutuner.compilers.parameters import reusable
+
+        return reusable(get_compiler(self.bundle.split("-")[0]).catalogue, step)
+
     def session(self, objective: str, cap_s: float) -> Session:
         from qutuner.devices import device_by_name, device_from_description
         from qutuner.problem import Problem

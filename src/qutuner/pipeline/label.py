@@ -14,7 +14,7 @@ from qutuner.pipeline.cases import Case, cases_of, report_failures
 from qutuner.pipeline.shards import Shards
 from qutuner.pipeline.tables import Row, write_table
 from qutuner.pipeline.workers import results_of
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of
 
 if TYPE_CHECKING:
     from qutuner.circuits.cost import Cost
@@ -81,7 +81,7 @@ def label(case: Case, effort: dict[str, Any], earlier: list[Row]) -> Row:
             outcome = _best_checked(session, case, recipes, effort["cap_s"])
     except InputError as error:
         return shard | {"failure": str(error).partition("\n")[0]}
-    saved = {objective: [steps.to_dict() for steps in recipes] for objective, recipes in leaders.items()}
+    saved = {name: [steps.to_dict(case.stored) for steps in recipes] for name, recipes in leaders.items()}
     return shard | outcome | {"evaluations": len(tried), "leaders": saved}
 
 
@@ -104,7 +104,8 @@ def _leaders(session: Session, objective: str, tried: list[tuple[Steps, Cost | N
 def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: float) -> Row:
     """Choose among recipes as another circuit would run them: against the clock."""
     space = session.space
-    familiar = {name for steps in (space.baseline, *space.starts) for name in steps.names}
+    familiar = {name_of(step) for steps in (space.baseline, *space.starts) for step in steps.names}
+    starts = {steps.map(case.stored) for steps in space.starts}
 
     def score(steps: Steps) -> float:
         value = score_of(session, case.objective, session.evaluate([steps], cap_s)[0])
@@ -116,7 +117,7 @@ def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: flo
             return score(steps)
         # A start is known to work widely, so a recipe fitted to this circuit must beat it by a margin.
         return score(steps) - case.time_penalty * (
-            doublings(session.seconds(steps)) - (steps in space.starts)
+            doublings(session.seconds(steps)) - (steps.map(case.stored) in starts)
         )
 
     def shortened(steps: Steps) -> Steps:
@@ -126,12 +127,13 @@ def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: flo
             for place, name in reversed(list(enumerate(getattr(steps, part)))):
                 names = getattr(steps, part)
                 shorter = replace(steps, **{part: names[:place] + names[place + 1 :]})
-                if (name not in familiar or names.count(name) > 2) and score(shorter) >= floor:
+                if (name_of(name) not in familiar or names.count(name) > 2) and score(shorter) >= floor:
                     steps = shorter
         return steps
 
     by_score = {score(steps): steps for steps in sorted(filter(lambda s: score(s) >= 0, recipes), key=worth)}
     for steps in map(shortened, sorted(by_score.values(), key=worth, reverse=True)[:_LEADERS]):
         if (level := session.verified(steps, cap_s + CHECK_S)) in ("proved", "sampled"):
-            return {"steps": steps.to_dict(), "score": round(score(steps), 4), "verification": str(level)}
+            label = steps.to_dict(case.stored)
+            return {"steps": label, "score": round(score(steps), 4), "verification": str(level)}
     return {"failure": "none of the best results could be checked"}

@@ -39,7 +39,9 @@ def profile(case: Case, cap_s: float) -> Row:
     try:
         with case.session("gates", cap_s + _BASELINE_MARGIN_S) as session:
             unchanged = session.baseline_cost, session.baseline_cost
-            costs = {name: pair or unchanged for name, pair in session.profile(cap_s).items()}
+            costs = {
+                _stored(case, token): pair or unchanged for token, pair in session.profile(cap_s).items()
+            }
     except InputError as error:
         return shard | {"failure": str(error).partition("\n")[0]}
     changes = {
@@ -50,3 +52,8 @@ def profile(case: Case, cap_s: float) -> Row:
         for objective_name, objective in OBJECTIVES.items()
     }
     return shard | {"changes": changes}
+
+
+def _stored(case: Case, token: str) -> str:
+    stage, _, step = token.partition(":")
+    return f"{stage}:{case.stored(step)}"

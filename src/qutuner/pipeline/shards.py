@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 
+from qutuner.migration import steps_in_format_1
 from qutuner.pipeline import layout
-from qutuner.pipeline.tables import Row, read_table, write_table
+from qutuner.pipeline.tables import Row, read_with_version, write_table
+from qutuner.steps import Steps
 
 
 class Shards:
@@ -18,7 +21,7 @@ class Shards:
         tables = [self._kept] if self._kept and self._kept.exists() else []
         tables += self._folder.glob("*.jsonl.gz")
         self._rows: dict[str, Row] = {}
-        for row in (row for table in tables for row in read_table(table)):
+        for row in _rows_of(tables):
             if not _outdoes(self.get(row["key"]), row):
                 self._rows[row["key"]] = row
 
@@ -34,6 +37,22 @@ class Shards:
         """Add this run's shards to the folder `labels`."""
         if self._kept and self._rows:
             write_table(self._kept, (self._rows[key] for key in sorted(self._rows)))
+
+
+def digest_of(steps: Steps) -> str:
+    """The name of a recipe among a shard's `results`."""
+    return hashlib.sha256(repr((steps.before, steps.router, steps.after)).encode()).hexdigest()[:8]
+
+
+def _rows_of(paths: list[Path]) -> list[Row]:
+    """A candidate is some circuit's label, so the labels tell which recipe a digest of format 1 names."""
+    tables = [read_with_version(path) for path in paths]
+    every = [row for rows, _ in tables for row in rows]
+    labels = {Steps.from_dict(row["steps"]) for row in every if "steps" in row}
+    digests = {digest_of(steps_in_format_1(steps)): digest_of(steps) for steps in labels}
+    for row in (row for rows, version in tables if version == 1 for row in rows if "results" in row):
+        row["results"] = {digests.get(old, old): result for old, result in row["results"].items()}
+    return every
 
 
 def _outdoes(kept: Row, local: Row) -> bool:

@@ -11,8 +11,10 @@ from typing import Any
 
 from qutuner.circuits.write import write_atomically
 from qutuner.errors import InputError
+from qutuner.migration import steps_from_format_1, token_from_format_1
+from qutuner.steps import Steps
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Row = dict[str, Any]
 
@@ -26,15 +28,33 @@ def write_table(path: Path, rows: Iterable[Row]) -> None:
 
 
 def read_table(path: Path) -> list[Row]:
+    return read_with_version(path)[0]
+
+
+def read_with_version(path: Path) -> tuple[list[Row], int]:
+    """The rows, with their steps in today's form, and the format that they were saved in."""
     try:
         header, *rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
         if (found := header["format_version"]) <= FORMAT_VERSION:
-            return rows
+            return [*map(_from_format_1, rows)] if found == 1 else rows, found
     except (OSError, EOFError, ValueError, KeyError, TypeError, zlib.error) as error:
         raise InputError(
             f"{path}: cannot be read ({error}). Delete it and run the pipeline again."
         ) from error
     raise InputError(f"{path}: written by a newer QuTuner, in format {found}. Upgrade QuTuner.")
+
+
+def _from_format_1(row: Row) -> Row:
+    def migrated(steps: Row) -> Row:
+        return steps_from_format_1(Steps.from_dict(steps)).to_dict()
+
+    if "steps" in row:
+        row["steps"] = migrated(row["steps"])
+    for objective, recipes in row.get("leaders", {}).items():
+        row["leaders"][objective] = [migrated(steps) for steps in recipes]
+    for objective, changes in row.get("changes", {}).items():
+        row["changes"][objective] = {token_from_format_1(token): each for token, each in changes.items()}
+    return row
 
 
 def write_json(path: Path, value: Any) -> None:
