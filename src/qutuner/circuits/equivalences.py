@@ -13,6 +13,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Instruction, ParameterExpression, SessionEquivalenceLibrary
 from qiskit.circuit.equivalence_library import StandardEquivalenceLibrary
 
+from qutuner.circuits.qiskit_internals import rules_under
 from qutuner.circuits.vocabulary import STANDARD_GATES
 from qutuner.errors import InputError
 
@@ -41,7 +42,7 @@ def equivalent_circuits(gate: Instruction) -> Iterator[QuantumCircuit]:
         if symbols.issuperset(circuit.parameters):  # Otherwise the rule is for a namesake with more angles.
             yield circuit
     for key in _standard_keys():
-        for rule in SessionEquivalenceLibrary._get_equivalences(key):
+        for rule in rules_under(SessionEquivalenceLibrary, key):
             if rule.circuit.count_ops().get(gate.name) == 1 and (solved := _solved(gate, key.name, rule)):
                 yield solved
 
@@ -49,7 +50,7 @@ def equivalent_circuits(gate: Instruction) -> Iterator[QuantumCircuit]:
 def _is_standard() -> bool:
     session, standard = SessionEquivalenceLibrary, StandardEquivalenceLibrary
     keys = {*session.keys(), *standard.keys()}
-    return all(session._get_equivalences(key) == standard._get_equivalences(key) for key in keys)
+    return all(rules_under(session, key) == rules_under(standard, key) for key in keys)
 
 
 def _packed() -> bytes:

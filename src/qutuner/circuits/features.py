@@ -129,7 +129,9 @@ def _body(operation: Any) -> QuantumCircuit | None:
     """A gate's definition, unless that means synthesising a matrix or a state, in exponential time."""
     params = getattr(operation, "params", ())
     if len(params) > 32 or any(isinstance(param, np.ndarray) and param.size > 16 for param in params):
-        return getattr(operation, "_definition", None)
+        from qutuner.circuits.qiskit_internals import stored_definition
+
+        return stored_definition(operation)
     return getattr(operation, "definition", None)
 
 

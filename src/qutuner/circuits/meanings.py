@@ -19,6 +19,7 @@ from qiskit.transpiler.passes import HighLevelSynthesis
 
 from qutuner.circuits.equivalences import equivalent_circuits
 from qutuner.circuits.matrices import exact_circuit
+from qutuner.circuits.qiskit_internals import defining_module
 from qutuner.circuits.readout import is_measurement, is_readout, is_reset
 from qutuner.circuits.vocabulary import STANDARD_GATES
 
@@ -35,7 +36,7 @@ def is_users(operation: Any) -> bool:
     if not isinstance(operation, Instruction):
         return False
     kind = operation.base_class
-    if kind._define.__module__.startswith("qiskit.circuit.library."):
+    if defining_module(kind).startswith("qiskit.circuit.library."):
         return False
     generic = ("qiskit.circuit.gate", "qiskit.circuit.instruction", "qiskit.circuit.controlledgate")
     return kind.__module__ in generic or not kind.__module__.startswith(

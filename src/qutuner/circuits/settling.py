@@ -13,6 +13,7 @@ from qiskit import QiskitError, QuantumCircuit
 from qiskit.circuit import (
     AnnotatedOperation,
     ControlFlowOp,
+    ControlledGate,
     ControlModifier,
     Gate,
     Instruction,
@@ -148,7 +149,8 @@ class _Settler:
         result = self.circuit(meaning)
         if definition is not None and _contradicts_matrix(operation, result):
             return defined_as(operation, operation.name, result)
-        if getattr(operation, "_open_ctrl", False):  # Its definition is built anew for each caller.
+        if isinstance(operation, ControlledGate) and operation.ctrl_state != 2**operation.num_ctrl_qubits - 1:
+            # With an open control, the definition is built anew for each caller.
             return operation if result is meaning else defined_as(operation, operation.name, result)
         return operation if result is definition else _with_definition(operation, result)
 

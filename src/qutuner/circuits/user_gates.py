@@ -22,6 +22,7 @@ from qiskit.quantum_info import Operator
 
 from qutuner.circuits.limits import require_nesting, require_operations
 from qutuner.circuits.meanings import is_users, meaning_of
+from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.circuits.readout import is_readout
 from qutuner.circuits.sizes import turns_of
 from qutuner.circuits.vocabulary import KNOWN_GATES, STANDARD_GATES
@@ -116,7 +117,7 @@ class _Renamer:
         require_nesting(self._name, level)
         operations, depth, phase, changes = len(circuit.data), 0, 0.0, {}
         require_operations(self._name, operations)
-        for index, step in enumerate(circuit._data):
+        for index, step in enumerate(instructions_of(circuit)):
             if step.is_standard_gate():
                 for angle in step.params:
                     if isinstance(angle, float) and not math.isfinite(angle):

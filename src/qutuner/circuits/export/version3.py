@@ -12,6 +12,7 @@ from qiskit.circuit import CircuitInstruction, Gate, Parameter, ParameterVectorE
 from qutuner.circuits.export.bits import bit_order, loose_bits
 from qutuner.circuits.export.gates import INCLUDED, PI_FRACTIONS, Definitions, Unwritable, is_zero
 from qutuner.circuits.kinds import measures
+from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.circuits.record import Record
 from qutuner.circuits.vocabulary import KNOWN_GATES
 
@@ -62,22 +63,22 @@ def _spelled(circuit: QuantumCircuit, definitions: Definitions, *, with_phase: b
     for step in circuit.data:
         if step.is_control_flow():
             blocks = [_spelled(block, definitions, with_phase=with_phase) for block in step.operation.blocks]
-            result._append(step.replace(operation=step.operation.replace_blocks(blocks)))
+            append_unchecked(result, step.replace(operation=step.operation.replace_blocks(blocks)))
         elif step.name in _STATEMENTS:
-            result._append(step)
+            append_unchecked(result, step)
         elif call := definitions.call(step):
             if not (call.name in INCLUDED[3] and step.is_standard_gate()):
                 step = CircuitInstruction(
                     _callable_as(call.name, len(step.qubits), list(call.angles)), step.qubits
                 )
-            result._append(step)
+            append_unchecked(result, step)
             if with_phase and not is_zero(call.phase):
                 phase += call.phase
         else:
             phase += step.params[0]
     result.global_phase = phase  # The exporter ignores it, but declares its parameters.
     if with_phase and not is_zero(result.global_phase):
-        result._append(CircuitInstruction(Gate(_PHASE, 0, [result.global_phase])))
+        append_unchecked(result, CircuitInstruction(Gate(_PHASE, 0, [result.global_phase])))
     return result
 
 

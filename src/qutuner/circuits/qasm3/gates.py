@@ -19,6 +19,7 @@ from qutuner.circuits.qasm2 import OPAQUE, opaque_error
 from qutuner.circuits.qasm3 import modifiers, values
 from qutuner.circuits.qasm3.evaluator import Evaluator, Variable
 from qutuner.circuits.qasm3.values import ProgramError
+from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.circuits.user_gates import probe_angles
 from qutuner.circuits.vocabulary import KNOWN_GATES, STANDARD_GATES, VERSION_3_GATES
 
@@ -104,7 +105,7 @@ class GateCaller(Evaluator):
         if self.branch or self.in_gate or operation.is_parameterized():
             self.circuit.append(operation, qubits)
         else:
-            self.circuit._append(CircuitInstruction(operation, qubits))  # Skips checks that were made here.
+            append_unchecked(self.circuit, CircuitInstruction(operation, qubits))  # Checked above.
 
     def _argument_of(self, modifier: ast.QuantumGateModifier) -> Any:
         if modifier.argument is None:

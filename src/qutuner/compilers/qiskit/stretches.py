@@ -9,17 +9,16 @@ from typing import NamedTuple, TypeVar
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import CircuitInstruction
-from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Layout, PassManager, TransformationPass
 
+from qutuner.circuits.qiskit_internals import append_unchecked, standard_instruction
 from qutuner.circuits.readout import hides_phase
 from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
 from qutuner.compilers.qiskit.blocks import cx_count
 
 T = TypeVar("T")
-_STANDARD = {name: gate._standard_gate for name, gate in get_standard_gate_name_mapping().items()}
 
 
 class Gate(NamedTuple):
@@ -72,11 +71,11 @@ class RewriteStretches(TransformationPass):
                 better = self._improve(rewrite, gates, len(active))
             if better is None:
                 for step in steps:
-                    out._append(step.replace(qubits=[now[qubit] for qubit in step.qubits]))
+                    append_unchecked(out, step.replace(qubits=[now[qubit] for qubit in step.qubits]))
                 continue
             wires = [now[qubit] for qubit in active]
             for gate in better.gates:
-                out._append(instruction(gate, wires))
+                append_unchecked(out, instruction(gate, wires))
             out.global_phase += better.phase
             now.update({qubit: wires[end] for qubit, end in zip(active, better.ends, strict=True)})
         earlier = self.property_set["virtual_permutation_layout"]
@@ -97,7 +96,7 @@ class RewriteStretches(TransformationPass):
 
 def instruction(gate: Gate, qubits: Sequence[object]) -> CircuitInstruction:
     on = [qubits[wire] for wire in gate.wires]
-    return CircuitInstruction.from_standard(_STANDARD[gate.name], on, list(gate.angles))
+    return standard_instruction(gate.name, on, gate.angles)
 
 
 def gates_of(circuit: QuantumCircuit) -> list[Gate]:
@@ -112,7 +111,7 @@ def rewrite_by(passes: PassManager) -> Rewrite:
         circuit = QuantumCircuit(width)
         qubits = list(circuit.qubits)
         for gate in gates:
-            circuit._append(instruction(gate, qubits))
+            append_unchecked(circuit, instruction(gate, qubits))
         circuit = passes.run(circuit)
         return Rewritten(gates_of(circuit), range(width), circuit.global_phase)
 

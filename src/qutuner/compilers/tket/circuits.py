@@ -24,6 +24,7 @@ from qiskit.transpiler.preset_passmanagers import generate_translation_passmanag
 
 from qutuner.circuits.cost import tally
 from qutuner.circuits.kinds import measures
+from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.circuits.tket.gates import is_scratch
 from qutuner.compilers.qiskit.draft import Draft
 from qutuner.compilers.qiskit.free_angles import FreeAngles
@@ -123,7 +124,7 @@ class Bridge:
             if condition is None:
                 phase += extra
         for step in in_blocks(steps, out) if any(c for c, _ in steps) else (step for _, step in steps):
-            out._append(step)
+            append_unchecked(out, step)
         out.global_phase = phase
         exits = exits_of(circuit)
         starts = [qubit.index[0] for qubit in draft.starts]

@@ -11,6 +11,7 @@ from qiskit.circuit import CircuitInstruction, ClassicalRegister, Clbit, IfElseO
 from qiskit.circuit.library import CXGate
 
 from qutuner.circuits import conditions
+from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.compilers.tket.gates import OP_TYPES
 
 Condition = tuple[
@@ -89,7 +90,7 @@ def _if_else(block: _Block, circuit: QuantumCircuit) -> CircuitInstruction:
     clbits = list(dict.fromkeys((*bits, *(bit for step in block.steps for bit in step.clbits))))
     body = QuantumCircuit(qubits, clbits)
     for step in block.steps:
-        body._append(step)
+        append_unchecked(body, step)
     if len(bits) == 1:
         return CircuitInstruction(IfElseOp((bits[0], bool(value)), body), qubits, clbits)
     body.add_register(register := next(r for r in circuit.cregs if tuple(r) == bits))

@@ -13,6 +13,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.synthesis import OneQubitEulerDecomposer, TwoQubitWeylDecomposition
 
+from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.compilers.qiskit.stretches import Gate, Rewritten, gates_of, instruction
 from qutuner.compilers.tket.rounding import STRETCH_ALLOWANCE, rounding_bound
 from qutuner.compilers.tket.snapping import snapped
@@ -170,7 +171,7 @@ def _as_qiskit(circuit: Circuit) -> QuantumCircuit:
     out = QuantumCircuit(circuit.n_qubits, global_phase=standard.phase)
     qubits = list(out.qubits)
     for gate in standard.gates:
-        out._append(instruction(gate, qubits))
+        append_unchecked(out, instruction(gate, qubits))
     for first, second in swaps_for(dict(enumerate(standard.ends))):
         out.swap(first, second)
     return out

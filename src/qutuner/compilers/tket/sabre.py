@@ -11,6 +11,7 @@ from qiskit.circuit import Instruction
 from qiskit.transpiler import CouplingMap, PassManager
 from qiskit.transpiler import passes as qp
 
+from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.compilers.qiskit.draft import wires_of
 from qutuner.compilers.qiskit.stretches import Gate, instruction
 from qutuner.compilers.tket.circuits import pairs_in_marker
@@ -83,8 +84,8 @@ def _stand_ins(circuit: Circuit, commands: Sequence[Command], left_out: set[int]
         elif bits or not wires:
             shape.append(Instruction("classical", len(wires), len(bits), [number]), wires, bits)
         else:
-            shape._append(
-                instruction(Gate("rz" if len(wires) == 1 else "rzz", [float(number)], wires), qubits)
+            append_unchecked(
+                shape, instruction(Gate("rz" if len(wires) == 1 else "rzz", [float(number)], wires), qubits)
             )
     return shape
 
