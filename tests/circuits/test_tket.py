@@ -9,7 +9,7 @@ from pytket.circuit import CircBox, Node, Op, PauliExpBox, QControlBox, reg_eq, 
 from pytket.passes import CliffordSimp, DecomposeBoxes
 from pytket.pauli import Pauli
 from pytket.qasm import circuit_from_qasm_str
-from qiskit import transpile
+from qiskit import QuantumCircuit, transpile
 from qiskit.quantum_info import Operator
 from qiskit_aer import AerSimulator
 
@@ -116,6 +116,49 @@ def test_condition_reads_the_bits_as_they_were(name):
         again = from_tket(to_tket(compiled(circuit), native))
         for each in (circuit, again):
             assert outcomes(each) == pytest.approx({f"0{int(holds(low, high))}": 1})
+
+
+def test_gates_under_one_condition_share_a_block_until_its_bit_is_written():
+    native = Circuit(3, 2).X(0).Measure(0, 0)
+    only_if = {"condition": native.bits[0]}
+    native.X(1, **only_if).CX(1, 0, **only_if).Measure(0, 0, **only_if).X(2, **only_if).Measure(2, 1)
+    circuit = from_tket(native)
+    assert [len(step.operation.blocks[0]) for step in circuit.data if step.is_control_flow()] == [3, 1]
+    for each in (circuit, from_tket(to_tket(circuit, native))):
+        assert outcomes(each) == pytest.approx({"00": 1})
+
+
+def test_an_inner_block_may_overwrite_the_bit_that_the_outer_one_tests():
+    circuit = QuantumCircuit(3, 2)
+    circuit.x(0), circuit.measure(0, 0)
+    with circuit.if_test((0, True)), circuit.if_test((1, False)):
+        circuit.measure(1, 0), circuit.x(2)
+    circuit.measure(2, 1)
+    native = to_tket(circuit, Circuit(3, 2))
+    assert run_classically(native) == {Bit(0): False, Bit(1): True}
+
+
+def run_classically(native):
+    """The bits after a circuit of X gates, measurements and pytket's conditions."""
+    values = dict.fromkeys([*native.qubits, *native.bits], False)
+    for command in native.get_commands():
+        op, args = command.op, command.args
+        if op.type == OpType.Conditional:
+            if sum(values[bit] << place for place, bit in enumerate(args[: op.width])) != op.value:
+                continue
+            op, args = op.op, args[op.width :]
+        if op.type == OpType.RangePredicate:
+            values[args[-1]] = op.lower <= values[args[0]] <= op.upper
+        else:
+            values[args[-1]] = values[args[0]] ^ {OpType.X: True, OpType.Measure: False}[op.type]
+    return {bit: values[bit] for bit in native.bits if bit.reg_name == "c"}
+
+
+def test_a_box_under_a_condition_is_tested_once():
+    inner = Circuit(2, 2).Measure(0, 0).X(1, condition_bits=[0, 1], condition_value=0)
+    native = Circuit(3, 2).X(0).Measure(0, 0)
+    native.add_circbox(CircBox(inner), [*native.qubits[1:], *native.bits], condition=native.bits[0])
+    assert outcomes(from_tket(native.Measure(2, 1))) == pytest.approx({"10": 1})
 
 
 def test_range_condition_from_pytkets_own_reader():

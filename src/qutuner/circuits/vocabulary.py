@@ -15,6 +15,7 @@ STANDARD_GATES: dict[str, Gate] = {
     for name, gate in library.get_standard_gate_name_mapping().items()
     if isinstance(gate, Gate) and gate.num_qubits
 }
+JUMPS = frozenset({"break_loop", "continue_loop"})  # Which Qiskit's CONTROL_FLOW_OP_NAMES leaves out.
 LEGACY_NAMES = frozenset(entry.name for entry in qasm2.LEGACY_CUSTOM_INSTRUCTIONS)
 
 _SYNONYMS = {

@@ -15,11 +15,12 @@ from qiskit.transpiler.passes import GatesInBasis
 from qutuner.circuits.cost import tally
 from qutuner.circuits.readout import is_measurement, is_readout
 from qutuner.circuits.settling import opaque_names
+from qutuner.circuits.vocabulary import JUMPS
 from qutuner.devices.device import Device
 from qutuner.errors import InputError
 
 _ON_EVERY_DEVICE = ("barrier", "store")
-_NEVER_REWRITTEN = CONTROL_FLOW_OP_NAMES | {"measure", "reset", "delay", "break_loop", "continue_loop"}
+_NEVER_REWRITTEN = CONTROL_FLOW_OP_NAMES | {"measure", "reset", "delay", *JUMPS}
 
 
 def require_room(circuit: QuantumCircuit, device: Device) -> None:

@@ -14,11 +14,11 @@ from qutuner.circuits.export.gates import INCLUDED, PI_FRACTIONS, Definitions, U
 from qutuner.circuits.kinds import measures
 from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.circuits.record import Record
-from qutuner.circuits.vocabulary import KNOWN_GATES
+from qutuner.circuits.vocabulary import JUMPS, KNOWN_GATES
 
 _PHASE = "qutuner_gphase"  # The exporter has no `gphase`, so a gate on no qubits stands in for it.
 _PHASE_CALL = re.compile(rf"^( *){_PHASE}\((.*)\) *;$", re.M)
-_STATEMENTS = frozenset({"barrier", "break_loop", "continue_loop", "delay", "measure", "reset", "store"})
+_STATEMENTS = frozenset({"barrier", *JUMPS, "delay", "measure", "reset", "store"})
 _KEYWORDS_UNKNOWN_TO_QISKIT = "case default false im nop pragma readonly switch true void"
 _WHOLE_ANGLE = re.compile(r"(?:(?<=\()|(?<=, ))-?\d+\.\d+(?=[,)])")
 _WHOLE_NUMBER_IN_DIVISION = re.compile(r"(?<=/)\d++(?![.e])|(?<![\w.])(?<!e[-+])\d++(?=/)")

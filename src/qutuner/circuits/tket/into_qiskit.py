@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
+from math import pi
 from typing import Any
 
 from pytket import Circuit, OpType
-from pytket.circuit import ClBitVar, ClOp, Command
+from pytket.circuit import ClBitVar, ClOp, Command, Op
 from pytket.passes import AutoRebase
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
-from qiskit.circuit import Clbit, Parameter, Qubit
+from qiskit.circuit import Barrier, CircuitInstruction, Clbit, Measure, Parameter, Qubit, Reset
 from qiskit.circuit.classical import expr
 from qiskit.circuit.library import MCXGate
 
 from qutuner.circuits import conditions
-from qutuner.circuits.tket.gates import QISKIT_NAMES, is_scratch, radians
-from qutuner.circuits.vocabulary import STANDARD_GATES
+from qutuner.circuits.qiskit_internals import append_unchecked, standard_instruction
+from qutuner.circuits.tket.angles import radians
+from qutuner.circuits.tket.blocks import Branch, in_blocks
+from qutuner.circuits.tket.gates import QISKIT_NAMES, is_scratch
 from qutuner.errors import InputError
 
 _PREDICATES = (OpType.RangePredicate, OpType.ClExpr)
@@ -41,7 +44,7 @@ def from_tket(circuit: Circuit) -> QuantumCircuit:
     _add_units(result, bits, ClassicalRegister, Clbit)
     units = dict(zip([*circuit.qubits, *bits], [*result.qubits, *result.clbits], strict=True))
     parameters = {symbol.name: Parameter(symbol.name) for symbol in circuit.free_symbols()}
-    _Converter(result, parameters).add_circuit(circuit, units)
+    IntoQiskit(result, partial(radians, parameters=parameters)).write(_with_swaps(circuit), units)
     return result
 
 
@@ -54,47 +57,88 @@ def _add_units(circuit: QuantumCircuit, units: Sequence[Any], register: Any, loo
             circuit.add_register(register(size, name))
 
 
-class _Converter:
-    def __init__(self, result: QuantumCircuit, parameters: Mapping[str, Parameter]) -> None:
+class IntoQiskit:
+    """Writes pytket's commands into `result`. `radians` converts an angle.
+
+    `as_compiled` is for what pytket's passes left: a TK1 stays one gate, and a branch's phase, which they
+    do not keep, is dropped. `held` gives the instruction that a barrier stands for, if any.
+    """
+
+    def __init__(
+        self,
+        result: QuantumCircuit,
+        radians: Callable[[Any], Any],
+        *,
+        as_compiled: bool = False,
+        held: Callable[[Op], CircuitInstruction | None] = lambda barrier: None,
+    ) -> None:
         self._result = result
-        self._parameters = parameters
+        self._radians = radians
+        self._as_compiled = as_compiled
+        self._held = held
 
-    def add_circuit(self, circuit: Circuit, units: dict[Any, Any]) -> None:
-        """`units` maps pytket's qubits and bits to Qiskit's, and gains the expression in each scratch bit."""
-        if circuit.has_implicit_wireswaps:
-            circuit = circuit.copy()
-            circuit.replace_implicit_wire_swaps()
-        self._result.global_phase += radians(circuit.phase, self._parameters)
-        for command in _with_conditions_before_overwrites(circuit.get_commands()):
-            if command.op.type in _PREDICATES and is_scratch(output := _written(command)[0]):
-                units[output] = self._predicate(command.op, [units.get(unit) for unit in command.args])
-            elif any(unit not in units for unit in command.args):
-                raise _unsupported(command.op)
+    def write(self, circuit: Circuit, units: dict[Any, Any]) -> None:
+        """`units` maps pytket's qubits and bits to Qiskit's. Implicit swaps are left to the caller."""
+        whole = Branch(None, expr.lift(True))
+        self._add_circuit(circuit, units, whole)
+        plain = not any(isinstance(step, Branch) for step in whole.steps)
+        for step in whole.steps if plain else in_blocks(whole.steps, self._result):
+            append_unchecked(self._result, step)
+        self._result.global_phase += whole.phase
+
+    def _add_circuit(self, circuit: Circuit, units: dict[Any, Any], out: Branch) -> None:
+        """`units` gains the expression in each scratch bit."""
+        out.phase += self._radians(circuit.phase)
+        commands = circuit.get_commands()
+        if any(map(circuit.n_gates_of_type, _PREDICATES)):
+            commands = _with_conditions_before_overwrites(commands)
+        for command in commands:
+            op, args = command.op, [units.get(unit) for unit in command.args]
+            kind = op.type
+            if kind in _PREDICATES and is_scratch(output := _written(command)[0]):
+                units[output] = self._predicate(op, args)
+            elif kind != OpType.Barrier and any(arg is None for arg in args):
+                raise _unsupported(op)
             else:
-                self._add(command.op, [units[unit] for unit in command.args])
+                self._add(op, kind, args, out)
 
-    def _add(self, op: Any, args: list[Any]) -> None:
-        result, kind = self._result, op.type
-        if kind in QISKIT_NAMES:
-            angles = [radians(angle, self._parameters) for angle in op.params]
-            result.append(STANDARD_GATES[QISKIT_NAMES[kind]].base_class(*angles), args, copy=False)
+    def _add(self, op: Any, kind: OpType, args: list[Any], out: Branch) -> None:
+        if name := QISKIT_NAMES.get(kind):
+            out.steps.append(standard_instruction(name, args, [*map(self._radians, op.params)]))
+        elif kind == OpType.TK1 and self._as_compiled:
+            last, middle, first = map(self._radians, op.params)
+            out.steps.append(standard_instruction("u", args, [middle, last - pi / 2, first + pi / 2]))
+            out.phase -= (last + first) / 2
         elif kind == OpType.Measure:
-            result.measure(*args)
+            out.steps.append(CircuitInstruction(Measure(), args[:1], args[1:]))
         elif kind == OpType.Reset:
-            result.reset(*args)
+            out.steps.append(CircuitInstruction(Reset(), args))
         elif kind == OpType.Barrier:
-            if qubits := [arg for arg in args if isinstance(arg, Qubit)]:
-                result.barrier(qubits)
+            qubits = [arg for arg in args if isinstance(arg, Qubit)]
+            if (step := self._held(op)) is not None:
+                out.steps.append(step.replace(qubits=qubits))
+            elif qubits:
+                out.steps.append(CircuitInstruction(Barrier(len(qubits)), qubits))
         elif kind == OpType.Phase:
-            result.global_phase += radians(op.params[0], self._parameters)
+            out.phase += self._radians(op.params[0])
         elif kind == OpType.CnX and len(args) > 1:
-            result.append(MCXGate(len(args) - 1), args)
+            out.steps.append(CircuitInstruction(MCXGate(len(args) - 1), args))
         elif kind == OpType.Conditional:
-            with result.if_test(conditions.simplest(self._equals(args[: op.width], op.value))):
-                self._add(op.op, args[op.width :])
+            self._add_branch(op, args, out)
         else:
-            inner = _expanded(op, len(args))
-            self.add_circuit(inner, dict(zip([*inner.qubits, *inner.bits], args, strict=True)))
+            inner = _with_swaps(_expanded(op, len(args)))
+            self._add_circuit(inner, dict(zip([*inner.qubits, *inner.bits], args, strict=True)), out)
+
+    def _add_branch(self, op: Any, args: list[Any], out: Branch) -> None:
+        tested = args[: op.width]
+        # An expression has no hash, so a branch on one is joined to no other.
+        key = (*tested, op.value) if all(isinstance(bit, Clbit) for bit in tested) else object()
+        branch = Branch(key, self._equals(tested, op.value))
+        self._add(op.op, op.op.type, args[op.width :], branch)
+        if self._as_compiled:
+            branch.phase = 0.0
+        if branch.steps or branch.phase != 0:
+            out.steps.append(branch)
 
     def _register(self, bits: Sequence[Any]) -> ClassicalRegister | None:
         return next((register for register in self._result.cregs if list(register) == list(bits)), None)
@@ -119,6 +163,13 @@ class _Converter:
         return (
             at_least if op.upper >= largest else expr.logic_and(at_least, expr.less_equal(register, op.upper))
         )
+
+
+def _with_swaps(circuit: Circuit) -> Circuit:
+    if circuit.has_implicit_wireswaps:
+        circuit = circuit.copy()
+        circuit.replace_implicit_wire_swaps()
+    return circuit
 
 
 def _logic(op: Any, term: Any, bits: Mapping[int, Any]) -> Any:
@@ -171,12 +222,9 @@ def _written(command: Any) -> list[Any]:
 
 def _with_conditions_before_overwrites(commands: list[Command]) -> list[Command]:
     """Qiskit reads a condition's bits when it branches, and pytket when it fills the scratch bit."""
-    if not any(command.op.type in _PREDICATES for command in commands):
-        return commands
     writers: defaultdict[Any, list[int]] = defaultdict(list)
-    reads: list[
-        set[tuple[Any, int]]
-    ] = []  # Each unit that a command reads, with how many writes it had seen.
+    # Each unit that a command reads, with how many writes it had seen.
+    reads: list[set[tuple[Any, int]]] = []
     for index, command in enumerate(commands):
         seen = {(unit, len(writers[unit])) for unit in command.args}
         written = _written(command)

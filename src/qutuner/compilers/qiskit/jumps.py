@@ -14,12 +14,13 @@ from qiskit.dagcircuit import DAGCircuit
 from qiskit.passmanager import FlowControllerLinear, Task
 from qiskit.transpiler import TransformationPass
 
-_JUMPS = frozenset({"break_loop", "continue_loop"})
+from qutuner.circuits.vocabulary import JUMPS
+
 _LABEL = "qutuner between jumps"
 
 
 def minding_jumps(routing: Task, dag: DAGCircuit) -> Task:
-    if _JUMPS.isdisjoint(dag.count_ops()):
+    if JUMPS.isdisjoint(dag.count_ops()):
         return routing
     return FlowControllerLinear([_InBlocks(boxing=True), routing, _InBlocks(boxing=False)])
 
@@ -36,7 +37,7 @@ class _InBlocks(TransformationPass):
 
 
 def _jumps(block: QuantumCircuit) -> bool:
-    return not _JUMPS.isdisjoint(circuit_to_dag(block, copy_operations=False).count_ops())
+    return not JUMPS.isdisjoint(circuit_to_dag(block, copy_operations=False).count_ops())
 
 
 def _with_blocks(step: CircuitInstruction, blocks: list[QuantumCircuit]) -> CircuitInstruction:

@@ -9,12 +9,13 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.passmanager import FlowControllerLinear, Task
 from qiskit.transpiler.passes import HighLevelSynthesis, UnitarySynthesis
 
+from qutuner.circuits.vocabulary import JUMPS
 from qutuner.compilers.qiskit.draft import Draft
 from qutuner.devices import Device
 
 LOWERED = frozenset(
     {name for name, gate in get_standard_gate_name_mapping().items() if gate.num_qubits <= 3}
-    | {*CONTROL_FLOW_OP_NAMES, "barrier", "store", "break_loop", "continue_loop"}
+    | {*CONTROL_FLOW_OP_NAMES, "barrier", "store", *JUMPS}
 )
 
 

@@ -1,4 +1,4 @@
-"""Whole circuits to and from pytket.
+"""A problem's circuit as pytket's passes take it, and the way back.
 
 What pytket cannot hold faithfully (loops, switches, some conditions, delays, a device's own instructions)
 waits in a table, and a barrier marks its place. No pass moves a gate across that barrier.
@@ -7,6 +7,7 @@ waits in a table, and a barrier marks its place. No pass moves a gate across tha
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -14,49 +15,39 @@ from typing import Any
 
 from pytket import Bit, Circuit, OpType, Qubit
 from pytket import passes as tp
-from pytket.circuit import Command, Conditional, Op
+from pytket.circuit import Op
 from qiskit import QuantumCircuit, QuantumRegister
-from qiskit.circuit import CONTROL_FLOW_OP_NAMES, Barrier, CircuitInstruction, Measure, Reset
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.passmanager import FlowControllerLinear, Task
+from qiskit.transpiler import Target
 from qiskit.transpiler.passes import Decompose, UnitarySynthesis
 from qiskit.transpiler.preset_passmanagers import generate_translation_passmanager
 
+from qutuner.circuits.conditions import simplest
 from qutuner.circuits.cost import tally
 from qutuner.circuits.kinds import measures
-from qutuner.circuits.qiskit_internals import append_unchecked
+from qutuner.circuits.qiskit_internals import standard_instruction
+from qutuner.circuits.tket.angles import Symbols
 from qutuner.circuits.tket.gates import is_scratch
+from qutuner.circuits.tket.into_qiskit import IntoQiskit
+from qutuner.circuits.tket.into_tket import Condition, IntoTket, needs_no_scratch_bit
+from qutuner.circuits.vocabulary import JUMPS
 from qutuner.compilers.qiskit.draft import Draft
 from qutuner.compilers.qiskit.free_angles import FreeAngles
 from qutuner.compilers.qiskit.lowering import LOWERED
-from qutuner.compilers.qiskit.stretches import Gate, instruction
-from qutuner.compilers.tket.conditions import Condition, conditional_steps, in_blocks
-from qutuner.compilers.tket.gates import OP_TYPES, TO_KNOWN_GATES, add_unitary, standard_form
+from qutuner.compilers.tket.gates import OP_TYPES, TO_KNOWN_GATES, add_unitary
 from qutuner.compilers.tket.holding import release
-from qutuner.compilers.tket.symbols import Symbols
 from qutuner.compilers.tket.tools import barrier_data, exits_of, sequence
 from qutuner.problem import Problem
 
 _FIXED_GATES = (
-    "h",
-    "x",
-    "y",
-    "z",
-    "s",
-    "sdg",
-    "t",
-    "tdg",
-    "sx",
-    "cx",
-    "cy",
-    "cz",
-    "ch",
-    "swap",
-    "ccx",
-    "cswap",
+    *("h", "x", "y", "z", "s", "sdg", "t", "tdg", "sx"),
+    *("cx", "cy", "cz", "ch", "swap", "ccx", "cswap"),
 )
 _ROTATIONS = ("u", "rx", "ry", "rz", "p", "cp", "crx", "cry", "crz", "rxx", "ryy", "rzz")
-_NOT_GATES = ("measure", "reset", "delay", "break_loop", "continue_loop", *sorted(CONTROL_FLOW_OP_NAMES))
+_NOT_GATES = ("measure", "reset", "delay", *sorted(JUMPS | CONTROL_FLOW_OP_NAMES))
+_CONVERTED = frozenset({*OP_TYPES, "measure", "reset"})
 _MARKER = re.compile(r"qutuner (\d+)((?: \d+-\d+)*)")
 _ORDER = Bit("order", 0)  # Every marker with a classical effect holds this bit, so they keep their order.
 
@@ -110,47 +101,19 @@ class Bridge:
         circuit = release(draft.circuit, "bounded", draft.bounded) if draft.bounded else draft.circuit.copy()
         sequence(tp.DecomposeBoxes(), TO_KNOWN_GATES).apply(circuit)
         out = self._empty(width)
-        qubits, clbits = list(out.qubits), list(out.clbits)
-        phase = self._phase + self._symbols.radians(circuit.phase)
-        steps: list[tuple[Condition | None, CircuitInstruction]] = []
-        for command in circuit.get_commands():
-            op, condition = command.op, None
-            if isinstance(op, Conditional):
-                condition = tuple(clbits[bit.index[0]] for bit in command.args[: op.width]), op.value
-                op = op.op
-            step, extra = self._step(op, command, qubits, clbits)
-            if step is not None:
-                steps.append((condition, step))
-            if condition is None:
-                phase += extra
-        for step in in_blocks(steps, out) if any(c for c, _ in steps) else (step for _, step in steps):
-            append_unchecked(out, step)
-        out.global_phase = phase
+        out.global_phase = self._phase
+        units = {qubit: out.qubits[qubit.index[0]] for qubit in circuit.qubits}
+        units |= {bit: out.clbits[bit.index[0]] for bit in circuit.bits if bit != _ORDER}
+        IntoQiskit(out, self._symbols.radians, as_compiled=True, held=self._held_at).write(circuit, units)
         exits = exits_of(circuit)
         starts = [qubit.index[0] for qubit in draft.starts]
         ends = [exits[qubit].index[0] for qubit in draft.ends]
         wires = _with_ancillas(starts, ends, self._source.num_qubits, width)
         return Draft(circuit_to_dag(out, copy_operations=False), *wires, self._angles, draft.rounded)
 
-    def _step(
-        self, op: Op, command: Command, qubits: list[Any], clbits: list[Any]
-    ) -> tuple[CircuitInstruction | None, Any]:
-        """The command's instruction, if it has one, and the global phase that goes with it."""
-        op_type, wires = op.type, [qubit.index[0] for qubit in command.qubits]
-        if op_type == OpType.Measure:
-            return CircuitInstruction(Measure(), [qubits[wires[0]]], [clbits[command.args[-1].index[0]]]), 0.0
-        if op_type == OpType.Reset:
-            return CircuitInstruction(Reset(), [qubits[wires[0]]]), 0.0
-        if op_type == OpType.Barrier:
-            on = [qubits[wire] for wire in wires]
-            if self._held and (marker := _MARKER.fullmatch(barrier_data(op))):
-                return self._held[int(marker[1])].replace(qubits=on), 0.0
-            return CircuitInstruction(Barrier(len(on)), on) if on else None, 0.0
-        radians = [self._symbols.radians(turns) for turns in op.params]
-        if op_type == OpType.Phase:
-            return None, radians[0]
-        name, angles, phase = standard_form(op_type, radians)
-        return instruction(Gate(name, angles, wires), qubits), phase
+    def _held_at(self, barrier: Op) -> CircuitInstruction | None:
+        marker = _MARKER.fullmatch(barrier_data(barrier)) if self._held else None
+        return self._held[int(marker[1])] if marker else None
 
     def _empty(self, width: int) -> QuantumCircuit:
         source = self._source
@@ -180,34 +143,25 @@ class Bridge:
         ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)
         index = dict(zip(unrolled.qubits, ranks, strict=True)) | {c: i for i, c in enumerate(unrolled.clbits)}
         circuit = Circuit(source.num_qubits, source.num_clbits)
+        converter = _ForPasses(circuit, self._symbols, self._target)
         for step in unrolled.data:
-            wires = [index[qubit] for qubit in step.qubits]
-            if step.name in OP_TYPES or step.name in ("measure", "reset"):
-                self._add(step, circuit, index)
+            if self._is_converted(step):
+                converter.add(step, index, {})
             elif step.name == "unitary":
-                add_unitary(circuit, step.matrix, wires)
-            elif step.name == "barrier" and step.label is None:
-                circuit.add_barrier(wires)
-            elif self._may_branch and (branches := conditional_steps(step)):
-                for (bits, value), inner in branches:
-                    tested = [index[bit] for bit in bits]
-                    self._add(inner, circuit, index, condition_bits=tested, condition_value=value)
+                add_unitary(circuit, step.matrix, [index[qubit] for qubit in step.qubits])
             else:
-                self._hold(step, circuit, wires)
+                self._hold(step, circuit, [index[qubit] for qubit in step.qubits])
         self._phase = unrolled.global_phase
         qubits = tuple(Qubit(rank) for rank in ranks)
         return TketDraft(circuit, qubits, qubits, draft.rounded)
 
-    def _add(self, step: CircuitInstruction, circuit: Circuit, index: dict[Any, int], **only_if: Any) -> None:
-        name, wires = step.name, [index[wire] for wire in (*step.qubits, *step.clbits)]
-        if name in OP_TYPES:
-            bounded = (
-                step.is_parameterized() and name in self._target and self._target.gate_has_angle_bounds(name)
-            )
-            angles = [self._symbols.half_turns(angle, verbatim=bounded) for angle in step.params]
-            circuit.add_gate(OP_TYPES[name], angles, wires, **only_if)
-        else:
-            circuit.add_gate(OpType.Measure if step.clbits else OpType.Reset, wires, **only_if)
+    def _is_converted(self, step: CircuitInstruction) -> bool:
+        if step.name != "if_else":
+            return step.name in _CONVERTED or (step.name == "barrier" and step.label is None)
+        inner = [each for block in step.operation.blocks for each in block.data]
+        is_plain = bool(inner) and all(each.name in _CONVERTED for each in inner)
+        on_one_holder = isinstance(simplest(step.operation.condition), tuple)
+        return self._may_branch and is_plain and on_one_holder and needs_no_scratch_bit(step)
 
     def _hold(self, step: CircuitInstruction, circuit: Circuit, wires: list[int]) -> None:
         units: list[Qubit | Bit] = [Qubit(wire) for wire in wires]
@@ -219,6 +173,25 @@ class Bridge:
         pairs = sorted({pair for on in gates for pair in combinations(sorted(on), 2)})
         circuit.add_barrier(units, f"qutuner {len(self._held)}" + "".join(f" {a}-{b}" for a, b in pairs))
         self._held.append(step)
+
+
+class _ForPasses(IntoTket):
+    def __init__(self, result: Circuit, symbols: Symbols, target: Target) -> None:
+        super().__init__(result, symbols.half_turns, OP_TYPES)
+        self._symbols = symbols
+        self._target = target
+
+    def add(self, step: CircuitInstruction, units: Mapping[Any, Any], condition: Condition) -> None:
+        if condition and step.name == "swap":  # pytket's passes would try to make it implicit, and then fail.
+            for order in (1, -1, 1):
+                super().add(standard_instruction("cx", step.qubits[::order], ()), units, condition)
+        else:
+            super().add(step, units, condition)
+
+    def angles_of(self, step: CircuitInstruction) -> list[Any]:
+        name, target = step.name, self._target
+        bounded = step.is_parameterized() and name in target and target.gate_has_angle_bounds(name)
+        return [self._symbols.half_turns(angle, verbatim=bounded) for angle in step.params]
 
 
 def pairs_in_marker(data: str) -> list[tuple[int, int]]:

@@ -1,71 +1,33 @@
-"""Standard gates to and from pytket, on one plain register. Importing this module imports pytket."""
+"""The gates that pytket's passes are given, and a pass as a rewriting of them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import pi
-from typing import Any
 
 import numpy as np
 from pytket import Circuit, OpType
 from pytket.passes import AutoRebase, BasePass, DecomposeBoxes, DecomposeMultiQubitsCX
-from qiskit import QuantumCircuit
-from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit import QuantumCircuit, QuantumRegister
 from qiskit.synthesis import OneQubitEulerDecomposer, TwoQubitWeylDecomposition
 
-from qutuner.circuits.qiskit_internals import append_unchecked
+from qutuner.circuits.tket.gates import QISKIT_NAMES, TKET_TYPES
+from qutuner.circuits.tket.into_qiskit import IntoQiskit
+from qutuner.circuits.tket.into_tket import IntoTket
+from qutuner.circuits.vocabulary import STANDARD_GATES
 from qutuner.compilers.qiskit.stretches import Gate, Rewritten, gates_of, instruction
 from qutuner.compilers.tket.rounding import STRETCH_ALLOWANCE, rounding_bound
 from qutuner.compilers.tket.snapping import snapped
 from qutuner.compilers.tket.tools import exits_of, names_in, swaps_for
 from qutuner.passes import phase_between
 
-# Each pair has the same matrix, once radians are read as half-turns.
-OP_TYPES = {
-    "id": OpType.noop,
-    "x": OpType.X,
-    "y": OpType.Y,
-    "z": OpType.Z,
-    "h": OpType.H,
-    "s": OpType.S,
-    "sdg": OpType.Sdg,
-    "t": OpType.T,
-    "tdg": OpType.Tdg,
-    "sx": OpType.SX,
-    "sxdg": OpType.SXdg,
-    "rx": OpType.Rx,
-    "ry": OpType.Ry,
-    "rz": OpType.Rz,
-    "r": OpType.PhasedX,
-    "u1": OpType.U1,
-    "p": OpType.U1,
-    "u2": OpType.U2,
-    "u3": OpType.U3,
-    "u": OpType.U3,
-    "cx": OpType.CX,
-    "cy": OpType.CY,
-    "cz": OpType.CZ,
-    "ch": OpType.CH,
-    "ecr": OpType.ECR,
-    "swap": OpType.SWAP,
-    "iswap": OpType.ISWAPMax,
-    "crx": OpType.CRx,
-    "cry": OpType.CRy,
-    "crz": OpType.CRz,
-    "cu1": OpType.CU1,
-    "cp": OpType.CU1,
-    "rxx": OpType.XXPhase,
-    "ryy": OpType.YYPhase,
-    "rzz": OpType.ZZPhase,
-    "ccx": OpType.CCX,
-    "cswap": OpType.CSWAP,
-}
-NAMES = {op_type: name for name, op_type in OP_TYPES.items()}
-_STANDARD_GATES = get_standard_gate_name_mapping()
+# Not all of pytket's passes take these four, so they get their definitions.
+OP_TYPES = {name: kind for name, kind in TKET_TYPES.items() if name not in ("cs", "csdg", "csx", "cu3")}
+NAMES = {kind: QISKIT_NAMES[kind] for kind in OP_TYPES.values()}
 _EULER = OneQubitEulerDecomposer("U")
 TO_KNOWN_GATES = AutoRebase({*NAMES, OpType.TK1})
 ONE_QUBIT_TYPES = frozenset(
-    {OpType.TK1, *(kind for kind, name in NAMES.items() if _STANDARD_GATES[name].num_qubits == 1)}
+    {OpType.TK1, *(kind for kind, name in NAMES.items() if STANDARD_GATES[name].num_qubits == 1)}
 )
 LOSE_PHASE = frozenset(
     {
@@ -76,20 +38,18 @@ LOSE_PHASE = frozenset(
 
 
 def add_gates(circuit: Circuit, gates: Iterable[Gate]) -> None:
-    for name, angles, wires in gates:
-        if name in OP_TYPES:
-            circuit.add_gate(OP_TYPES[name], [angle / pi for angle in angles], wires)
-            continue
-        definition = _STANDARD_GATES[name].base_class(*angles).definition
-        circuit.add_phase(definition.global_phase / pi)
-        add_gates(circuit, (g._replace(wires=[wires[w] for w in g.wires]) for g in gates_of(definition)))
+    converter = IntoTket(circuit, lambda angle: angle / pi, OP_TYPES)
+    qubits = list(QuantumRegister(circuit.n_qubits))
+    places = {qubit: place for place, qubit in enumerate(qubits)}
+    for gate in gates:
+        converter.add(instruction(gate, qubits), places, {})
 
 
 def add_unitary(circuit: Circuit, matrix: np.ndarray, wires: Sequence[int]) -> None:
     """A matrix on one or two qubits. Qiskit's own synthesis would round it by up to 4e-5."""
     if len(wires) == 1:
         *angles, phase = _EULER.angles_and_phase(matrix)
-        add_gates(circuit, [Gate("u", angles, wires)])
+        circuit.add_gate(OpType.U3, [angle / pi for angle in angles], wires)
     else:
         left, _, right = np.linalg.svd(matrix)  # The nearest unitary, since files hold few digits.
         weyl = TwoQubitWeylDecomposition(left @ right, fidelity=None)
@@ -104,14 +64,6 @@ def add_unitary(circuit: Circuit, matrix: np.ndarray, wires: Sequence[int]) -> N
         add_unitary(circuit, weyl.K1r, wires[:1])
         add_unitary(circuit, weyl.K1l, wires[1:])
     circuit.add_phase(phase / pi)
-
-
-def standard_form(op_type: OpType, radians: list[Any]) -> tuple[str, list[Any], Any]:
-    """A pytket gate's Qiskit name and angles, and the global phase by which the two differ."""
-    if op_type != OpType.TK1:
-        return NAMES[op_type], radians, 0.0
-    last, middle, first = radians
-    return "u", [middle, last - pi / 2, first + pi / 2], -(last + first) / 2
 
 
 def rewrite_with(
@@ -135,7 +87,8 @@ def rewrite_with(
         tket_pass.apply(circuit)
         exact = all(rounding_bound(name, source, circuit, allowance) <= allowance for name in names)
         if exact and (not mend_phase or restore_phase(source, circuit)):
-            return _standard(circuit)
+            rewritten, ends = _standard(circuit)
+            return Rewritten(gates_of(rewritten), ends, rewritten.global_phase)
         return Rewritten(gates, range(width))
 
     return rewrite
@@ -149,29 +102,20 @@ def restore_phase(source: Circuit, rewritten: Circuit) -> bool:
     return lost is not None
 
 
-def _standard(circuit: Circuit) -> Rewritten:
+def _standard(circuit: Circuit) -> tuple[QuantumCircuit, list[int]]:
+    """The circuit less its implicit swaps, and the wire on which each qubit then ends."""
     circuit = circuit.copy()
     DecomposeBoxes().apply(circuit)
     TO_KNOWN_GATES.apply(circuit)
-    gates, phase = [], float(circuit.phase) * pi
-    for command in circuit.get_commands():
-        op = command.op
-        if op.type == OpType.Phase:
-            phase += float(op.params[0]) * pi
-        else:
-            name, angles, extra = standard_form(op.type, [float(turn) * pi for turn in op.params])
-            gates.append(Gate(name, angles, [qubit.index[0] for qubit in command.qubits]))
-            phase += extra
+    out = QuantumCircuit(circuit.n_qubits)
+    units = dict(zip(circuit.qubits, out.qubits, strict=True))
+    IntoQiskit(out, lambda turns: float(turns) * pi, as_compiled=True).write(circuit, units)
     exits = exits_of(circuit)
-    return Rewritten(gates, [exits[qubit].index[0] for qubit in circuit.qubits], phase)
+    return out, [exits[qubit].index[0] for qubit in circuit.qubits]
 
 
 def _as_qiskit(circuit: Circuit) -> QuantumCircuit:
-    standard = _standard(circuit)
-    out = QuantumCircuit(circuit.n_qubits, global_phase=standard.phase)
-    qubits = list(out.qubits)
-    for gate in standard.gates:
-        append_unchecked(out, instruction(gate, qubits))
-    for first, second in swaps_for(dict(enumerate(standard.ends))):
+    out, ends = _standard(circuit)
+    for first, second in swaps_for(dict(enumerate(ends))):
         out.swap(first, second)
     return out

@@ -1,17 +1,55 @@
-"""Qiskit's free angles as pytket's symbols, and back."""
+"""Angles: half-turns and SymPy's symbols in pytket, radians and parameters in Qiskit."""
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Mapping
+from functools import reduce
 from math import pi
 from typing import Any
 
 import sympy
-from qiskit.circuit import ParameterExpression
+from qiskit.circuit import Parameter, ParameterExpression
 from qiskit.transpiler import TranspilerError
+
+from qutuner.errors import InputError
+
+_FUNCTIONS = {
+    **{name: name for name in ("sin", "cos", "tan", "exp", "log", "sign")},
+    **{"asin": "arcsin", "acos": "arccos", "atan": "arctan", "Abs": "abs"},
+}
+
+
+def radians(half_turns: Any, parameters: Mapping[str, Parameter]) -> float | ParameterExpression:
+    """With each of the user's symbols as the parameter of that name."""
+    return pi * (half_turns if isinstance(half_turns, float) else _from_sympy(half_turns, parameters))
+
+
+def half_turns(angle: float | ParameterExpression, symbols: Mapping[str, sympy.Symbol]) -> Any:
+    if not isinstance(angle, ParameterExpression) or not angle.parameters:
+        return float(angle) / pi
+    expression = sympy.sympify((angle / pi).sympify())
+    return expression.xreplace({symbol: symbols[symbol.name] for symbol in expression.free_symbols})
+
+
+def _from_sympy(expression: Any, parameters: Mapping[str, Parameter]) -> Any:
+    expression = sympy.sympify(expression)
+    if not expression.free_symbols:
+        return float(expression)
+    if expression.is_Symbol:
+        return parameters[expression.name]
+    parts = [_from_sympy(part, parameters) for part in expression.args]
+    if expression.is_Add or expression.is_Mul:
+        return reduce(operator.add if expression.is_Add else operator.mul, parts)
+    if expression.is_Pow:
+        return parts[0] ** parts[1]
+    if (method := _FUNCTIONS.get(type(expression).__name__)) is None:
+        raise InputError(f"the angle {expression} uses a function that Qiskit's parameters lack.")
+    return getattr(parts[0], method)()
 
 
 class Symbols:
-    """Each symbol stands for a parameter, or for a whole expression that is not linear, in half-turns.
+    """For a round trip. Each stands for a parameter, or a whole expression that is not linear, in half-turns.
 
     pytket is only left to add and scale them, so whatever it returns is linear.
     """
