@@ -133,3 +133,10 @@ class Server:
                 if any(word.endswith(program) for word in process.cmdline()):
                     found.append(process)
         return found
+
+
+def assert_tuned(result):
+    """For a call on TOFFOLI, which the first recipes bring well below level 3's two-qubit gates."""
+    gates = result.circuit.count_ops()["cx"]
+    assert gates == result.reply.cost.two_qubit <= 0.75 * result.reply.baseline_cost.two_qubit
+    assert result.verification == "proved"

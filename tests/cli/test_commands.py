@@ -213,7 +213,7 @@ def test_tune_then_apply_then_verify(run):
     status, out, _ = run("tune", "block.qasm", *QUICK, "--json", "-o", "tuned.qasm", "--recipe", "r.json")
     report = json.loads(out)
     assert status == 0
-    assert report["score"] >= 0
+    assert report["cost"]["two_qubit"] <= 0.8 * report["baseline_cost"]["two_qubit"]
     assert report["qubits_initially_zero"] is False
     tuned = load_qasm2("tuned.qasm")
     tuned.global_phase = read_circuit("tuned.qasm").circuit.global_phase  # Which is in a comment.
@@ -227,7 +227,8 @@ def test_tune_then_apply_then_verify(run):
         "apply", "r.json", "block.qasm", "-b", "fake_manila", "-o", "again.qpy", "--json"
     )
     assert (status, json.loads(replayed)["cost"]) == (0, report["cost"])
-    assert "Checked  proved" in run("apply", "r.json", "block.qasm", "-b", "fake_manila")[1]
+    summary = " ".join(run("apply", "r.json", "block.qasm", "-b", "fake_manila")[1].split())
+    assert f"Recipe {Recipe.load('r.json')} Checked proved" in summary
 
     Path("report.json").write_text(out)
     assert run("verify", "block.qasm", "again.qpy", "-b", "fake_manila")[0] == 0

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 import yaml
+from helpers import assert_same_meaning
 from qiskit import QuantumCircuit, qasm2
 
 import qutuner
@@ -63,6 +64,7 @@ def test_the_bundle_tunes(clone):
         circuit, clone / "line.yaml", preset="paper", bundle=bundle, max_evaluations=2, workers=1
     )
     assert json.loads((bundle / "manifest.json").read_text())["version"] in str(result.report()["bundle"])
+    assert_same_meaning(circuit, result.circuit)
 
 
 def test_promotion_leaves_weights_labels_and_figures(clone):

@@ -16,7 +16,7 @@ from helpers import assert_same_meaning
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm2, qasm3, qpy
 from qiskit.circuit import Parameter, Qubit
 from qiskit.quantum_info import Operator
-from serving import QUTUNER, TOFFOLI, clean_environment, long_request, wait_for
+from serving import QUTUNER, TOFFOLI, assert_tuned, clean_environment, long_request, wait_for
 
 import qutuner
 from qutuner.circuits.read import Source, parse_circuit
@@ -54,6 +54,8 @@ def test_the_recipe_in_a_reply_replays(quick_call, tmp_path):
     result = quick_call()
     (tmp_path / "recipe.json").write_text(result.reply.recipe.json)
     recipe = qutuner.Recipe.load(tmp_path / "recipe.json")
+    steps = result.reply.recipe
+    assert (*steps.before, steps.router, *steps.after) == recipe.steps.names
     assert recipe.apply(qasm2.loads(TOFFOLI.decode()), "fake_manila") == result.circuit
 
 
@@ -193,7 +195,7 @@ def test_each_failure_has_its_documented_code(stub, change, code):
 
 def test_a_request_past_torchserves_default_size_goes_through(client):
     padded = TOFFOLI + b"\n//" + b"." * 7_000_000 + b"\n"
-    assert client.tune(padded, "fake_manila", max_evaluations=1).score >= 0
+    assert_tuned(client.tune(padded, "fake_manila", max_evaluations=2))
 
 
 @pytest.mark.parametrize("header", ["OPENQASM 2.0;", "OPENQASM 3.0;"])
@@ -301,7 +303,8 @@ def test_torchserves_keys_are_private_and_outlive_any_server(server):
 
 def test_the_command_line_tunes_through_the_server_without_torch(server, tmp_path):
     (tmp_path / "in.qasm").write_bytes(TOFFOLI)
-    command = [QUTUNER, "tune", "in.qasm", "--backend=fake_manila", "--budget=1", "--json", "-o", "out.qasm"]
+    command = [QUTUNER, "tune", "in.qasm", "--backend=fake_manila", "--json", "-o", "out.qasm"]
+    command += ["--budget=100", "--max-evaluations=2"]
     run = subprocess.run(
         [*command, f"--server={server.address}"],
         cwd=tmp_path,
@@ -313,8 +316,11 @@ def test_the_command_line_tunes_through_the_server_without_torch(server, tmp_pat
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "grpc" in imported
     assert "torch" not in imported
-    assert json.loads(run.stdout)["score"] >= 0
-    assert "measure" in (tmp_path / "out.qasm").read_text()
+    report, written = json.loads(run.stdout), (tmp_path / "out.qasm").read_text()
+    assert (
+        written.count("\ncx ") == report["cost"]["two_qubit"] <= 0.75 * report["baseline_cost"]["two_qubit"]
+    )
+    assert "measure" in written
 
 
 def test_the_example(server):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 from grpc import StatusCode
-from serving import TOFFOLI, alive, long_request, wait_for
+from serving import TOFFOLI, alive, assert_tuned, long_request, wait_for
 
 from qutuner.service.client import ServiceError
 from qutuner.service.generated import tuner_pb2 as api
@@ -96,7 +96,7 @@ def test_a_worker_that_ignores_its_cancel_flag_is_killed(server, quick_call, lon
     worker.suspend()
     long_call.cancel()
     wait_for(lambda: not alive([worker]), timeout_s=20)
-    assert quick_call().score >= 0
+    assert_tuned(quick_call())
 
 
 def test_a_killed_worker_fails_only_its_own_call(server, stub, long_call):
@@ -130,6 +130,6 @@ def test_a_killed_torchserve_comes_back_with_its_worker(server, quick_call, long
 
     assert code_at_the_end(long_call) == StatusCode.UNAVAILABLE
     wait_for(lambda: server.events("torchserve_restarted") and server.metric("qutuner_workers", state="idle"))
-    assert quick_call().score >= 0
+    assert_tuned(quick_call())
     assert not alive(family)
     assert server.metric("qutuner_torchserve_restarts_total") == 1

@@ -102,7 +102,7 @@ class Bridge:
         sequence(tp.DecomposeBoxes(), TO_KNOWN_GATES).apply(circuit)
         out = self._empty(width)
         out.global_phase = self._phase
-        units = {qubit: out.qubits[qubit.index[0]] for qubit in circuit.qubits}
+        units: dict[Any, Any] = {qubit: out.qubits[qubit.index[0]] for qubit in circuit.qubits}
         units |= {bit: out.clbits[bit.index[0]] for bit in circuit.bits if bit != _ORDER}
         IntoQiskit(out, self._symbols.radians, as_compiled=True, held=self._held_at).write(circuit, units)
         exits = exits_of(circuit)
