@@ -2,15 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv-lowest
 EXTRAS := serve,train,cluster,dev
-NATIVE := $(wildcard src/qutuner/*/native/*)
+CXX_FILES := $(wildcard native/*/*.cpp native/*/*.hpp)
+# The folders are listed so that removing a file counts as a change.
+NATIVE := CMakeLists.txt native/CMakeLists.txt $(wildcard native/*/) $(filter-out %.test.cpp,$(CXX_FILES))
+BUILD_TOOLS := scikit-build-core pybind11 cmake ninja
+JOBS ?= 2
 
-.PHONY: run test test-lowest lint install
+.PHONY: run test test-native test-lowest lint install
 
 run: install
 	$(BIN)/qutuner tune examples/adder.qasm --backend fake_washington --budget 5
 
-test: lint
+test: lint test-native
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-native: install
+	$(BIN)/cmake -S . -B build/sanitised -G Ninja --log-level WARNING -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN))/ninja \
+	  -DCMAKE_CXX_FLAGS=-O1 -DQUTUNER_TESTS=ON -DQUTUNER_MODULES=OFF -DQUTUNER_SANITISE=ON
+	$(BIN)/cmake --build build/sanitised --parallel $(JOBS)
+	$(BIN)/ctest --test-dir build/sanitised --parallel $(JOBS) --output-on-failure
 
 # The example and the tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
@@ -22,17 +32,22 @@ test-lowest: $(LOWEST)/installed
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 	$(BIN)/mypy
 
 install: .venv/installed
 
+# With the build tools in the environment their paths stay the same, so only changed files are compiled again.
 .venv/installed: pyproject.toml constraints.txt $(NATIVE)
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(BIN)/pip install --quiet --constraint constraints.txt $(BUILD_TOOLS)
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install --quiet --constraint constraints.txt \
+	  --no-build-isolation --editable '.[$(EXTRAS)]'
 	touch $@
 
 $(LOWEST)/installed: pyproject.toml $(NATIVE)
 	test -d $(LOWEST) || $(PYTHON) -m venv $(LOWEST)
 	$(LOWEST)/bin/python .ci/lowest_versions.py > $(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt --editable '.[$(EXTRAS)]'
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/constraints.txt \
+	  --config-settings build-dir=build/lowest --editable '.[$(EXTRAS)]'
 	touch $@
