@@ -20,7 +20,7 @@ test-native: install
 	$(BIN)/cmake -S . -B build/sanitised -G Ninja --log-level WARNING -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN))/ninja \
 	  -DCMAKE_CXX_FLAGS=-O1 -DQUTUNER_TESTS=ON -DQUTUNER_MODULES=OFF -DQUTUNER_SANITISE=ON
 	$(BIN)/cmake --build build/sanitised --parallel $(JOBS)
-	$(BIN)/ctest --test-dir build/sanitised --parallel $(JOBS) --output-on-failure
+	$(BIN)/ctest --test-dir build/sanitised/native --no-tests=error --parallel $(JOBS) --output-on-failure
 
 # The example and the tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
