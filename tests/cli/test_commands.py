@@ -213,7 +213,7 @@ def test_tune_then_apply_then_verify(run):
     status, out, _ = run("tune", "block.qasm", *QUICK, "--json", "-o", "tuned.qasm", "--recipe", "r.json")
     report = json.loads(out)
     assert status == 0
-    assert report["score"] >= 0
+    assert report["cost"]["two_qubit"] <= 0.8 * report["baseline_cost"]["two_qubit"]
     assert report["qubits_initially_zero"] is False
     tuned = load_qasm2("tuned.qasm")
     tuned.global_phase = read_circuit("tuned.qasm").circuit.global_phase  # Which is in a comment.
@@ -227,7 +227,8 @@ def test_tune_then_apply_then_verify(run):
         "apply", "r.json", "block.qasm", "-b", "fake_manila", "-o", "again.qpy", "--json"
     )
     assert (status, json.loads(replayed)["cost"]) == (0, report["cost"])
-    assert "Checked  proved" in run("apply", "r.json", "block.qasm", "-b", "fake_manila")[1]
+    summary = " ".join(run("apply", "r.json", "block.qasm", "-b", "fake_manila")[1].split())
+    assert f"Recipe {Recipe.load('r.json')} Checked proved" in summary
 
     Path("report.json").write_text(out)
     assert run("verify", "block.qasm", "again.qpy", "-b", "fake_manila")[0] == 0
@@ -338,7 +339,8 @@ def test_bad_input_exits_2_with_one_line_and_loses_nothing(run, arguments, cause
 def test_passes_and_backends(run):
     entries = {entry["name"]: entry for entry in json.loads(run("passes", "--json")[1])}
     assert "zero input" in entries["HoareOptimizer"]["needs"]
-    assert "HoareOptimizer" in run("passes")[1]
+    assert entries["Windows"]["parameters"]["qubits"].items() >= {("least", 3), ("default", 3)}
+    assert all(word in run("passes")[1] for word in ("HoareOptimizer", "qubits=3"))
     assert {"fake_fez", "ion_trap"} <= set(run("backends")[1].split())
     (grid,) = json.loads(run("backends", "square_grid", "--json")[1])
     assert (grid["qubits"], grid["couplers"]) == (36, 60)
