@@ -141,7 +141,7 @@ class BaselineJobs:
         is_only_hope = self._trials.floor is None and not self.awaits_first_circuit
         earliest_s, latest_s = (share * self._budget.total_s for share in _STAND_IN_SHARES)
         due_s = min(max(earliest_s, 2 * needs_s, _USUAL_BASELINE_S), latest_s)
-        return _running_s(self.baseline) > due_s and (is_only_hope or needs_s < 2 * left_s)
+        return _running_s(self.baseline) > due_s and (is_only_hope or 1.5 * needs_s < left_s)
 
     def _is_stuck(self) -> bool:
         task = self._stand_in

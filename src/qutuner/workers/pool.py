@@ -42,9 +42,12 @@ class Worker:
 
     def lower_priority(self) -> None:
         """The fork server reaps a worker only when told to kill it, so the id is still this one's."""
-        if self.pid is not None:
-            with contextlib.suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self.pid, _LOWEST_PRIORITY)
+        if self.pid is None:
+            return
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self.pid, _LOWEST_PRIORITY)
+            for thread in os.listdir(f"/proc/{self.pid}/task"):  # On Linux each has a priority of its own.
+                os.setpriority(os.PRIO_PROCESS, int(thread), _LOWEST_PRIORITY)
 
 
 class Pool:
