@@ -41,7 +41,9 @@ class Family:
 
 
 class Families:
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: Trials, left_out: Steps | None = None) -> None:
+        """`left_out` is a recipe whose family is too bare to build on."""
+        self._left_out = left_out and (left_out.before, left_out.router)
         self._trials = trials
         self._revision = -1
         self._counted = 0
@@ -70,7 +72,7 @@ class Families:
             self._families.clear()
             self._outcomes.clear()
         for trial in list(trials.by_recipe.values())[self._counted :]:
-            if trials.is_believed(trial):
+            if trials.is_believed(trial) and (trial.steps.before, trial.steps.router) != self._left_out:
                 self._count(trial)
         self._counted = len(trials.by_recipe)
 

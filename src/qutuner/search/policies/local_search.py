@@ -34,7 +34,7 @@ class LocalSearch:
         self._moves = Moves(state.space, self._rng, step_s, state.catalogue)
         self._moves.avoided = state.trials.avoided
         self._suggestions = Suggestions(state, self._moves)
-        self._families = Families(state.trials)
+        self._families = Families(state.trials, state.space.quickest)
         self._surrogate, self._surrogate_s = Surrogate(), 0.0
         self._shortlist_length = shortlist_length
         self._shortlist: list[Proposal] = []

@@ -12,7 +12,7 @@ from qutuner.search.policies.moves import Moves
 from qutuner.steps import Steps
 
 _SHARE = 0.4  # Of the budget, in which the starts have the workers to themselves.
-_SLOW_SHARE = 0.3  # Of the budget. A start that is forecast to take more goes last.
+_SLOW_SHARE = 0.3  # Of the budget. A start that needs more, default efforts aside, goes last.
 _PATIENCE = 6
 
 
@@ -83,9 +83,10 @@ class Starts:
         self._owed.add(steps)
 
     def _delay(self, steps: Steps) -> tuple[bool, ...]:
-        state = self._state
+        state, efforts = self._state, self._state.forecast.efforts
+        usual = steps.map(lambda step: step if efforts.is_high(step) else efforts.set(step, 0))
         return (
             state.trials.baseline is None and steps.router == state.space.baseline.router,  # It may be stuck.
-            state.forecast.recipe_s(steps) > _SLOW_SHARE * state.budget.total_s,
+            state.forecast.recipe_s(usual) > _SLOW_SHARE * state.budget.total_s,
             self._without_gain >= _PATIENCE and steps not in self._owed,
         )
