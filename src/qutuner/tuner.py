@@ -60,7 +60,7 @@ def tune(
     )
     reading_s = time.monotonic() - started
 
-    engine, models = get_compiler(compiler), start_up(pool, workers, folder)
+    engine, models = get_compiler(compiler), start_up(pool, workers, folder, len(problem.circuit.data))
     from qutuner.search.loop import search  # Only now, so that bad input is refused without loading torch.
     from qutuner.search.policies.presets import POLICIES
 

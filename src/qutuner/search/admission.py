@@ -93,9 +93,17 @@ class Admission:
         if steps in self._seen or steps in trials.by_recipe or self.must_wait(steps):
             return None
         predicted_s = self._forecast.recipe_s(steps, slot.worker)
-        # Until something beats the floor, a try that may come too late is better than an idle worker.
-        hope = 0.5 if trials.leader in (None, trials.floor) else 1.0
-        return Proposal(steps, move, parent, predicted_s) if hope * predicted_s < slot.within_s else None
+        return Proposal(steps, move, parent, predicted_s) if self._is_in_time(predicted_s, slot) else None
+
+    def fits(self, steps: Steps, slot: Slot) -> bool:
+        return self._is_in_time(self._forecast.recipe_s(steps, slot.worker), slot)
+
+    def _is_in_time(self, predicted_s: float, slot: Slot) -> bool:
+        """Until a candidate leads, a try that may come too late is better than an idle worker."""
+        leader = self._trials.leader
+        has_gained = leader not in (None, self._trials.floor) and bool(self._best_by_router)
+        hope = 1.0 if has_gained else 0.5 if self.issued else 0.25
+        return hope * predicted_s < slot.within_s
 
     def _count(self, steps: Steps, change: int) -> None:
         self.pending += change

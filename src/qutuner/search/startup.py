@@ -17,6 +17,9 @@ from qutuner.objectives import OBJECTIVES
 from qutuner.search.options import one_of
 from qutuner.workers.pool import Pool
 
+# Where pytket's passes are quick enough to be tried, and should not be imported within the budget.
+_SIZES_FOR_PYTKET = range(1, 2000)
+
 
 def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path:
     """The folder of the models to use. It loads nothing heavy."""
@@ -36,8 +39,13 @@ def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> P
     return Path(bundle)
 
 
-def start_up(pool: Pool, workers: int, folder: Path) -> Bundle:
-    """Load the models here while the fork server loads the compiler. Later calls return at once."""
+def start_up(pool: Pool, workers: int, folder: Path, operations: int = 0) -> Bundle:
+    """Load the models here while the fork server loads the compiler. Later calls return at once.
+
+    `operations` is the size of the circuit that is about to be tuned.
+    """
+    if not pool.is_warm and operations in _SIZES_FOR_PYTKET:
+        pool.load_compiler("pytket")
     pool.load_compiler(read_manifest(folder).compiler)
     pool.prepare(workers + 1)
     from qutuner.search.policies.surrogate import warm_up

@@ -68,6 +68,8 @@ class Starts:
                 proposal := admission.admit(admission.low_effort_first(steps), "start", None, slot)
             ):
                 return proposal
+            if steps and not admission.fits(steps, slot):  # The forecast may yet fall.
+                continue
             self._starts.remove(given)
             self._owed.discard(given)
             if proposal := admission.admit(steps, "start", None, slot):
