@@ -112,7 +112,7 @@ class BaselineJobs:
             which = "a shortened form of it" if is_stand_in else "the first valid circuit"
             return f"the baseline did not finish in time, so {which} stood in"
         if self.original.status is not Status.DONE:
-            return "the compiler's own result was not counted in time, so the same call held to the contract stood in"
+            return "the compiler's own result was not counted in time, so scores refer to its corrected form"
         return self.original.value and f"the compiler's own result was ruled out, as {self.original.value[1]}"
 
     def _absorb_original(self) -> None:
