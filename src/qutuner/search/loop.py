@@ -191,10 +191,12 @@ class Search:
         return bool(self._admission.pending) or (may_propose and not self._is_spent())
 
     def _expects_result(self) -> bool:
-        """A candidate that uses all of its time ends just after the search does."""
+        """A candidate that is cut short ends just after the search does."""
         efforts = self._forecast.efforts
-        is_long = (any(map(efforts.is_high, proposal.steps.names)) for proposal in self._proposals.values())
-        return not self._stopping and any(is_long)
+        ends_soon = (
+            any(map(efforts.is_anytime, proposal.steps.names)) for proposal in self._proposals.values()
+        )
+        return not self._stopping and any(ends_soon)
 
     def _is_spent(self) -> bool:
         return self._admission.issued >= (self._limits.max_evaluations or math.inf)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from qutuner.search.admission import Proposal, Slot
 from qutuner.search.policies.interface import SearchState
 from qutuner.search.policies.moves import Moves
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of, parameters_of, step
 
 _SHARE = 0.4  # Of the budget, in which the starts have the workers to themselves.
 _SLOW_SHARE = 0.3  # Of the budget. A start that needs more, default efforts aside, goes last.
@@ -31,11 +31,19 @@ class Suggestions:
         if not self.are_awaited or not self._state.suggestions.done():
             return False
         seed = self._state.space.baseline.seed
-        self.recipes = [replace(steps, seed=seed) for steps in self._state.suggestions.result()]
+        self.recipes = [
+            replace(steps.map(self._plain), seed=seed) for steps in self._state.suggestions.result()
+        ]
         self.are_awaited = False
         for steps in self.recipes[:10]:
             self._moves.recommend(steps)
         return True
+
+    def _plain(self, text: str) -> str:
+        """Without the parameters that are at their defaults, so that one recipe has one spelling."""
+        entry = self._state.catalogue.get(name_of(text))
+        defaults = {key: setting.default for key, setting in entry.parameters.items()} if entry else {}
+        return step(name_of(text), **{k: v for k, v in parameters_of(text).items() if v != defaults.get(k)})
 
 
 class Starts:
@@ -86,7 +94,7 @@ class Starts:
 
     def _delay(self, steps: Steps) -> tuple[bool, ...]:
         state, efforts = self._state, self._state.forecast.efforts
-        usual = steps.map(lambda step: step if efforts.is_high(step) else efforts.set(step, 0))
+        usual = steps.map(lambda text: text if efforts.is_high(text) else efforts.set(text, 0))
         return (
             state.trials.baseline is None and steps.router == state.space.baseline.router,  # It may be stuck.
             state.forecast.recipe_s(usual) > _SLOW_SHARE * state.budget.total_s,
