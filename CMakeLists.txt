@@ -6,7 +6,7 @@ add_subdirectory(native)
 # outrank PYTHONPATH, and so run this checkout's code when another's was asked for.
 if(SKBUILD_STATE STREQUAL "editable")
   set(sources ${PROJECT_SOURCE_DIR}/src)
-  foreach(package passes verify)
+  foreach(package ir verify)
     install(TARGETS ${package}_module LIBRARY DESTINATION ${sources}/qutuner/${package} COMPONENT editable)
   endforeach()
   file(WRITE ${PROJECT_BINARY_DIR}/qutuner.pth "${sources}\n")

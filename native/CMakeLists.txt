@@ -48,5 +48,5 @@ function(add_part package)
 endfunction()
 
 # The checker is linked apart, so it cannot lean on the code that it checks.
-add_part(passes ir rewrite synthesis routing)
+add_part(ir ir rewrite synthesis routing)
 add_part(verify verify)

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <vector>
 
+namespace qutuner {
+
 // The moves that led to each state, with shared beginnings stored once.
 template <class Move>
 class MoveTree {
@@ -44,3 +46,5 @@ struct Ranked {
     float score;
     int id;
 };
+
+}  // namespace qutuner

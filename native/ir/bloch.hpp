@@ -3,6 +3,8 @@
 
 #include "ir/rotation.hpp"
 
+namespace qutuner {
+
 struct Bloch {
     std::array<Vector, 3> m{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
@@ -58,3 +60,5 @@ struct Bloch {
     bool flips_z() const { return m[Z][Z] < 0; }
     bool keeps_x() const { return negligible(m[X][Y]) && negligible(m[X][Z]) && m[X][X] > 0; }
 };
+
+}  // namespace qutuner

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+namespace qutuner {
+
 Circuit::Circuit(const CircuitPtr& source, Change change)
     : qubits(source->qubits),
       clbits(source->clbits),
@@ -54,3 +56,5 @@ void Circuit::turn(int qubit, int axis, Angle angle) {
     add({Kind::RZ, {qubit}, angle});
     if (axis != Z) local(qubit, Rotation::to_z(axis).inverse());
 }
+
+}  // namespace qutuner

@@ -9,12 +9,14 @@
 
 #include "ir/gate.hpp"
 
+namespace qutuner {
+
 // As `Change` in the checker's certificate.py, which says what each promises.
 enum class Change : uint8_t { READ, WINDOWS, UNOBSERVED, PAIRED, ROTATIONS };
 
 // What the kernels know of an operation that is not a gate. The caller keeps the rest under its number.
 struct Fence {
-    std::vector<int> clbits;  // Those that it must keep its place on.
+    std::vector<int> clbits;                        // Those that it must keep its place on.
     int first_leg = NOWHERE, second_leg = NOWHERE;  // Two of its qubits that should lie side by side.
 };
 
@@ -100,3 +102,5 @@ struct Circuit {
         local(target, Rotation::hadamard().inverse());
     }
 };
+
+}  // namespace qutuner

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 
+namespace qutuner {
+
 constexpr float UNREACHABLE = 1e9;
 
 Coupling::Coupling(int size, const std::vector<std::tuple<int, int, double>>& edges)
@@ -21,7 +23,8 @@ Coupling::Coupling(int size, const std::vector<std::tuple<int, int, double>>& ed
             if (reached > row[site]) continue;
             nearest[from].push_back(site);
             for (int next : neighbours[site])
-                if (float via = reached + price(site, next); via < row[next]) queue.emplace(row[next] = via, next);
+                if (float via = reached + price(site, next); via < row[next])
+                    queue.emplace(row[next] = via, next);
         }
         if (nearest[from].size() > sites.size()) sites = nearest[from];
     }
@@ -33,7 +36,8 @@ bool Coupling::is_complete() const {
 }
 
 int Coupling::towards(int from, int to) const {
-    return std::ranges::min(neighbours[from], {}, [&](int next) { return price(from, next) + distance(next, to); });
+    return std::ranges::min(neighbours[from], {},
+                            [&](int next) { return price(from, next) + distance(next, to); });
 }
 
 Dressing Dressing::of(Op entangler) {
@@ -42,3 +46,5 @@ Dressing Dressing::of(Op entangler) {
     if (entangler == Op::ECR) return {{{{}, h}}, {back * Rotation::half_turn(X), back * h.inverse()}, PI / 4};
     return {};
 }
+
+}  // namespace qutuner

@@ -7,6 +7,8 @@
 
 #include "ir/circuit.hpp"
 
+namespace qutuner {
+
 struct Coupling {
     int size;
     std::vector<std::vector<int>> neighbours;
@@ -49,3 +51,5 @@ struct Dressing {
 
     static Dressing of(Op entangler);
 };
+
+}  // namespace qutuner

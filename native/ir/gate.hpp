@@ -6,6 +6,8 @@
 
 #include "ir/rotation.hpp"
 
+namespace qutuner {
+
 // RZ is only for free parameters. CX and CCX last until the first simplification, after which every
 // entangler but SWAP is diagonal. From MEASURE on, an operation is a fence that no gate crosses.
 enum class Kind : uint8_t { LOCAL, RZ, CZ, ZZ, CCZ, SWAP, CX, CCX, MEASURE, RESET, BARRIER, OPAQUE };
@@ -71,3 +73,5 @@ struct Gate {
     }
 };
 static_assert(sizeof(Gate) == 48);
+
+}  // namespace qutuner

@@ -8,6 +8,8 @@
 #include "ir/pulses.hpp"
 #include "ir/random.hpp"
 
+namespace qutuner {
+
 namespace {
 
 void add_plain(Listing& out, int index) {
@@ -35,7 +37,8 @@ public:
     const Pulses& of(const Rotation& r, Slack slack) {
         const Rotation key{coarse(r.w), {coarse(r.v[X]), coarse(r.v[Y]), coarse(r.v[Z])}};
         uint64_t hash = 2 * slack.start + slack.end;
-        for (double part : {key.w, key.v[X], key.v[Y], key.v[Z]}) hash = mix(hash, std::bit_cast<uint64_t>(part + 64));
+        for (double part : {key.w, key.v[X], key.v[Y], key.v[Z]})
+            hash = mix(hash, std::bit_cast<uint64_t>(part + 64));
         Entry& entry = entries[hash % entries.size()];
         if (entry.rotation.w != key.w || entry.rotation.v != key.v || entry.slack != slack)
             entry = {key, slack, pulses_of(r, slack)};
@@ -56,8 +59,8 @@ Listing generic_listing(const CircuitPtr& circuit) {
         const Euler e(gate.rotation);
         const double phi = wrapped(e.last - QUARTER), lambda = wrapped(e.first + QUARTER);
         out.add(Op::U, gate.qubits, {e.tilt, phi, lambda});
-        out.account.substitute(gate.rotation,
-                               Rotation::about(Z, phi) * Rotation::about(Y, e.tilt) * Rotation::about(Z, lambda));
+        out.account.substitute(
+            gate.rotation, Rotation::about(Z, phi) * Rotation::about(Y, e.tilt) * Rotation::about(Z, lambda));
         out.account.phase -= (phi + lambda) / 2;
     }
     return out;
@@ -73,7 +76,8 @@ Listing translated(const CircuitPtr& circuit, const Basis& basis, bool from_zero
     auto flush = [&](int qubit, bool hides_phase) {
         const Pulses& pulses = cache.of(std::exchange(pending[qubit], {}), {is_zero[qubit], hides_phase});
         for (int i = 0; i < pulses.count; ++i)
-            pulses.ops[i] == Op::RZ ? out.add(Op::RZ, {qubit}, {pulses.angles[i]}) : out.add(pulses.ops[i], {qubit});
+            pulses.ops[i] == Op::RZ ? out.add(Op::RZ, {qubit}, {pulses.angles[i]})
+                                    : out.add(pulses.ops[i], {qubit});
         out.account.include(pulses.account);
         if (std::abs(out.account.phase) > 4 * PI) out.account.phase = wrapped(out.account.phase);
         is_zero[qubit] = false;
@@ -119,8 +123,10 @@ std::optional<Cost> cost_of(const Listing& listing, const Basis& basis) {
             depths[qubits[0]] = depths[qubits[1]] = std::max(depths[qubits[0]], depths[qubits[1]]) + 1;
         } else if (op <= Op::RESET || (op == Op::FENCE && circuit.gates[reference].kind == Kind::BARRIER)) {
             int depth = 0;
-            circuit.for_each_wire(circuit.gates[reference], [&](int wire) { depth = std::max(depth, depths[wire]); });
-            circuit.for_each_wire(circuit.gates[reference], [&](int wire) { depths[wire] = depth + (op != Op::FENCE); });
+            circuit.for_each_wire(circuit.gates[reference],
+                                  [&](int wire) { depth = std::max(depth, depths[wire]); });
+            circuit.for_each_wire(circuit.gates[reference],
+                                  [&](int wire) { depths[wire] = depth + (op != Op::FENCE); });
         } else {
             return std::nullopt;
         }
@@ -128,3 +134,5 @@ std::optional<Cost> cost_of(const Listing& listing, const Basis& basis) {
     for (int depth : depths) cost.depth = std::max(cost.depth, depth);
     return std::isnan(cost.log_fidelity) ? std::nullopt : std::optional(cost);
 }
+
+}  // namespace qutuner

@@ -5,6 +5,8 @@
 
 #include "ir/device.hpp"
 
+namespace qutuner {
+
 struct Instruction {
     Op op;
     Wire qubits[3];
@@ -32,8 +34,11 @@ struct Cost {
 // In `u`, `rz`, `cz`, `rzz`, `ccz`, `cx`, `ccx` and `swap`, for any later translation.
 Listing generic_listing(const CircuitPtr& circuit);
 
-// In the basis's gates, for a lowered circuit on the couplers. A CZ runs in the order of its qubits if it may.
+// In the basis's gates, for a lowered circuit on the couplers. A CZ runs in the order of its qubits if it
+// may.
 Listing translated(const CircuitPtr& circuit, const Basis& basis, bool from_zero);
 
 // Nothing if it holds an operation that the basis does not price.
 std::optional<Cost> cost_of(const Listing& listing, const Basis& basis);
+
+}  // namespace qutuner

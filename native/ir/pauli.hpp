@@ -8,6 +8,8 @@
 
 #include "ir/rotation.hpp"
 
+namespace qutuner {
+
 // A letter's low bit is its X part and its high bit its Z part: 1 is X, 2 is Z, 3 is Y.
 constexpr int axis_of(int letter) { return letter == 1 ? X : letter == 2 ? Z : Y; }
 
@@ -46,7 +48,8 @@ public:
     // The lowest qubit that it acts on, or with `flipped_only` that it flips. -1 if there is none.
     int first_qubit(bool flipped_only = false) const {
         for (size_t i = 0; i < words(); ++i)
-            if (const uint64_t bits = word(i).x | (flipped_only ? 0 : word(i).z)) return 64 * i + std::countr_zero(bits);
+            if (const uint64_t bits = word(i).x | (flipped_only ? 0 : word(i).z))
+                return 64 * i + std::countr_zero(bits);
         return -1;
     }
     bool is_diagonal() const { return first_qubit(true) < 0; }
@@ -96,3 +99,5 @@ private:
         return index ? high[index - 1] : low;
     }
 };
+
+}  // namespace qutuner

@@ -4,6 +4,8 @@
 #include "ir/bloch.hpp"
 #include "ir/device.hpp"
 
+namespace qutuner {
+
 // Whether a Z rotation at either end has no effect: on |0>, or just before a measurement.
 struct Slack {
     bool start = false, end = false;
@@ -77,3 +79,5 @@ inline Pulses pulses_of(const Rotation& r, Slack slack) {
     out.account.substitute(r, written);
     return out;
 }
+
+}  // namespace qutuner

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
+
+namespace qutuner {
 
 inline uint64_t mix(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
@@ -31,6 +34,9 @@ public:
     }
     template <class T>
     void shuffle(std::vector<T>& items) {
-        for (size_t count = items.size(); count > 1; --count) std::swap(items[count - 1], items[below(count)]);
+        for (size_t count = items.size(); count > 1; --count)
+            std::swap(items[count - 1], items[below(count)]);
     }
 };
+
+}  // namespace qutuner

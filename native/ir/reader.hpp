@@ -5,6 +5,8 @@
 
 #include "ir/circuit.hpp"
 
+namespace qutuner {
+
 class Reader {
 public:
     Circuit out;
@@ -30,3 +32,5 @@ private:
     void controlled(const int* qubits, int axis, Angle angle);
     void controlled_phase(const int* qubits, Angle angle);
 };
+
+}  // namespace qutuner

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+namespace qutuner {
+
 constexpr double PI = std::numbers::pi;
 constexpr double QUARTER = PI / 2;
 // Angles this close count as equal, since files print about ten digits. The difference goes on the account.
@@ -106,3 +108,5 @@ struct Account {
     }
     void include(const Account& part) { phase += part.phase, rounded += part.rounded; }
 };
+
+}  // namespace qutuner

@@ -1,5 +1,7 @@
 #include "ir/schedule.hpp"
 
+namespace qutuner {
+
 namespace {
 
 bool needs_coupler(const Circuit& circuit, const Gate& gate) {
@@ -12,7 +14,8 @@ std::vector<bool> precedes_entangler(const Circuit& circuit, const std::vector<i
         const Gate& gate = circuit.gates[*index];
         bool is_needed = needs_coupler(circuit, gate);
         circuit.for_each_wire(gate, [&](int wire) { is_needed |= wire_needed[wire]; });
-        if ((needed[*index] = is_needed)) circuit.for_each_wire(gate, [&](int wire) { wire_needed[wire] = true; });
+        if ((needed[*index] = is_needed))
+            circuit.for_each_wire(gate, [&](int wire) { wire_needed[wire] = true; });
     }
     return needed;
 }
@@ -75,7 +78,8 @@ Schedule::Schedule(const Circuit& circuit, const std::vector<int>& order)
     }
     for (Leg& leg : all_legs)
         if (Run& run = runs[leg.run += first_run[leg.wire]]; !run.count++) run.blocks_before = leg.index;
-    for (size_t run = 1; run < runs.size(); ++run) runs[run].first = runs[run - 1].first + runs[run - 1].count;
+    for (size_t run = 1; run < runs.size(); ++run)
+        runs[run].first = runs[run - 1].first + runs[run - 1].count;
     members.resize(all_legs.size());
     for (size_t task = 0; task < tasks.size(); ++task)
         for (const Leg& leg : legs(tasks[task])) members[runs[leg.run].first + leg.bit] = task;
@@ -90,7 +94,8 @@ Schedule::Schedule(const Circuit& circuit, const std::vector<int>& order)
 void Schedule::rank_by_urgency() {
     std::vector<int> waiting(wires()), layer_costs;
     for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
-        for (const Leg& leg : legs(*task)) task->urgency = std::max(task->urgency, waiting[leg.wire] + !task->continues);
+        for (const Leg& leg : legs(*task))
+            task->urgency = std::max(task->urgency, waiting[leg.wire] + !task->continues);
         for (const Leg& leg : legs(*task)) waiting[leg.wire] = task->urgency;
         if (layer_costs.size() <= task->urgency) layer_costs.resize(task->urgency + 1);
         layer_costs[task->urgency] += task->cost;
@@ -99,3 +104,5 @@ void Schedule::rank_by_urgency() {
         for (int part = 1; part <= layer_costs[urgency]; ++part)
             layers.push_back(urgency - 2 + float(part) / layer_costs[urgency]);
 }
+
+}  // namespace qutuner

@@ -5,6 +5,8 @@
 
 #include "ir/circuit.hpp"
 
+namespace qutuner {
+
 struct Schedule {
     static constexpr int MAX_RUN = 64;  // A run's progress is one word.
 
@@ -44,10 +46,13 @@ struct Schedule {
 
     // Of the gates at these positions, in this order.
     Schedule(const Circuit& circuit, const std::vector<int>& order);
-    explicit Schedule(const Circuit& circuit) : Schedule(circuit, identity_permutation(circuit.gates.size())) {}
+    explicit Schedule(const Circuit& circuit)
+        : Schedule(circuit, identity_permutation(circuit.gates.size())) {}
 
     int wires() const { return first_run.size(); }
-    std::span<const Leg> legs(const Task& task) const { return {&all_legs[task.first_leg], size_t(task.leg_count)}; }
+    std::span<const Leg> legs(const Task& task) const {
+        return {&all_legs[task.first_leg], size_t(task.leg_count)};
+    }
     // The one-qubit gates that go before a run.
     std::span<const int> prelude(int run) const {
         return {preludes.data() + first_prelude[run], preludes.data() + first_prelude[run + 1]};
@@ -62,3 +67,5 @@ private:
 
     void rank_by_urgency();
 };
+
+}  // namespace qutuner

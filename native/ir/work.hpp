@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 
+namespace qutuner {
+
 class Work {
 public:
     using Clock = std::chrono::steady_clock;
@@ -33,3 +35,5 @@ private:
     bool stopped = false;
     std::optional<Clock::time_point> deadline;
 };
+
+}  // namespace qutuner

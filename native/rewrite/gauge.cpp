@@ -9,6 +9,8 @@
 #include "ir/random.hpp"
 #include "rewrite/simplify.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // A CZ lets a Z rotation through on either leg, turns an X on one leg into XZ, and can be built in either
@@ -38,8 +40,12 @@ class GaugeAnnealer {
     std::vector<Step> steps;
     std::vector<int> last_slot, slot_before;  // For each wire, and for each slot.
 
-    std::span<const int> before(const Step& step) const { return {slot_before.data() + step.first_after, size_t(step.legs)}; }
-    static auto after(const Step& step) { return std::views::iota(step.first_after, step.first_after + step.legs); }
+    std::span<const int> before(const Step& step) const {
+        return {slot_before.data() + step.first_after, size_t(step.legs)};
+    }
+    static auto after(const Step& step) {
+        return std::views::iota(step.first_after, step.first_after + step.legs);
+    }
 
     float price(const Bloch& physical, const Slot& slot) const {
         auto [pulses, phases] = count_pulses(physical, slot.slack);
@@ -149,7 +155,8 @@ public:
           random(seed),
           slots(circuit.qubits, Slot{{}, {from_zero}}),
           given(circuit.qubits),
-          last_slot(identity_permutation(circuit.qubits)), slot_before(circuit.qubits) {
+          last_slot(identity_permutation(circuit.qubits)),
+          slot_before(circuit.qubits) {
         for (const Gate& gate : circuit.gates) {
             if (gate.kind == Kind::LOCAL) {
                 Rotation& rotation = given[last_slot[gate.qubits[0]]];
@@ -165,8 +172,7 @@ public:
             }
             if (gate.kind == Kind::CZ) {
                 int a = gate.qubits[0], b = gate.qubits[1];
-                bool forward = basis.allows(a, b),
-                     backward = basis.allows(b, a);
+                bool forward = basis.allows(a, b), backward = basis.allows(b, a);
                 if (!forward && !backward) throw std::invalid_argument("a gate is not on a coupler");
                 step.reversible = forward && backward;
                 step.reversed = !forward;
@@ -240,9 +246,12 @@ public:
 
 }  // namespace
 
-CircuitPtr with_gauge_annealed(const CircuitPtr& source, const Basis& basis, bool from_zero, Work& work, uint64_t seed) {
+CircuitPtr with_gauge_annealed(const CircuitPtr& source, const Basis& basis, bool from_zero, Work& work,
+                               uint64_t seed) {
     const CircuitPtr circuit = lowered(source);
     GaugeAnnealer annealer(*circuit, basis, from_zero, seed);
     annealer.anneal(work);
     return annealer.result(circuit);
 }
+
+}  // namespace qutuner

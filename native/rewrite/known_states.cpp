@@ -4,6 +4,8 @@
 #include "rewrite/rewrites.hpp"
 #include "rewrite/simplify.hpp"
 
+namespace qutuner {
+
 namespace {
 
 constexpr Vector ZERO{0, 0, 1};
@@ -25,8 +27,7 @@ class KnownStates {
 
     void add_diagonal(const Gate& gate) {
         auto control = std::ranges::find_if(gate.qubits, [&](int qubit) { return is_classical(qubit); });
-        if (control == gate.qubits.end() || gate.kind == Kind::RZ || gate.pinned)
-            return add_unknown(gate);
+        if (control == gate.qubits.end() || gate.kind == Kind::RZ || gate.pinned) return add_unknown(gate);
         out.account.make_polar(known[*control]->wanted);
         bool is_one = known[*control]->wanted.flips_z();
         Qubits rest;
@@ -90,3 +91,5 @@ CircuitPtr with_known_states_used(const CircuitPtr& source) {
     for (int qubit = 0; qubit < circuit->qubits; ++qubit) states.prepare(qubit);
     return simplified(states.out.finished());
 }
+
+}  // namespace qutuner

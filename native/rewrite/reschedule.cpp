@@ -5,6 +5,8 @@
 #include "ir/schedule.hpp"
 #include "rewrite/rewrites.hpp"
 
+namespace qutuner {
+
 namespace {
 
 int entangling_depth(const Circuit& circuit) {
@@ -81,3 +83,5 @@ CircuitPtr rescheduled(const CircuitPtr& circuit) {
     for (int gate : schedule.tail) out.copy(gate);
     return entangling_depth(out) < entangling_depth(*circuit) ? out.finished() : circuit;
 }
+
+}  // namespace qutuner

@@ -3,6 +3,8 @@
 
 #include "ir/circuit.hpp"
 
+namespace qutuner {
+
 // For a circuit that starts from |0...0>: follows the qubits that are still in a known state of their own,
 // and removes or shrinks the entanglers that they control. Nothing is known past a barrier.
 CircuitPtr with_known_states_used(const CircuitPtr& circuit);
@@ -17,3 +19,5 @@ CircuitPtr with_toffolis_paired(const CircuitPtr& circuit);
 
 // Reorders commuting entanglers to lower the depth. The circuit holds no swaps.
 CircuitPtr rescheduled(const CircuitPtr& circuit);
+
+}  // namespace qutuner

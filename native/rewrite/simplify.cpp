@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+namespace qutuner {
+
 namespace {
 
 // Qiskit's two-qubit synthesis drops a rotation below this angle: an infidelity of 1e-9.
@@ -17,7 +19,8 @@ class Simplifier {
     bool fold;
     std::vector<Rotation> pending;
     std::vector<std::vector<int>> run;  // On each wire, the mergeable entanglers that commute to its end.
-    std::vector<std::pair<int, int>> folds;  // The window of a fold's first CZ, and the one that took it over.
+    std::vector<std::pair<int, int>>
+        folds;  // The window of a fold's first CZ, and the one that took it over.
     std::vector<bool> is_erased, is_fold;
     int source = 0;
 
@@ -60,7 +63,8 @@ class Simplifier {
     }
     void emit(const Gate& gate) {
         for (int qubit : gate.qubits) {
-            if (run[qubit].size() == LONGEST_RUN) run[qubit].erase(run[qubit].begin(), run[qubit].begin() + LONGEST_RUN / 2);
+            if (run[qubit].size() == LONGEST_RUN)
+                run[qubit].erase(run[qubit].begin(), run[qubit].begin() + LONGEST_RUN / 2);
             run[qubit].push_back(out.gates.size());
         }
         write(gate);
@@ -175,7 +179,8 @@ public:
             if (window >= 0) window = final_window[window];
         size_t kept = 0;
         for (size_t index = 0; index < out.gates.size(); ++index)
-            if (!is_erased[index]) out.gates[kept] = out.gates[index], out.windows[kept++] = out.windows[index];
+            if (!is_erased[index])
+                out.gates[kept] = out.gates[index], out.windows[kept++] = out.windows[index];
         may_shrink_more = kept < out.gates.size();
         out.gates.erase(out.gates.begin() + kept, out.gates.end()), out.windows.resize(kept);
         return std::move(out);
@@ -197,18 +202,21 @@ CircuitPtr without_tiny_angles(const CircuitPtr& circuit) {
     auto size = [&](int index) { return std::abs(circuit->gates[index].angle().value); };
     std::vector<int> tiny;
     for (int index = 0; index < std::ssize(circuit->gates); ++index)
-        if (const Gate& gate = circuit->gates[index]; gate.kind == Kind::ZZ && !gate.is_free() && size(index) <= TINY_ANGLE)
+        if (const Gate& gate = circuit->gates[index];
+            gate.kind == Kind::ZZ && !gate.is_free() && size(index) <= TINY_ANGLE)
             tiny.push_back(index);
     std::ranges::stable_sort(tiny, {}, size);
     Account account = circuit->account;
     std::vector<bool> dropped(circuit->gates.size());
     for (int index : tiny)
-        if ((dropped[index] = account.rounded + size(index) / 2 <= account.allowance)) account.rounded += size(index) / 2;
+        if ((dropped[index] = account.rounded + size(index) / 2 <= account.allowance))
+            account.rounded += size(index) / 2;
     if (tiny.empty() || !dropped[tiny[0]]) return circuit;
 
     Circuit out(circuit);
     out.account = account;
-    for (size_t index = 0; index < dropped.size(); ++index) dropped[index] ? out.open_window(index) : out.copy(index);
+    for (size_t index = 0; index < dropped.size(); ++index)
+        dropped[index] ? out.open_window(index) : out.copy(index);
     return to_fixed_point(out.finished(), Circuit::FOLDED);
 }
 
@@ -220,7 +228,8 @@ CircuitPtr simplified(const CircuitPtr& circuit) {
 }
 
 CircuitPtr folded(const CircuitPtr& circuit) {
-    return circuit->form == Circuit::FOLDED ? circuit : without_tiny_angles(to_fixed_point(circuit, Circuit::FOLDED));
+    return circuit->form == Circuit::FOLDED ? circuit
+                                            : without_tiny_angles(to_fixed_point(circuit, Circuit::FOLDED));
 }
 
 CircuitPtr without_swaps(const CircuitPtr& circuit) {
@@ -261,7 +270,8 @@ void add_lowered(Circuit& out, const Gate& gate) {
 }
 
 CircuitPtr lowered(const CircuitPtr& circuit) {
-    if (std::ranges::none_of(circuit->gates, [](const Gate& gate) { return gate.cost() > 1 || gate.kind == Kind::CX; }))
+    if (std::ranges::none_of(circuit->gates,
+                             [](const Gate& gate) { return gate.cost() > 1 || gate.kind == Kind::CX; }))
         return circuit;
     Circuit out(circuit);
     for (int index = 0; const Gate& gate : circuit->gates) out.open_window(index++), add_lowered(out, gate);
@@ -274,3 +284,5 @@ void add_doubly_controlled_phase(Circuit& out, int a, int b, int target) {
         out.cx(control, target);
     }
 }
+
+}  // namespace qutuner

@@ -3,6 +3,8 @@
 
 #include "ir/circuit.hpp"
 
+namespace qutuner {
+
 // Merges one-qubit gates and carries diagonal ones forward, so that entanglers which commute on a wire
 // have nothing between them. Merges or cancels commuting entanglers on one pair.
 CircuitPtr simplified(const CircuitPtr& circuit);
@@ -21,3 +23,5 @@ void add_lowered(Circuit& out, const Gate& gate);
 
 // CCZ up to a phase that depends on `a` and `b` alone, in four CZ gates.
 void add_doubly_controlled_phase(Circuit& out, int a, int b, int target);
+
+}  // namespace qutuner

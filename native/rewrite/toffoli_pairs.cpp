@@ -4,6 +4,8 @@
 #include "ir/random.hpp"
 #include "rewrite/rewrites.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // What a wire holds along one path through the circuit, as the XOR of unknowns. Each unknown is 128 random
@@ -25,7 +27,8 @@ class Pairing {
         const Value first = values[q[0]], second = values[q[1]], before = values[q[2]];
         values[q[2]] ^= products.try_emplace(std::minmax(first, second), unknown()).first->second;
         for (bool exchanged : {false, true}) {
-            const auto partner = waiting.find({exchanged ? second : first, exchanged ? first : second, before});
+            const auto partner =
+                waiting.find({exchanged ? second : first, exchanged ? first : second, before});
             if (partner == waiting.end()) continue;
             order[partner->second] = AS_GIVEN, order[index] = exchanged ? EXCHANGED : AS_GIVEN;
             waiting.erase(partner);
@@ -86,3 +89,5 @@ CircuitPtr with_toffolis_paired(const CircuitPtr& circuit) {
     }
     return out.finished();
 }
+
+}  // namespace qutuner

@@ -1,6 +1,8 @@
 #include "rewrite/rewrites.hpp"
 #include "rewrite/simplify.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // What the rest of the circuit can see of one qubit: nothing, its value along one axis, or everything.
@@ -35,7 +37,8 @@ Verdict look_past(const Circuit& circuit, const Gate& gate, std::vector<View>& v
         for (int qubit : circuit.qubits_of(gate)) views[qubit] = {View::EVERYTHING};
     } else {
         if (!seen) return DROP;
-        for (int qubit : gate.qubits) views[qubit] = {views[qubit].misses_phase() ? View::AXIS : View::EVERYTHING};
+        for (int qubit : gate.qubits)
+            views[qubit] = {views[qubit].misses_phase() ? View::AXIS : View::EVERYTHING};
     }
     return gate.kind == Kind::CCZ && seen == 1 ? Verdict(seen_leg) : KEEP;
 }
@@ -60,7 +63,10 @@ CircuitPtr without_unobserved(const CircuitPtr& source, bool bits_only) {
         if (const int leg = verdicts[index]; leg == KEEP)
             out.add(gate);
         else if (leg != DROP)
-            add_doubly_controlled_phase(out, gate.qubits[leg == 0], gate.qubits[2 - (leg == 2)], gate.qubits[leg]);
+            add_doubly_controlled_phase(out, gate.qubits[leg == 0], gate.qubits[2 - (leg == 2)],
+                                        gate.qubits[leg]);
     }
     return simplified(out.finished());
 }
+
+}  // namespace qutuner

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+namespace qutuner {
+
 namespace {
 
 // Gates are written in order, so each window starts at the front of what is left. Only gates that it
@@ -21,9 +23,12 @@ class Sweep {
     std::vector<int> members, ancestors, next;  // `next`: for each site of the window, or `end` once closed.
     Window window;
 
-    int leg_on(int index, int qubit) const { return std::ranges::find(gates[index].qubits, qubit) - gates[index].qubits.begin(); }
+    int leg_on(int index, int qubit) const {
+        return std::ranges::find(gates[index].qubits, qubit) - gates[index].qubits.begin();
+    }
 
-    // Gathers the unwritten gates that one waits for. False if the window, a fence or too many are among them.
+    // Gathers the unwritten gates that one waits for. False if the window, a fence or too many are among
+    // them.
     bool gather_ancestors(int index, int start) {
         constexpr size_t MOST = 48;
         const size_t known = ancestors.size();
@@ -37,23 +42,29 @@ class Sweep {
         };
         visit(index);
         for (size_t place = known; is_independent && place < ancestors.size(); ++place) {
-            for (int leg = 0; leg < gates[ancestors[place]].qubits.size(); ++leg) visit(neighbours[ancestors[place]].before[leg]);
+            for (int leg = 0; leg < gates[ancestors[place]].qubits.size(); ++leg)
+                visit(neighbours[ancestors[place]].before[leg]);
             is_independent &= ancestors.size() < known + MOST;
         }
-        for (; !is_independent && ancestors.size() > known; ancestors.pop_back()) seen_from[ancestors.back()] = NOWHERE;
+        for (; !is_independent && ancestors.size() > known; ancestors.pop_back())
+            seen_from[ancestors.back()] = NOWHERE;
         return is_independent;
     }
 
     // Brings the other qubit of an entangler in, if it may be.
     bool admits(int index, int start) {
         const Gate& gate = gates[index];
-        if (gate.is_fence() || gate.kind == Kind::CCZ || gate.pinned || window.cost + gate.cost() > solver.max_cost) return false;
+        if (gate.is_fence() || gate.kind == Kind::CCZ || gate.pinned ||
+            window.cost + gate.cost() > solver.max_cost)
+            return false;
         const int open = std::ranges::count(next, index);
         if (open == gate.qubits.size()) return true;
         const int inside = std::ranges::find(next, index) - next.begin();
         const int leg = gate.qubits[0] == window.sites[inside];
-        if (std::ssize(window.sites) == solver.qubits || std::ranges::count(window.sites, gate.qubits[leg])) return false;
-        if (index != start && !(random.below(5) && gather_ancestors(neighbours[index].before[leg], start))) return false;
+        if (std::ssize(window.sites) == solver.qubits || std::ranges::count(window.sites, gate.qubits[leg]))
+            return false;
+        if (index != start && !(random.below(5) && gather_ancestors(neighbours[index].before[leg], start)))
+            return false;
         window.sites.push_back(gate.qubits[leg]), window.parents.push_back(inside), next.push_back(index);
         return true;
     }
@@ -66,7 +77,8 @@ class Sweep {
             const bool fits = admits(index, start);
             if (fits) members.push_back(index), window.cost += gates[index].cost();
             for (size_t site = 0; site < next.size(); ++site)
-                if (next[site] == index) next[site] = fits ? neighbours[index].after[leg_on(index, window.sites[site])] : end;
+                if (next[site] == index)
+                    next[site] = fits ? neighbours[index].after[leg_on(index, window.sites[site])] : end;
         }
     }
 
@@ -77,11 +89,13 @@ class Sweep {
         size_t kept = members.size();
         for (unsigned entangled = 0, place = members.size(); place-- > 0;) {
             Gate gate = gates[members[place]];
-            for (Wire& qubit : gate.qubits) qubit = std::ranges::find(window.sites, qubit) - window.sites.begin();
+            for (Wire& qubit : gate.qubits)
+                qubit = std::ranges::find(window.sites, qubit) - window.sites.begin();
             if (gate.is_local() && !(entangled >> gate.qubits[0] & 1)) continue;
             for (int qubit : gate.qubits) entangled |= 1 << qubit;
             members[--kept] = members[place], window.gates.push_back(gate);
-            window.digest = mix(window.digest, (int64_t(gate.reference) << 16) + (int(gate.kind) << 8) + 16 * gate.qubits[0] + gate.qubits[1]);
+            window.digest = mix(window.digest, (int64_t(gate.reference) << 16) + (int(gate.kind) << 8) +
+                                                   16 * gate.qubits[0] + gate.qubits[1]);
             for (double part : {gate.rotation.w, gate.rotation.v[X], gate.rotation.v[Y], gate.rotation.v[Z]})
                 window.digest = mix(window.digest, std::bit_cast<uint64_t>(part + 256));  // To about 1e-13.
         }
@@ -102,7 +116,8 @@ class Sweep {
         for (int index : ancestors) write(index);
         out.open_window();
         for (int index : members) out.include(index), is_written[index] = true;
-        for (const Gate& gate : replacement->gates) out.add_moved(gate, [&](int qubit) { return window.sites[qubit]; });
+        for (const Gate& gate : replacement->gates)
+            out.add_moved(gate, [&](int qubit) { return window.sites[qubit]; });
         out.account.include(replacement->account);
         out.account.phase = wrapped(out.account.phase);
         return true;
@@ -112,8 +127,14 @@ public:
     Circuit out;
 
     Sweep(const CircuitPtr& circuit, WindowSolver& solver, Random& random)
-        : gates(circuit->gates), end(gates.size()), solver(solver), random(random), neighbours(end, {{}, {end, end, end}}),
-          is_written(end), seen_from(end, NOWHERE), out(circuit) {
+        : gates(circuit->gates),
+          end(gates.size()),
+          solver(solver),
+          random(random),
+          neighbours(end, {{}, {end, end, end}}),
+          is_written(end),
+          seen_from(end, NOWHERE),
+          out(circuit) {
         std::vector<std::pair<int, int>> last(circuit->qubits, {NOWHERE, 0});
         for (int index = 0; index < end; ++index)
             for (int leg = 0; int qubit : circuit->qubits_of(gates[index])) {
@@ -144,3 +165,5 @@ CircuitPtr with_windows_replaced(const CircuitPtr& circuit, WindowSolver& solver
     Sweep sweep(circuit, solver, random);
     return sweep.run() ? sweep.out.finished() : circuit;
 }
+
+}  // namespace qutuner

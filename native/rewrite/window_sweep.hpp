@@ -4,6 +4,8 @@
 #include "ir/circuit.hpp"
 #include "ir/random.hpp"
 
+namespace qutuner {
+
 // Gates on a tree of couplers, found by following a few wires forward from one entangler.
 struct Window {
     std::vector<int> sites, parents;
@@ -24,3 +26,5 @@ struct WindowSolver {
 
 // The circuit has no CX or CCX. It comes back itself if no window was replaced.
 CircuitPtr with_windows_replaced(const CircuitPtr& circuit, WindowSolver& solver, Random& random);
+
+}  // namespace qutuner

@@ -8,6 +8,8 @@
 #include "synthesis/canonical_pair.hpp"
 #include "synthesis/synthesis.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // Circuits repeat themselves, so each distinct window is solved once, and so is each distinct network:
@@ -25,14 +27,18 @@ class NetworkSolver : public WindowSolver {
         return network;
     }
 
-    const std::optional<std::vector<Link>>& links_for(const Network& network, const Window& window, int limit) {
+    const std::optional<std::vector<Link>>& links_for(const Network& network, const Window& window,
+                                                      int limit) {
         uint64_t key = mix(limit, width);
         auto include = [&](const Pauli& row) { key = mix(key, row.word(0).x << 32 | row.word(0).z); };
         for (int parent : window.parents) key = mix(key, parent);
         for (const auto& term : network.terms) include(term.axis);
-        for (int qubit = 0; qubit < network.qubits(); ++qubit) include(network.xs[qubit]), include(network.zs[qubit]);
+        for (int qubit = 0; qubit < network.qubits(); ++qubit)
+            include(network.xs[qubit]), include(network.zs[qubit]);
         auto [entry, is_new] = links_by_network.try_emplace(key);
-        if (is_new) entry->second = synthesise_within(network, Tree(window.parents), limit, permute, {width, work}, random);
+        if (is_new)
+            entry->second =
+                synthesise_within(network, Tree(window.parents), limit, permute, {width, work}, random);
         return entry->second;
     }
 
@@ -76,7 +82,8 @@ class NetworkSolver : public WindowSolver {
             limit = std::ranges::count(best->gates, Kind::CZ, &Gate::kind) - 1;
         else
             best.reset(), limit = window.cost - 1;
-        const bool is_plain = std::ranges::count_if(window.gates, &Gate::is_entangler) <= 2 && !std::ranges::count(window.gates, Kind::ZZ, &Gate::kind);
+        const bool is_plain = std::ranges::count_if(window.gates, &Gate::is_entangler) <= 2 &&
+                              !std::ranges::count(window.gates, Kind::ZZ, &Gate::kind);
         if (is_pair && limit >= 0 && !is_plain && window.gates.size() > 2)
             if (auto shorter = by_canonical_form(window, std::min(limit, MOST_FOR_A_PAIR))) return shorter;
         return best;
@@ -110,12 +117,15 @@ CircuitPtr with_pairs_replaced(const CircuitPtr& circuit, bool permute) {
     Random random(0);
     NetworkSolver solver(work, 0);
     solver.permute = permute;
-    return with_windows_replaced(circuit->has(Kind::CX) || circuit->has(Kind::CCX) ? simplified(circuit) : circuit, solver, random);
+    return with_windows_replaced(
+        circuit->has(Kind::CX) || circuit->has(Kind::CCX) ? simplified(circuit) : circuit, solver, random);
 }
 
 }  // namespace
 
-CircuitPtr with_pairs_merged(const CircuitPtr& circuit) { return simplified(lowered(with_pairs_replaced(circuit, false))); }
+CircuitPtr with_pairs_merged(const CircuitPtr& circuit) {
+    return simplified(lowered(with_pairs_replaced(circuit, false)));
+}
 
 CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit) {
     return folded(without_swaps(with_pairs_replaced(folded(without_swaps(circuit)), true)));
@@ -136,3 +146,5 @@ CircuitPtr with_windows_resynthesised(const CircuitPtr& source, int max_qubits, 
     }
     return best;
 }
+
+}  // namespace qutuner

@@ -4,6 +4,8 @@
 #include "ir/circuit.hpp"
 #include "ir/work.hpp"
 
+namespace qutuner {
+
 // Rewrites each block on one pair with the fewest CZ gates, which merges swaps into their neighbours.
 CircuitPtr with_pairs_merged(const CircuitPtr& circuit);
 
@@ -12,3 +14,5 @@ CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit);
 
 // Rewrites windows of up to `max_qubits`, sweeping until it stops paying or the work is done.
 CircuitPtr with_windows_resynthesised(const CircuitPtr& circuit, int max_qubits, Work& work, uint64_t seed);
+
+}  // namespace qutuner

@@ -1,9 +1,11 @@
 #include <stdexcept>
 
+#include "rewrite/simplify.hpp"
 #include "routing/placement.hpp"
 #include "routing/router.hpp"
-#include "rewrite/simplify.hpp"
 #include "synthesis/synthesis.hpp"
+
+namespace qutuner {
 
 namespace {
 
@@ -17,7 +19,8 @@ std::vector<Stretch> stretches_of(const Circuit& circuit) {
     std::vector<int> level(circuit.qubits + circuit.clbits), levels;
     auto settle = [&](const Gate& gate, auto choose, int step) {
         int chosen = -1;
-        circuit.for_each_wire(gate, [&](int wire) { chosen = chosen < 0 ? level[wire] : choose(chosen, level[wire]); });
+        circuit.for_each_wire(
+            gate, [&](int wire) { chosen = chosen < 0 ? level[wire] : choose(chosen, level[wire]); });
         chosen = std::max(chosen, 0);
         if (step && gate.is_fence() != (chosen & 1)) ++chosen;
         circuit.for_each_wire(gate, [&](int wire) { level[wire] = chosen; });
@@ -74,13 +77,14 @@ std::vector<int> connected_order(std::vector<int> sites, const Coupling& couplin
     return sites;
 }
 
-Plan draw_plan(const Circuit& circuit, const Coupling& coupling, std::vector<int> starts, Work& work, Random& random) {
+Plan draw_plan(const Circuit& circuit, const Coupling& coupling, std::vector<int> starts, Work& work,
+               Random& random) {
     auto region = starts.empty()
                       ? random_region(coupling, circuit.qubits, random.below(2) * random.unit(), random)
                       : connected_order(starts, coupling);
     if (starts.empty())
-        starts =
-            multilevel_placement(interactions_of(circuit, random.between(0.7, 1)), coupling, region, 8 * circuit.qubits, work, random);
+        starts = multilevel_placement(interactions_of(circuit, random.between(0.7, 1)), coupling, region,
+                                      8 * circuit.qubits, work, random);
     work.done += 5 + 0.01 * circuit.gates.size() + 0.02 * circuit.qubits * circuit.qubits;
     for (int& start : starts) start = std::ranges::find(region, start) - region.begin();
     return {region, starts, spanning_tree(region, coupling, random), RowWeights::draw(random), random.bits()};
@@ -89,7 +93,8 @@ Plan draw_plan(const Circuit& circuit, const Coupling& coupling, std::vector<int
 // From |0...0>, a Clifford can be any other that prepares the same state.
 std::vector<Pauli> stabilisers_of(const Frame& clifford) {
     std::vector<Pauli> rows;
-    for (int qubit = 0; qubit < clifford.qubits(); ++qubit) rows.push_back(clifford.image(Pauli::on(qubit, 2)));
+    for (int qubit = 0; qubit < clifford.qubits(); ++qubit)
+        rows.push_back(clifford.image(Pauli::on(qubit, 2)));
     return rows;
 }
 
@@ -108,7 +113,8 @@ void prepare_product(std::vector<Pauli> rows, Circuit& out) {
     }
 }
 
-void write_preparation(const Network& clifford, const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out) {
+void write_preparation(const Network& clifford, const std::vector<Link>& links, const std::vector<int>& sites,
+                       Circuit& out) {
     const std::vector<int> own = identity_permutation(clifford.qubits());
     std::vector<Pauli> rows = stabilisers_of(clifford);
     for (const Link& link : links)
@@ -117,11 +123,12 @@ void write_preparation(const Network& clifford, const std::vector<Link>& links, 
     prepare_product(rows, state);
     for (auto link = links.rbegin(); link != links.rend(); ++link) link->append_to(state, own);
     Network echo(clifford.qubits());
-    for (const Gate& gate : state.gates) out.add_moved(gate, [&](int qubit) { return sites[qubit]; }), echo.add(gate, own);
+    for (const Gate& gate : state.gates)
+        out.add_moved(gate, [&](int qubit) { return sites[qubit]; }), echo.add(gate, own);
     out.account.include({clifford.phase_over(echo).value(), clifford.account.rounded});
 }
 
-// The network with its inputs on other qubits. Its outputs keep their numbers.
+// The same network on other qubits.
 Network relabelled(const Network& network, const std::vector<int>& place_of) {
     Network out = network;
     auto move = [&](Pauli& pauli) {
@@ -155,20 +162,28 @@ class Synthesiser {
 
     bool is_preparation(size_t stretch) const { return from_zero && !stretch && networks[0].terms.empty(); }
 
-    std::optional<std::vector<Link>> links_for(const Network& network, const Plan& plan, size_t limit, Breadth breadth, Random& random) const {
+    std::optional<std::vector<Link>> links_for(const Network& network, const Plan& plan, size_t limit,
+                                               Breadth breadth, Random& random) const {
         constexpr int MAX_DIRECT_QUBITS = 8, MAX_DIRECT_LINKS = 200;
-        auto links = clear_rotations(network, network.terms.size(), plan.tree, all_coupled, plan.weights, limit, breadth, random);
+        auto links = clear_rotations(network, network.terms.size(), plan.tree, all_coupled, plan.weights,
+                                     limit, breadth, random);
         if (!links) return links;
         Frame clifford = network;
         for (const Link& link : *links) clifford.strip(link);
-        for (const Link& link : eliminate_clifford(clifford, plan.tree, breadth, random)) links->push_back(link);
+        for (const Link& link : eliminate_clifford(clifford, plan.tree, breadth, random))
+            links->push_back(link);
         if (plan.tree.size() > MAX_DIRECT_QUBITS || links->size() > MAX_DIRECT_LINKS) return links;
-        return synthesise_within(network, plan.tree, std::ssize(*links) - 1, true, breadth, random).value_or(*links);
+        return synthesise_within(network, plan.tree, std::ssize(*links) - 1, true, breadth, random)
+            .value_or(*links);
     }
 
 public:
     Synthesiser(const CircuitPtr& circuit, const Coupling& coupling, bool from_zero)
-        : circuit(circuit), coupling(coupling), from_zero(from_zero), all_coupled(coupling.is_complete()), stretches(stretches_of(*circuit)) {
+        : circuit(circuit),
+          coupling(coupling),
+          from_zero(from_zero),
+          all_coupled(coupling.is_complete()),
+          stretches(stretches_of(*circuit)) {
         const std::vector<int> own = identity_permutation(circuit->qubits);
         for (const Stretch& stretch : stretches) {
             Network& network = networks.emplace_back(circuit->qubits, from_zero && networks.empty());
@@ -191,7 +206,9 @@ public:
         Network first(circuit->qubits);
         first.xs = networks[0].xs, first.zs = networks[0].zs;
         first.terms.assign(networks[0].terms.begin(), networks[0].terms.begin() + slice());
-        return clear_rotations(relabelled(first, plan.starts), slice(), plan.tree, all_coupled, plan.weights, INT32_MAX, breadth, random)->size();
+        return clear_rotations(relabelled(first, plan.starts), slice(), plan.tree, all_coupled, plan.weights,
+                               INT32_MAX, breadth, random)
+            ->size();
     }
 
     // Nothing if it takes more than `limit` links.
@@ -202,8 +219,9 @@ public:
         for (size_t stretch = 0; stretch < networks.size(); ++stretch) {
             Network network = relabelled(networks[stretch], place_of);
             breadth.work.done += 2 + 0.01 * circuit->qubits * (network.turns.size() + network.terms.size());
-            const auto links = is_preparation(stretch) ? disentangle(stabilisers_of(network), plan.tree, breadth, random)
-                                                       : links_for(network, plan, limit - solution.cost, breadth, random);
+            const auto links = is_preparation(stretch)
+                                   ? disentangle(stabilisers_of(network), plan.tree, breadth, random)
+                                   : links_for(network, plan, limit - solution.cost, breadth, random);
             if (!links || (solution.cost += links->size()) > limit) return std::nullopt;
             solution.links.push_back(*links);
             if (is_preparation(stretch)) continue;
@@ -229,7 +247,8 @@ public:
             for (int index : stretches[stretch].fences)
                 out.add_moved(circuit->gates[index], [&](int qubit) { return plan.region[place_of[qubit]]; });
         }
-        for (size_t qubit = 0; qubit < starts.size(); ++qubit) exits[starts[qubit]] = plan.region[place_of[qubit]];
+        for (size_t qubit = 0; qubit < starts.size(); ++qubit)
+            exits[starts[qubit]] = plan.region[place_of[qubit]];
         lay_out(out, starts, exits);
         return out.finished();
     }
@@ -237,8 +256,8 @@ public:
 
 }  // namespace
 
-CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling, const std::vector<int>& starts,
-                              bool from_zero, Work& work, uint64_t seed) {
+CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling,
+                              const std::vector<int>& starts, bool from_zero, Work& work, uint64_t seed) {
     constexpr int MAX_WIDTH = 2000, MAX_PLANS = 60;
     if (source->qubits > MAX_SEARCH_QUBITS) throw std::length_error("too many qubits to synthesise at once");
     const CircuitPtr circuit = folded(without_swaps(source));
@@ -252,11 +271,14 @@ CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling
     double unit_work = 0;  // Of the whole, for each unit of width.
     auto attempt = [&](const Plan& plan, int width) {
         const double before = work.done;
-        auto solution = synthesiser.solve(plan, best ? 1.1 * best->cost + 10 : hopeless, {width, work, best.has_value()});
+        auto solution =
+            synthesiser.solve(plan, best ? 1.1 * best->cost + 10 : hopeless, {width, work, best.has_value()});
         if (!solution || (best && solution->cost >= best->cost)) return;
         best = std::move(solution), leading = plan, unit_work = (work.done - before) / width;
     };
-    auto affordable = [&](double allowance) { return int(std::clamp<double>(allowance / (unit_work + 1), 1, MAX_WIDTH)); };
+    auto affordable = [&](double allowance) {
+        return int(std::clamp<double>(allowance / (unit_work + 1), 1, MAX_WIDTH));
+    };
     auto next_plan = [&](int count) {
         Plan plan = draw_plan(*circuit, coupling, starts, work, random);
         if (count % 3 == 1) plan.weights = leading.weights;
@@ -270,7 +292,8 @@ CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling
                 const Plan plan = count ? next_plan(count) : leading;
                 const double before = work.done;
                 if (const size_t cost = synthesiser.cost_of_slice(plan, {1, work}); cost < fewest)
-                    fewest = cost, leading = plan, unit_work = (work.done - before) * synthesiser.rotations() / slice;
+                    fewest = cost, leading = plan,
+                    unit_work = (work.done - before) * synthesiser.rotations() / slice;
             }
             attempt(Plan(leading), affordable(work.left()));
         } else {
@@ -284,3 +307,5 @@ CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling
     if (!best) throw std::length_error("synthesis takes more gates than swaps would");
     return simplified(synthesiser.written(*best));
 }
+
+}  // namespace qutuner

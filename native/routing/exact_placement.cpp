@@ -3,6 +3,8 @@
 #include "ir/beam.hpp"
 #include "routing/placement.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // Backtracking with restarts. It keeps to the edge of the free sites, which finds paths that fill a device.
@@ -10,7 +12,8 @@ class Embedding {
     const Interactions& interactions;
     const Coupling& coupling;
     Random& random;
-    std::vector<int> order;  // Each qubit has as many partners before it as can be, so a dead end shows early.
+    std::vector<int>
+        order;  // Each qubit has as many partners before it as can be, so a dead end shows early.
     std::vector<bool> taken;
 
     int room(int site) const {
@@ -22,14 +25,20 @@ public:
     int steps_left = 0;
 
     Embedding(const Interactions& interactions, const Coupling& coupling, Random& random)
-        : interactions(interactions), coupling(coupling), random(random), taken(coupling.size), site_of(interactions.size(), NOWHERE) {
+        : interactions(interactions),
+          coupling(coupling),
+          random(random),
+          taken(coupling.size),
+          site_of(interactions.size(), NOWHERE) {
         // Partners that are placed, then the latest of them, then the fewest partners; with none, last.
         std::vector<std::tuple<int, int, int>> claims;
-        for (const auto& partners : interactions) claims.emplace_back(0, 0, partners.empty() ? INT32_MIN : -std::ssize(partners));
+        for (const auto& partners : interactions)
+            claims.emplace_back(0, 0, partners.empty() ? INT32_MIN : -std::ssize(partners));
         while (order.size() < interactions.size()) {
             order.push_back(std::ranges::max_element(claims) - claims.begin());
             std::get<0>(claims[order.back()]) = INT32_MIN;
-            for (auto [other, weight] : interactions[order.back()]) ++std::get<0>(claims[other]), std::get<1>(claims[other]) = order.size();
+            for (auto [other, weight] : interactions[order.back()])
+                ++std::get<0>(claims[other]), std::get<1>(claims[other]) = order.size();
         }
     }
 
@@ -68,10 +77,12 @@ public:
 
 }  // namespace
 
-std::vector<int> exact_placement(const Interactions& interactions, const Coupling& coupling, int max_steps, Work& work, Random& random) {
+std::vector<int> exact_placement(const Interactions& interactions, const Coupling& coupling, int max_steps,
+                                 Work& work, Random& random) {
     Embedding embedding(interactions, coupling, random);
     const int steps = 20 * interactions.size();
-    for (; max_steps > 0 && embedding.is_plausible() && !work.is_cut_short(); max_steps -= steps + coupling.size) {
+    for (; max_steps > 0 && embedding.is_plausible() && !work.is_cut_short();
+         max_steps -= steps + coupling.size) {
         embedding.steps_left = steps;
         const bool is_found = embedding.place(0);
         work.done += 0.1 * (steps - embedding.steps_left) + 0.05 * coupling.size;
@@ -79,3 +90,5 @@ std::vector<int> exact_placement(const Interactions& interactions, const Couplin
     }
     return {};
 }
+
+}  // namespace qutuner

@@ -1,5 +1,7 @@
 #include "routing/lookahead.hpp"
 
+namespace qutuner {
+
 Tactics Tactics::draw(Random& random) {
     auto between = [&](double low, double high) { return float(random.between(low, high)); };
     return {.queue_discount = between(0.55, 0.95),
@@ -23,9 +25,11 @@ Tactics Tactics::varied(Random& random) const {
     };
     auto nudge = [&](float Tactics::* setting, float most) {
         vary(setting);
-        if (random.below(3) == 0) out.*setting = std::min<float>(most, out.*setting * random.between(0.75, 1.3));
+        if (random.below(3) == 0)
+            out.*setting = std::min<float>(most, out.*setting * random.between(0.75, 1.3));
     };
-    nudge(&Tactics::queue_discount, 1), nudge(&Tactics::layer_discount, 1), nudge(&Tactics::far_discount, 0.6);
+    nudge(&Tactics::queue_discount, 1), nudge(&Tactics::layer_discount, 1),
+        nudge(&Tactics::far_discount, 0.6);
     nudge(&Tactics::step_price, 6), nudge(&Tactics::backlog_price, 10), nudge(&Tactics::depth_price, 3);
     vary(&Tactics::urgent_gates), vary(&Tactics::mirror_from), vary(&Tactics::blocks_ahead);
     vary(&Tactics::ignores_order), vary(&Tactics::bridges);
@@ -39,7 +43,8 @@ Partners::Partners(const Schedule& schedule) : schedule(schedule), entries(sched
             Entry& entry = entries[schedule.runs[legs[own].run].first + legs[own].bit];
             for (int step = 0; step < task.coupled; ++step) {
                 const auto& leg = legs[(own + step) % task.coupled];
-                entry.places[0][step] = leg.index, entry.places[1][step] = schedule.runs[leg.run].blocks_before;
+                entry.places[0][step] = leg.index,
+                entry.places[1][step] = schedule.runs[leg.run].blocks_before;
                 if (step == 1) entry.second = leg.wire, entry.second_run = leg.run;
                 if (step == 2) entry.third = leg.wire;
             }
@@ -58,28 +63,37 @@ Partners::Partners(const Schedule& schedule) : schedule(schedule), entries(sched
 }
 
 Lookahead::Lookahead(const Partners& partners, const Coupling& coupling, const Tactics& tactics)
-    : partners(partners), schedule(partners.schedule), coupling(coupling), tactics(tactics), gaps(coupling.size * coupling.size), pulls_of(schedule.qubits) {
+    : partners(partners),
+      schedule(partners.schedule),
+      coupling(coupling),
+      tactics(tactics),
+      gaps(coupling.size * coupling.size),
+      pulls_of(schedule.qubits) {
     for (int a = 0; a < coupling.size; ++a)
         for (int b = 0; b < coupling.size; ++b) {
             const float steps = std::max(0.f, coupling.distance(a, b) - 1);
-            gaps[a * coupling.size + b] = steps / (1 + tactics.far_discount / 3 * (steps < 3 ? steps : 3) * std::sqrt(steps));
+            gaps[a * coupling.size + b] =
+                steps / (1 + tactics.far_discount / 3 * (steps < 3 ? steps : 3) * std::sqrt(steps));
         }
     work += 0.0006 * gaps.size();
     const float per_tick = tactics.ignores_order ? 1 : std::sqrt(std::sqrt(tactics.layer_discount));
     by_queue[0] = tactics.step_price, by_wait[0] = 1;
-    for (int ahead = 1; ahead < MOST_AHEAD; ++ahead) by_queue[ahead] = by_queue[ahead - 1] * tactics.queue_discount;
+    for (int ahead = 1; ahead < MOST_AHEAD; ++ahead)
+        by_queue[ahead] = by_queue[ahead - 1] * tactics.queue_discount;
     for (int tick = 1; tick <= MOST_TICKS; ++tick) by_wait[tick] = by_wait[tick - 1] * per_tick;
 }
 
 // Visits the qubit's next blocks with their weights, and with `whole_run` the rest of its run with none.
 template <class Visit>
-void Lookahead::for_each_ahead(const RoutingState& state, int qubit, float now, bool whole_run, Visit visit) const {
+void Lookahead::for_each_ahead(const RoutingState& state, int qubit, float now, bool whole_run,
+                               Visit visit) const {
     constexpr float FAINTEST = 0.01;
     const auto* wires = state.wires.data();
     const auto& run = schedule.runs[wires[qubit].run];
     const bool by_runs = tactics.ignores_order;
     auto ahead_on = [&](int wire, int place) {
-        return std::max(0, place - (by_runs ? schedule.runs[wires[wire].run].blocks_before : wires[wire].done));
+        return std::max(0,
+                        place - (by_runs ? schedule.runs[wires[wire].run].blocks_before : wires[wire].done));
     };
     auto timeliness = [&](const Partners::Entry& entry) {
         return by_wait[std::clamp(int(TICKS_PER_LAYER * (now - entry.urgency)), 0, MOST_TICKS)];
@@ -115,7 +129,9 @@ float Lookahead::separation(int site, int second, int third) const {
 double Lookahead::score(const RoutingState& state) {
     const float now = schedule.layer_due(state.remaining);
     auto is_hemmed_in = [&](int site) {
-        return site == NOWHERE || std::ranges::none_of(coupling.neighbours[site], [&](int next) { return state.qubit_at[next] == NOWHERE; });
+        return site == NOWHERE || std::ranges::none_of(coupling.neighbours[site], [&](int next) {
+                   return state.qubit_at[next] == NOWHERE;
+               });
     };
     float total = 0;
     int visits = 0;
@@ -124,7 +140,8 @@ double Lookahead::score(const RoutingState& state) {
         if (!state.wires[qubit].waiting || site == NOWHERE) continue;
         for_each_ahead(state, qubit, now, false, [&](const Partners::Entry& entry, float weight, bool) {
             const bool is_triple = entry.third != NOWHERE;
-            const int second = state.wires[entry.second].site, third = is_triple ? state.wires[entry.third].site : NOWHERE;
+            const int second = state.wires[entry.second].site,
+                      third = is_triple ? state.wires[entry.third].site : NOWHERE;
             float distance = separation(site, second, third), sharers = 2 + is_triple;
             if (const int absent = (second == NOWHERE) + (is_triple && third == NOWHERE))
                 distance += is_hemmed_in(site) && is_hemmed_in(std::max(second, third)), sharers -= absent;
@@ -132,7 +149,8 @@ double Lookahead::score(const RoutingState& state) {
         });
     }
     work += 0.2 + 0.007 * schedule.qubits + 0.006 * visits;
-    return state.spent + (1.0 + tactics.backlog_price) * state.remaining + double(tactics.depth_price) * state.depth + total;
+    return state.spent + (1.0 + tactics.backlog_price) * state.remaining +
+           double(tactics.depth_price) * state.depth + total;
 }
 
 void Lookahead::focus_on(const RoutingState& state) {
@@ -146,11 +164,15 @@ float Lookahead::move_change(int qubit, int from, int to) {
     if (first == NOWHERE) {
         first = pulls.size();
         const auto& wires = focus->wires;
-        for_each_ahead(*focus, qubit, schedule.layer_due(focus->remaining), true, [&](const Partners::Entry& entry, float weight, bool is_due) {
-            const bool is_ready = is_due && entry.third == NOWHERE && wires[entry.second].run == entry.second_run && wires[entry.second].site != NOWHERE;
-            pulls.push_back({wires[entry.second].site, entry.third == NOWHERE ? Wire(NOWHERE) : wires[entry.third].site, weight,
-                             is_ready ? tactics.backlog_price * entry.block_cost : 0});
-        });
+        for_each_ahead(*focus, qubit, schedule.layer_due(focus->remaining), true,
+                       [&](const Partners::Entry& entry, float weight, bool is_due) {
+                           const bool is_ready = is_due && entry.third == NOWHERE &&
+                                                 wires[entry.second].run == entry.second_run &&
+                                                 wires[entry.second].site != NOWHERE;
+                           pulls.push_back({wires[entry.second].site,
+                                            entry.third == NOWHERE ? Wire(NOWHERE) : wires[entry.third].site,
+                                            weight, is_ready ? tactics.backlog_price * entry.block_cost : 0});
+                       });
         last = pulls.size();
         work += 0.02 + 0.008 * (last - first);
     }
@@ -164,12 +186,18 @@ float Lookahead::move_change(int qubit, int from, int to) {
     return change;
 }
 
-float Lookahead::swap_change(int a, int b) { return move_change(focus->qubit_at[a], a, b) + move_change(focus->qubit_at[b], b, a); }
+float Lookahead::swap_change(int a, int b) {
+    return move_change(focus->qubit_at[a], a, b) + move_change(focus->qubit_at[b], b, a);
+}
 
 int Lookahead::next_meeting(const RoutingState& state, int qubit) const {
     int site = NOWHERE;
     for_each_ahead(state, qubit, 0, false, [&](const Partners::Entry& entry, float, bool) {
-        if (site == NOWHERE) site = std::max<int>(state.wires[entry.second].site, entry.third == NOWHERE ? NOWHERE : state.wires[entry.third].site);
+        if (site == NOWHERE)
+            site = std::max<int>(state.wires[entry.second].site,
+                                 entry.third == NOWHERE ? NOWHERE : state.wires[entry.third].site);
     });
     return site;
 }
+
+}  // namespace qutuner

@@ -4,6 +4,8 @@
 #include "ir/random.hpp"
 #include "routing/routing_state.hpp"
 
+namespace qutuner {
+
 // No setting suits every circuit, so the router draws them at random and keeps what works.
 struct Tactics {
     float queue_discount = 0.75;  // How much less a gate counts for each block ahead of it.
@@ -13,9 +15,9 @@ struct Tactics {
     float backlog_price = 3;      // The estimated routing price of one CZ that is still to do.
     float depth_price = 0.3;      // The price of one layer.
     int urgent_gates = 6;         // How many ready gates may call for a swap.
-    int mirror_from = 3;          // The size of block whose qubits may be exchanged even far from those gates.
-    int blocks_ahead = 6;         // How far it looks along each wire.
-    bool ignores_order = false;   // Gates that commute all count as next, and the closest are the most urgent.
+    int mirror_from = 3;         // The size of block whose qubits may be exchanged even far from those gates.
+    int blocks_ahead = 6;        // How far it looks along each wire.
+    bool ignores_order = false;  // Gates that commute all count as next, and the closest are the most urgent.
     bool bridges = true;
 
     static Tactics draw(Random& random);
@@ -78,3 +80,5 @@ private:
     float separation(int site, int second, int third) const;
     float move_change(int qubit, int from, int to);
 };
+
+}  // namespace qutuner

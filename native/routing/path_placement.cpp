@@ -2,6 +2,8 @@
 
 #include "routing/placement.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // The qubits that interact, breadth first from one end of each part (Cuthill and McKee, 1969).
@@ -47,7 +49,8 @@ class PathSearch {
 
     double cost(const std::vector<int>& sites) const {
         double total = 0;
-        for (size_t place = 1; place < sites.size() + is_closed; ++place) total += coupling.price(sites[place - 1], sites[place % sites.size()]) - 1;
+        for (size_t place = 1; place < sites.size() + is_closed; ++place)
+            total += coupling.price(sites[place - 1], sites[place % sites.size()]) - 1;
         return total + 3 * std::abs(std::ssize(sites) - wanted);
     }
     // Extends `sites` at random until they reach a neighbour of `goal`, or with none as far as they can.
@@ -56,7 +59,8 @@ class PathSearch {
         if (goal == NOWHERE && std::ssize(sites) == wanted) return true;
         const bool may_end = goal == NOWHERE || (sites.size() > 2 && coupling.adjacent(sites.back(), goal));
         if (goal != NOWHERE && may_end && std::ssize(sites) >= wanted) return true;
-        for (size_t turn = 0, first = random.below(around.size()); turn < around.size() && steps_left > 0; ++turn) {
+        for (size_t turn = 0, first = random.below(around.size()); turn < around.size() && steps_left > 0;
+             ++turn) {
             const int next = around[(first + turn) % around.size()];
             if (taken[next] || (goal != NOWHERE && coupling.distance(next, goal) > reach)) continue;
             --steps_left, taken[next] = true, sites.push_back(next);
@@ -115,7 +119,8 @@ std::vector<int> with_length(std::vector<int> path, int wanted, const Coupling& 
 
 }  // namespace
 
-std::vector<int> placement_along_path(const Interactions& interactions, const Coupling& coupling, int tries, Work& work, Random& random) {
+std::vector<int> placement_along_path(const Interactions& interactions, const Coupling& coupling, int tries,
+                                      Work& work, Random& random) {
     constexpr int WIDEST_BAND = 4;
     std::vector<int> order = banded_order(interactions), place_of(interactions.size());
     if (order.size() < 3) return {};
@@ -142,3 +147,5 @@ std::vector<int> placement_along_path(const Interactions& interactions, const Co
     for (size_t place = 0; place < order.size(); ++place) site_of[order[place]] = path[place];
     return site_of;
 }
+
+}  // namespace qutuner

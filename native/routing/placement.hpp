@@ -5,6 +5,8 @@
 #include "ir/random.hpp"
 #include "ir/work.hpp"
 
+namespace qutuner {
+
 // For each qubit, those that it interacts with and how strongly.
 using Interactions = std::vector<std::vector<std::pair<int, float>>>;
 
@@ -20,7 +22,11 @@ std::vector<int> multilevel_placement(const Interactions& interactions, const Co
                                       const std::vector<int>& sites, int sweeps, Work& work, Random& random);
 
 // One that needs no swap, by a backtracking search of at most `max_steps`.
-std::vector<int> exact_placement(const Interactions& interactions, const Coupling& coupling, int max_steps, Work& work, Random& random);
+std::vector<int> exact_placement(const Interactions& interactions, const Coupling& coupling, int max_steps,
+                                 Work& work, Random& random);
 
 // For a chain, a ring, a ladder or another narrow band: in order along a path or a cycle of couplers.
-std::vector<int> placement_along_path(const Interactions& interactions, const Coupling& coupling, int tries, Work& work, Random& random);
+std::vector<int> placement_along_path(const Interactions& interactions, const Coupling& coupling, int tries,
+                                      Work& work, Random& random);
+
+}  // namespace qutuner

@@ -6,6 +6,8 @@
 #include "ir/beam.hpp"
 #include "routing/toffoli_forms.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // States compete only with others that have paid the same for their moves, so that a cheap move is never
@@ -72,10 +74,13 @@ class RouteSearch {
                 const Partners::Entry& entry = partners.entries[place];
                 if (entry.second < qubit || state.wires[entry.second].run != entry.second_run) continue;
                 const auto& task = schedule.tasks[schedule.members[place]];
-                if ((entry.third != NOWHERE && entry.third < qubit) || (task.leg_count > 2 && !state.is_ready(task))) continue;
+                if ((entry.third != NOWHERE && entry.third < qubit) ||
+                    (task.leg_count > 2 && !state.is_ready(task)))
+                    continue;
                 const int other = state.wires[entry.second].site;
                 float delay = -entry.urgency;
-                if (tactics.ignores_order && wire.site != NOWHERE && other != NOWHERE) delay += 100 * lookahead.gap(wire.site, other);
+                if (tactics.ignores_order && wire.site != NOWHERE && other != NOWHERE)
+                    delay += 100 * lookahead.gap(wire.site, other);
                 ready.push_back({delay, schedule.members[place]});
             }
         }
@@ -96,11 +101,14 @@ class RouteSearch {
         if (qubit == NOWHERE) return false;
         if (anchor == NOWHERE)
             for (const auto& leg : legs)
-                if (int site = lookahead.next_meeting(state, leg.wire); site != NOWHERE) anchor = site, qubit = leg.wire;
-        if (anchor == NOWHERE) anchor = state.qubit_at[state.last_site] == NOWHERE ? first_site : state.last_site;
+                if (int site = lookahead.next_meeting(state, leg.wire); site != NOWHERE)
+                    anchor = site, qubit = leg.wire;
+        if (anchor == NOWHERE)
+            anchor = state.qubit_at[state.last_site] == NOWHERE ? first_site : state.last_site;
         int left = 4;
         for (Wire site : coupling.nearest[anchor])
-            if (state.qubit_at[site] == NOWHERE && (offer(Move{Move::PLACE, qubit, site}), --left == 0)) break;
+            if (state.qubit_at[site] == NOWHERE && (offer(Move{Move::PLACE, qubit, site}), --left == 0))
+                break;
         return true;
     }
 
@@ -130,7 +138,8 @@ class RouteSearch {
         auto add = [&](const Move& move, float price, float change) {
             const int due = std::clamp(int(node->paid + price + 0.5), level, level + LEVELS - 1);
             auto& listed = levels[due % LEVELS].options;
-            listed.push_back({node->score + price + change + 0.01 * random.unit(), int(listed.size()), price, node, move});
+            listed.push_back(
+                {node->score + price + change + 0.01 * random.unit(), int(listed.size()), price, node, move});
             last_level = std::max(last_level, due), ++open_options, lookahead.work += 0.04;
         };
         offered_swaps.clear();
@@ -150,7 +159,8 @@ class RouteSearch {
         // A swap that merges into the block before it is worth a look wherever it is.
         for (int qubit = 0; qubit < schedule.qubits; ++qubit) {
             const auto& wire = state.wires[qubit];
-            if (wire.partner > qubit && wire.block_cost >= tactics.mirror_from && state.wires[wire.partner].partner == qubit)
+            if (wire.partner > qubit && wire.block_cost >= tactics.mirror_from &&
+                state.wires[wire.partner].partner == qubit)
                 add_swap(wire.site, state.wires[wire.partner].site);
         }
         find_ready(state, tactics.urgent_gates);
@@ -158,13 +168,16 @@ class RouteSearch {
             const auto& task = schedule.tasks[index];
             // Placing one gate at a time keeps the qubits of later gates out of its way.
             const bool is_first = index == ready[0].id;
-            const bool lacks_site = state.unplaced && offer_placements(state, task, [&](const Move& move) { if (is_first) add_other(move); });
+            const bool lacks_site = state.unplaced && offer_placements(state, task, [&](const Move& move) {
+                                        if (is_first) add_other(move);
+                                    });
             if (lacks_site && !is_first) continue;
             if (!lacks_site) offer_in_place(state, index, add_other);
             for (int leg = 0; leg < task.coupled; ++leg)
                 if (const int site = state.site_of(task, leg); site != NOWHERE)
                     for (int next : coupling.neighbours[site])
-                        if (!lacks_site || state.swap_price(site, next) < 2 * coupling.price(site, next)) add_swap(site, next);
+                        if (!lacks_site || state.swap_price(site, next) < 2 * coupling.price(site, next))
+                            add_swap(site, next);
         }
         levels[last_level % LEVELS].last_needed.push_back(node);
     }
@@ -191,7 +204,9 @@ class RouteSearch {
 
     void admit(Node* node) {
         if (node->state.remaining) return list_options(node);
-        if (!best || std::pair{node->state.spent, node->state.depth} < std::pair{best->state.spent, best->state.depth}) best = *node;
+        if (!best ||
+            std::pair{node->state.spent, node->state.depth} < std::pair{best->state.spent, best->state.depth})
+            best = *node;
         levels[level % LEVELS].last_needed.push_back(node);
     }
 
@@ -242,15 +257,21 @@ class RouteSearch {
 
 public:
     RouteSearch(const Partners& partners, const Coupling& coupling, const Tactics& tactics, Random& random)
-        : partners(partners), schedule(partners.schedule), coupling(coupling), tactics(tactics), random(random),
-          lookahead(partners, coupling, tactics), first_site(random.pick(coupling.sites)) {}
+        : partners(partners),
+          schedule(partners.schedule),
+          coupling(coupling),
+          tactics(tactics),
+          random(random),
+          lookahead(partners, coupling, tactics),
+          first_site(random.pick(coupling.sites)) {}
 
     std::optional<Route> run(const RouteRequest& request, Work& work) {
         const int patience = 3 * (8 + std::sqrt(schedule.qubits));
         Node leader{RoutingState(schedule, coupling, request.starts)};
         const int total = leader.state.remaining;
         for (size_t i = 0; i < request.opening.size() && leader.state.remaining; ++i)
-            leader.state.apply(request.opening[i]), leader.last_move = moves.extend(leader.last_move, request.opening[i]);
+            leader.state.apply(request.opening[i]),
+                leader.last_move = moves.extend(leader.last_move, request.opening[i]);
         restart_from(leader);
 
         // The work that a beam of one would have done so far, starting from a guess.
@@ -258,26 +279,39 @@ public:
         double narrow_work = guessed_cost * (4 + 0.15 * schedule.qubits);
         bool is_cut_short = false;
         for (int stalled = 0, steps = 0; open_options && !(best && level > best->paid + 1);) {
-            if (++steps % 32 == 0 && (is_cut_short = work.is_cut_short()) && request.dispensable) return std::nullopt;
-            const double narrow_left = narrow_work / (guessed_cost + total - leader.state.remaining) * (leader.state.remaining + total / 16.0);
-            const int width = is_cut_short ? 1 : std::clamp<double>((request.allowance - lookahead.work) / narrow_left, 1, MAX_WIDTH);
+            if (++steps % 32 == 0 && (is_cut_short = work.is_cut_short()) && request.dispensable)
+                return std::nullopt;
+            const double narrow_left = narrow_work / (guessed_cost + total - leader.state.remaining) *
+                                       (leader.state.remaining + total / 16.0);
+            const int width =
+                is_cut_short
+                    ? 1
+                    : std::clamp<double>((request.allowance - lookahead.work) / narrow_left, 1, MAX_WIDTH);
             const double before = lookahead.work;
-            if (const Node* first = expand_level(width); first && first->state.remaining < leader.state.remaining) leader = *first, stalled = 0;
+            if (const Node* first = expand_level(width);
+                first && first->state.remaining < leader.state.remaining)
+                leader = *first, stalled = 0;
             narrow_work += (lookahead.work - before) / width;
             auto& done_with = levels[level++ % LEVELS].last_needed;
             spare.insert(spare.end(), done_with.begin(), done_with.end()), done_with.clear();
-            if (!best && (++stalled > patience || !open_options)) force_progress(leader), restart_from(leader), stalled = 0;
+            if (!best && (++stalled > patience || !open_options))
+                force_progress(leader), restart_from(leader), stalled = 0;
         }
         std::vector<int> finishes;
-        for (int qubit = 0; qubit < schedule.qubits; ++qubit) finishes.push_back(best->state.wires[qubit].site);
+        for (int qubit = 0; qubit < schedule.qubits; ++qubit)
+            finishes.push_back(best->state.wires[qubit].site);
         const double spent_work = lookahead.work + 5 + 0.05 * schedule.tasks.size();
         work.done += spent_work;
-        return Route{request.starts, finishes, moves.moves_to(best->last_move), best->state.spent, best->state.depth, spent_work};
+        return Route{request.starts,    finishes,          moves.moves_to(best->last_move),
+                     best->state.spent, best->state.depth, spent_work};
     }
 };
 
 }  // namespace
 
-std::optional<Route> search_route(const Partners& partners, const Coupling& coupling, const RouteRequest& request, Work& work, Random& random) {
+std::optional<Route> search_route(const Partners& partners, const Coupling& coupling,
+                                  const RouteRequest& request, Work& work, Random& random) {
     return RouteSearch(partners, coupling, request.tactics, random).run(request, work);
 }
+
+}  // namespace qutuner

@@ -6,6 +6,8 @@
 #include "ir/work.hpp"
 #include "routing/lookahead.hpp"
 
+namespace qutuner {
+
 struct Route {
     std::vector<int> starts, finishes;  // Nowhere for a qubit that a move places, and for one that none does.
     std::vector<Move> moves;
@@ -17,9 +19,13 @@ struct Route {
 struct RouteRequest {
     std::vector<int> starts;
     Tactics tactics;
-    double allowance = 0;      // In nominal microseconds. The beam is as wide as this pays for.
-    bool dispensable = false;  // Then it gives nothing when it is cut short, and else ends with a narrow beam.
+    double allowance = 0;  // In nominal microseconds. The beam is as wide as this pays for.
+    bool dispensable =
+        false;  // Then it gives nothing when it is cut short, and else ends with a narrow beam.
     std::vector<Move> opening{};  // Made before the search begins, as far as they are needed.
 };
 
-std::optional<Route> search_route(const Partners& partners, const Coupling& coupling, const RouteRequest& request, Work& work, Random& random);
+std::optional<Route> search_route(const Partners& partners, const Coupling& coupling,
+                                  const RouteRequest& request, Work& work, Random& random);
+
+}  // namespace qutuner

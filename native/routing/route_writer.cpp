@@ -3,6 +3,8 @@
 #include "routing/router.hpp"
 #include "routing/toffoli_forms.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // Follows the contents of every site.
@@ -18,7 +20,8 @@ protected:
 public:
     std::vector<int> origin, exits;  // Where what is now at each site began, and the other way round.
 
-    explicit SiteTracker(const Coupling& coupling) : coupling(coupling), origin(identity_permutation(coupling.size)), exits(origin) {}
+    explicit SiteTracker(const Coupling& coupling)
+        : coupling(coupling), origin(identity_permutation(coupling.size)), exits(origin) {}
 
     void on_task(int) override {}
     void on_bridge(int, int) override {}
@@ -47,8 +50,14 @@ class RouteWriter : public SiteTracker {
 public:
     Circuit out;
 
-    RouteWriter(const CircuitPtr& circuit, const Schedule& schedule, const Coupling& coupling, const std::vector<int>& starts)
-        : SiteTracker(coupling), schedule(schedule), starts(starts), next_prelude(schedule.first_run), written_at(schedule.tasks.size()), out(circuit) {}
+    RouteWriter(const CircuitPtr& circuit, const Schedule& schedule, const Coupling& coupling,
+                const std::vector<int>& starts)
+        : SiteTracker(coupling),
+          schedule(schedule),
+          starts(starts),
+          next_prelude(schedule.first_run),
+          written_at(schedule.tasks.size()),
+          out(circuit) {}
 
     void write(int index) {
         out.open_window(index);
@@ -71,7 +80,8 @@ public:
     void on_bridge(int task, int middle) override {
         begin(task), out.open_window(schedule.tasks[task].gate);
         const Qubits& qubits = schedule.circuit.gates[schedule.tasks[task].gate].qubits;
-        for (int twice = 0; twice < 2; ++twice) out.cx(site_of(qubits[0]), middle), out.cz(middle, site_of(qubits[1]));
+        for (int twice = 0; twice < 2; ++twice)
+            out.cx(site_of(qubits[0]), middle), out.cz(middle, site_of(qubits[1]));
     }
     void on_toffoli(int task, const std::array<int, 3>& sites, int index) override {
         begin(task), out.open_window(schedule.tasks[task].gate);
@@ -101,7 +111,8 @@ std::vector<int> settled_starts(const Schedule& schedule, const Coupling& coupli
     return starts;
 }
 
-CircuitPtr written(const CircuitPtr& circuit, const Schedule& schedule, const Coupling& coupling, const Route& route) {
+CircuitPtr written(const CircuitPtr& circuit, const Schedule& schedule, const Coupling& coupling,
+                   const Route& route) {
     const std::vector<int> starts = settled_starts(schedule, coupling, route);
     RouteWriter writer(circuit, schedule, coupling, starts);
     RoutingState state(schedule, coupling, route.starts, &writer);
@@ -110,3 +121,5 @@ CircuitPtr written(const CircuitPtr& circuit, const Schedule& schedule, const Co
     lay_out(writer.out, starts, writer.exits);
     return writer.out.finished();
 }
+
+}  // namespace qutuner

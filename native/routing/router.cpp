@@ -6,6 +6,8 @@
 #include "rewrite/simplify.hpp"
 #include "rewrite/windows.hpp"
 
+namespace qutuner {
+
 void lay_out(Circuit& out, const std::vector<int>& starts, const std::vector<int>& exits) {
     for (int& start : out.starts) start = starts[start];
     for (int& end : out.ends) end = exits[starts[end]];
@@ -24,7 +26,8 @@ CircuitPtr route_in_place(const CircuitPtr& source, const Coupling& coupling) {
         if (gate.is_entangler()) {
             Wire& mover = *gate.qubits.begin();
             const int other = gate.qubits[1];
-            if (!std::ranges::count(coupling.nearest[mover], other)) throw std::invalid_argument("no working couplers join two qubits");
+            if (!std::ranges::count(coupling.nearest[mover], other))
+                throw std::invalid_argument("no working couplers join two qubits");
             for (; !coupling.adjacent(mover, other); mover = swaps.back().qubits[1])
                 swaps.push_back({Kind::SWAP, {mover, coupling.towards(mover, other)}});
         }
@@ -35,3 +38,5 @@ CircuitPtr route_in_place(const CircuitPtr& source, const Coupling& coupling) {
     Work work(5);
     return with_windows_resynthesised(out.finished(), 3, work, 0);
 }
+
+}  // namespace qutuner

@@ -4,12 +4,15 @@
 #include "ir/device.hpp"
 #include "ir/work.hpp"
 
+namespace qutuner {
+
 // Inserts swaps, chosen by the gates that remain after they merge with their neighbours.
-CircuitPtr route_by_swaps(const CircuitPtr& circuit, const Coupling& coupling, const std::vector<int>& starts, Work& work, uint64_t seed);
+CircuitPtr route_by_swaps(const CircuitPtr& circuit, const Coupling& coupling, const std::vector<int>& starts,
+                          Work& work, uint64_t seed);
 
 // Rebuilds each unitary stretch from its Pauli rotations and Clifford tableau, directly on the couplers.
-CircuitPtr route_by_synthesis(const CircuitPtr& circuit, const Coupling& coupling, const std::vector<int>& starts,
-                          bool from_zero, Work& work, uint64_t seed);
+CircuitPtr route_by_synthesis(const CircuitPtr& circuit, const Coupling& coupling,
+                              const std::vector<int>& starts, bool from_zero, Work& work, uint64_t seed);
 
 // For the body of control flow, which is on sites already: every qubit is back in place after each gate.
 CircuitPtr route_in_place(const CircuitPtr& circuit, const Coupling& coupling);
@@ -17,3 +20,5 @@ CircuitPtr route_in_place(const CircuitPtr& circuit, const Coupling& coupling);
 // Moves the layout of `out`, which is still its source's, to the device. The source's wire `w` enters at
 // `starts[w]`, and what enters at site `s` leaves at `exits[s]`.
 void lay_out(Circuit& out, const std::vector<int>& starts, const std::vector<int>& exits);
+
+}  // namespace qutuner

@@ -5,6 +5,8 @@
 #include "ir/random.hpp"
 #include "routing/toffoli_forms.hpp"
 
+namespace qutuner {
+
 RoutingState::RoutingState(const Schedule& schedule, const Coupling& coupling, const std::vector<int>& starts,
                            RouteListener* listener)
     : schedule(&schedule),
@@ -18,7 +20,8 @@ RoutingState::RoutingState(const Schedule& schedule, const Coupling& coupling, c
     for (int qubit = 0; qubit < schedule.qubits; ++qubit)
         starts[qubit] == NOWHERE ? void(unplaced += is_coupled[qubit]) : put(qubit, starts[qubit]);
     remaining = schedule.cost + unplaced;
-    for (size_t wire = 0; wire < wires.size(); ++wire) wires[wire].waiting = schedule.runs[wires[wire].run = schedule.first_run[wire]].all();
+    for (size_t wire = 0; wire < wires.size(); ++wire)
+        wires[wire].waiting = schedule.runs[wires[wire].run = schedule.first_run[wire]].all();
     while (std::ssize(wires) > schedule.qubits && !wires.back().waiting) wires.pop_back();
     for (size_t wire = 0; wire < wires.size(); ++wire) run_ready({int(wire)});
 }
@@ -165,7 +168,10 @@ uint64_t RoutingState::hash() const {
     uint64_t hash = 0;
     for (int qubit = 0; qubit < schedule->qubits; ++qubit) {
         const Progress& wire = wires[qubit];
-        hash += mix(wire.waiting * 0x2545f4914f6cdd1dULL, (uint64_t(wire.run) << 24) + (wire.partner != NOWHERE) * 8192 + wire.site + 1);
+        hash += mix(wire.waiting * 0x2545f4914f6cdd1dULL,
+                    (uint64_t(wire.run) << 24) + (wire.partner != NOWHERE) * 8192 + wire.site + 1);
     }
     return hash;
 }
+
+}  // namespace qutuner

@@ -7,6 +7,8 @@
 #include "ir/device.hpp"
 #include "ir/schedule.hpp"
 
+namespace qutuner {
+
 struct Move {
     enum Type : uint8_t { SWAP, PLACE, BRIDGE, TOFFOLI } type;
     int a;             // SWAP: a site. PLACE: a qubit. Otherwise a task.
@@ -53,7 +55,9 @@ public:
     std::array<int, 3> line_through(int task, int middle) const;
     uint64_t hash() const;
 
-    int site_of(const Schedule::Task& task, int leg) const { return wires[schedule->legs(task)[leg].wire].site; }
+    int site_of(const Schedule::Task& task, int leg) const {
+        return wires[schedule->legs(task)[leg].wire].site;
+    }
     bool is_ready(const Schedule::Task& task) const {
         for (const auto& leg : schedule->legs(task))
             if (wires[leg.wire].run != leg.run) return false;
@@ -61,7 +65,9 @@ public:
     }
 
 private:
-    bool end_in_block(int first, int second) const { return wires[first].partner == second && wires[second].partner == first; }
+    bool end_in_block(int first, int second) const {
+        return wires[first].partner == second && wires[second].partner == first;
+    }
     int absorbing_task(int first, int second) const;
     void put(int qubit, int site);
     void occupy(std::initializer_list<int> qubits, int gates);
@@ -69,3 +75,5 @@ private:
     void run_pair(int task);
     void run_ready(std::initializer_list<int> changed);
 };
+
+}  // namespace qutuner

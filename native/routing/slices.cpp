@@ -1,5 +1,7 @@
 #include "routing/slices.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // The gates of the chosen tasks, and the one-qubit gates that separate their runs.
@@ -36,7 +38,9 @@ Repeat repeat_in(const Schedule& schedule) {
     size_t common = 0;
     for (const auto& list : partners) common = std::gcd(common, list.size());
     for (size_t times = common; times > 1; --times) {
-        auto repeats = [&](const std::vector<int>& list) { return std::equal(list.begin() + list.size() / times, list.end(), list.begin()); };
+        auto repeats = [&](const std::vector<int>& list) {
+            return std::equal(list.begin() + list.size() / times, list.end(), list.begin());
+        };
         if (common % times || !std::ranges::all_of(partners, repeats)) continue;
         auto is_in_first = [&](const Schedule::Task& task) {
             const auto& leg = schedule.legs(task)[0];
@@ -46,3 +50,5 @@ Repeat repeat_in(const Schedule& schedule) {
     }
     return {};
 }
+
+}  // namespace qutuner

@@ -3,6 +3,8 @@
 
 #include "ir/schedule.hpp"
 
+namespace qutuner {
+
 // Its first layers, up to about this cost.
 std::vector<int> opening_slice(const Schedule& schedule, int cost);
 
@@ -13,3 +15,5 @@ struct Repeat {
 
 // The shortest block of two-qubit gates that the circuit runs several times over, whatever its angles.
 Repeat repeat_in(const Schedule& schedule);
+
+}  // namespace qutuner

@@ -4,6 +4,8 @@
 #include <deque>
 #include <set>
 
+namespace qutuner {
+
 namespace {
 
 // CCZ is a phase on each of the seven parities of its qubits, so a CX circuit only has to visit them all.
@@ -62,3 +64,5 @@ void ToffoliForm::append_to(Circuit& out, const std::array<int, 3>& sites) const
             out.turn(sites[target], Z, {walk.parity[target] == 7 ? PI / 4 : -PI / 4});
     }
 }
+
+}  // namespace qutuner

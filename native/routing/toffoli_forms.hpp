@@ -3,6 +3,8 @@
 
 #include "ir/circuit.hpp"
 
+namespace qutuner {
+
 struct ToffoliForm {
     std::array<int, 3> order;              // Position `i` ends up with the qubit from position `order[i]`.
     std::vector<std::pair<int, int>> cxs;  // Control and target positions.
@@ -12,3 +14,5 @@ struct ToffoliForm {
 
 // For the line 0 - 1 - 2, or for a triangle.
 const std::vector<ToffoliForm>& toffoli_forms(bool triangle);
+
+}  // namespace qutuner

@@ -2,6 +2,8 @@
 
 #include <complex>
 
+namespace qutuner {
+
 namespace {
 
 using Complex = std::complex<double>;
@@ -37,7 +39,8 @@ Matrix tensor(const Rotation& low, const Rotation& high) {
     auto entry = [](const Rotation& r, int i, int j) {
         return i == j ? Complex{r.w, i ? r.v[Z] : -r.v[Z]} : Complex{i ? r.v[Y] : -r.v[Y], -r.v[X]};
     };
-    return tabulated([&](int i, int j) { return times(entry(low, i & 1, j & 1), entry(high, i >> 1, j >> 1)); });
+    return tabulated(
+        [&](int i, int j) { return times(entry(low, i & 1, j & 1), entry(high, i >> 1, j >> 1)); });
 }
 
 // In this basis, pairs of one-qubit gates are the real rotations, and XX, YY and ZZ are diagonal.
@@ -77,7 +80,9 @@ Square<double> eigenvectors(Square<double> a) {
                 const double ratio = (a[q][q] - a[p][p]) / (2 * a[p][q]);
                 const double tangent = std::copysign(1 / (std::abs(ratio) + length(ratio, 1)), ratio);
                 const double c = 1 / length(tangent, 1), s = tangent * c;
-                auto turn = [&](double& x, double& y) { std::tie(x, y) = std::pair{c * x - s * y, s * x + c * y}; };
+                auto turn = [&](double& x, double& y) {
+                    std::tie(x, y) = std::pair{c * x - s * y, s * x + c * y};
+                };
                 for (int k = 0; k < 4; ++k) turn(a[k][p], a[k][q]), turn(vectors[k][p], vectors[k][q]);
                 for (int k = 0; k < 4; ++k) turn(a[p][k], a[q][k]);
                 turned = 1;
@@ -92,7 +97,8 @@ std::optional<std::array<Rotation, 2>> factors(const Matrix& real) {
     auto unit = [](int index) { return index ? Rotation::half_turn(index - 1) : Rotation{}; };
     static const auto UNITS = [&] {
         Square<Matrix> units;
-        for (int index = 0; index < 16; ++index) units[index / 4][index % 4] = tensor(unit(index / 4), unit(index % 4));
+        for (int index = 0; index < 16; ++index)
+            units[index / 4][index % 4] = tensor(unit(index / 4), unit(index % 4));
         return units;
     }();
     Square<double> outer{};  // Of the two quaternions.
@@ -101,7 +107,8 @@ std::optional<std::array<Rotation, 2>> factors(const Matrix& real) {
     for (int low = 0; low < 4; ++low)
         for (int high = 0; high < 4; ++high) {
             double& part = outer[low][high];
-            for (int k = 0; k < 16; ++k) part += times(std::conj(UNITS[low][high][k / 4][k % 4]), product[k / 4][k % 4]).real() / 4;
+            for (int k = 0; k < 16; ++k)
+                part += times(std::conj(UNITS[low][high][k / 4][k % 4]), product[k / 4][k % 4]).real() / 4;
             largest = std::max(largest, {std::abs(part), low, high});
         }
     const auto [size, low, high] = largest;
@@ -109,10 +116,12 @@ std::optional<std::array<Rotation, 2>> factors(const Matrix& real) {
         const double scale = sign / length(length(w, x), length(y, z));
         return Rotation{w * scale, {x * scale, y * scale, z * scale}};
     };
-    for (int k = 0; k < 16; ++k) total += std::abs(outer[k / 4][k % 4] * outer[low][high] - outer[k / 4][high] * outer[low][k % 4]);
+    for (int k = 0; k < 16; ++k)
+        total += std::abs(outer[k / 4][k % 4] * outer[low][high] - outer[k / 4][high] * outer[low][k % 4]);
     if (total > 1e-6) return std::nullopt;
     return std::array{normalised(outer[0][high], outer[1][high], outer[2][high], outer[3][high], 1),
-                      normalised(outer[low][0], outer[low][1], outer[low][2], outer[low][3], std::copysign(1, outer[low][high]))};
+                      normalised(outer[low][0], outer[low][1], outer[low][2], outer[low][3],
+                                 std::copysign(1, outer[low][high]))};
 }
 
 }  // namespace
@@ -123,7 +132,8 @@ std::optional<CanonicalPair> CanonicalPair::of(std::span<const Gate> gates) {
     // Its real and imaginary parts commute, and almost any mixture of them has just their eigenvectors.
     for (double mixture : {0.8137, -1.7391, 0.2719}) {
         Square<double> mixed;
-        for (int k = 0; k < 16; ++k) mixed[k / 4][k % 4] = square[k / 4][k % 4].real() + mixture * square[k / 4][k % 4].imag();
+        for (int k = 0; k < 16; ++k)
+            mixed[k / 4][k % 4] = square[k / 4][k % 4].real() + mixture * square[k / 4][k % 4].imag();
         const Square<double> vectors = eigenvectors(mixed);
         Matrix left = u * tabulated([&](int i, int j) { return vectors[i][j]; });
         double phases[4];
@@ -146,11 +156,15 @@ std::optional<CanonicalPair> CanonicalPair::of(std::span<const Gate> gates) {
             pair.account.phase += phases[j] / 4;
             for (int axis : {X, Y, Z}) pair.angles[axis] -= EIGENVALUES[axis][j] * phases[j] / 2;
         }
-        const Matrix middle = tabulated([&](int i, int j) { return i == j ? std::polar(1.0, phases[i]) : 0; });
-        const Matrix made = tensor(pair.after[0], pair.after[1]) * MAGIC * middle * FROM_MAGIC * tensor(pair.before[0], pair.before[1]);
+        const Matrix middle =
+            tabulated([&](int i, int j) { return i == j ? std::polar(1.0, phases[i]) : 0; });
+        const Matrix made = tensor(pair.after[0], pair.after[1]) * MAGIC * middle * FROM_MAGIC *
+                            tensor(pair.before[0], pair.before[1]);
         double squares = 0;
         for (int k = 0; k < 16; ++k) squares += std::norm(made[k / 4][k % 4] - given[k / 4][k % 4]);
         if ((pair.account.rounded = std::sqrt(squares)) < 1e-10) return pair;
     }
     return std::nullopt;
 }
+
+}  // namespace qutuner

@@ -5,6 +5,8 @@
 
 #include "ir/circuit.hpp"
 
+namespace qutuner {
+
 struct CanonicalPair {
     std::array<Rotation, 2> before, after;
     Vector angles;  // By axis.
@@ -13,3 +15,5 @@ struct CanonicalPair {
     // Of gates on qubits 0 and 1 with no free angle. Nothing in the rare case that it is not accurate.
     static std::optional<CanonicalPair> of(std::span<const Gate> gates);
 };
+
+}  // namespace qutuner

@@ -1,5 +1,7 @@
 #include "synthesis/synthesis.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // Each stage gathers one output's three rows on a leaf. That clears every other row from the leaf, which then
@@ -25,7 +27,9 @@ class Elimination {
                 std::vector<int> costs(outputs.size());
                 node.columns[leaf].home = node.tiers[OTHERS];
                 search.tally(node, [&](const Rows& rows, int links) {
-                    (rows & node.tiers[OTHERS]).for_each([&](size_t row) { costs[row / 3] += links, search.breadth.work.done += 0.002; });
+                    (rows & node.tiers[OTHERS]).for_each([&](size_t row) {
+                        costs[row / 3] += links, search.breadth.work.done += 0.002;
+                    });
                 });
                 node.columns[leaf].home = {};
                 for (size_t i = 0; i < outputs.size(); ++i)
@@ -112,7 +116,8 @@ public:
         beam[0].columns.resize(tree.size());
         for (int output = 0, row = 0; output < tree.size(); ++output) {
             Rows& rows = outputs.emplace_back();
-            for (int letter : {1, 2, 3}) beam[0].set_row(row, clifford.preimage(output, letter)), rows.set(row++);
+            for (int letter : {1, 2, 3})
+                beam[0].set_row(row, clifford.preimage(output, letter)), rows.set(row++);
             beam[0].tiers[OTHERS] |= rows;
         }
         for (int live = tree.size(); live > 1; --live) beam = run_stage(aim(beam), live);
@@ -122,9 +127,12 @@ public:
 
 }  // namespace
 
-std::vector<Link> eliminate_clifford(const Frame& clifford, const Tree& tree, Breadth breadth, Random& random) {
+std::vector<Link> eliminate_clifford(const Frame& clifford, const Tree& tree, Breadth breadth,
+                                     Random& random) {
     if (3 * tree.size() <= 64) return Elimination<64>(tree, breadth, random).run(clifford);
     if (3 * tree.size() <= 192) return Elimination<192>(tree, breadth, random).run(clifford);
     if (3 * tree.size() <= 384) return Elimination<384>(tree, breadth, random).run(clifford);
     return Elimination<3 * MAX_SEARCH_QUBITS>(tree, breadth, random).run(clifford);
 }
+
+}  // namespace qutuner

@@ -13,6 +13,8 @@
 #include "synthesis/network.hpp"
 #include "synthesis/rows.hpp"
 
+namespace qutuner {
+
 constexpr int MAX_SEARCH_QUBITS = 256;
 using QubitSet = RowSet<MAX_SEARCH_QUBITS>;
 
@@ -97,7 +99,12 @@ public:
     std::unordered_set<uint64_t> seen;
 
     LinkBeam(const Tree& tree, Breadth breadth, Random& random)
-        : tree(tree), random(random), breadth(breadth), under(tree.size()), over(tree.size()), whole(tree.size()) {}
+        : tree(tree),
+          random(random),
+          breadth(breadth),
+          under(tree.size()),
+          over(tree.size()),
+          whole(tree.size()) {}
 
     // Calls `visit(rows, links)` with terms that add up to the links that each row needs on its own.
     template <class Visit>
@@ -160,7 +167,8 @@ private:
         float weight;
         int links = 0;
     };
-    // For the edge from a qubit to its parent: rows present strictly under the one and strictly over the other.
+    // For the edge from a qubit to its parent: rows present strictly under the one and strictly over the
+    // other.
     std::vector<Rows> under, over, whole;
     std::vector<Slice> slices;
     std::vector<std::pair<int, Link>> options;
@@ -176,7 +184,8 @@ private:
         slices.clear();
         for (int tier = 0; tier < TIERS; ++tier)
             for (size_t word = 0; word < Rows::WORDS; ++word)
-                if (uint64_t rows = node.tiers[tier].words[word]) slices.push_back({rows, int(word), weights[tier]});
+                if (uint64_t rows = node.tiers[tier].words[word])
+                    slices.push_back({rows, int(word), weights[tier]});
     }
 
     void find_sides(const Node& node) {
@@ -233,7 +242,8 @@ private:
             });
         for (int link = 0; link < 9; ++link) {
             estimates.push_back({node.score + prices[link] - prices[9], int(options.size())});
-            options.push_back({parent, {Wire(low), Wire(high), uint8_t(link / 3 + 1), uint8_t(link % 3 + 1)}});
+            options.push_back(
+                {parent, {Wire(low), Wire(high), uint8_t(link / 3 + 1), uint8_t(link % 3 + 1)}});
         }
         breadth.work.done += 0.08 + 0.012 * slices.size();
     }
@@ -243,10 +253,12 @@ private:
         if (all_coupled) {
             Rows once, twice, thrice;
             for (const Column& column : node.columns)
-                thrice |= twice & column.support(), twice |= once & column.support(), once |= column.support();
+                thrice |= twice & column.support(), twice |= once & column.support(),
+                    once |= column.support();
             for (int low = 1; low < tree.size(); ++low)
                 for (int high = 0; high < low; ++high)
-                    if (const Rows both = node.columns[low].support() & node.columns[high].support(); (both & node.focus).any())
+                    if (const Rows both = node.columns[low].support() & node.columns[high].support();
+                        (both & node.focus).any())
                         offer_links(node, parent, low, high, both & node.rewarded & ~thrice);
             return;
         }
@@ -278,3 +290,5 @@ private:
         return total;
     }
 };
+
+}  // namespace qutuner

@@ -6,6 +6,8 @@
 #include "ir/bloch.hpp"
 #include "synthesis/stabiliser_state.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // What each link does to each pair of letters: two bits for either letter, and one for the sign.
@@ -43,7 +45,8 @@ class WaitingTerms {
     }
 
 public:
-    WaitingTerms(const Network& network) : terms(network.terms), frame(network.qubits()), is_written(terms.size()) {}
+    WaitingTerms(const Network& network)
+        : terms(network.terms), frame(network.qubits()), is_written(terms.size()) {}
 
     bool empty() const { return entries.empty() && loaded == terms.size(); }
     void apply(const Link& link) {
@@ -58,7 +61,8 @@ public:
                 const auto& [axis, term, blocker] = entries[place];
                 if (axis.weight() != 1 || is_blocked(place)) continue;
                 const int qubit = axis.first_qubit();
-                out.turn(sites[qubit], axis_of(axis.letter(qubit)), terms[term].angle.negated_if(axis.negative));
+                out.turn(sites[qubit], axis_of(axis.letter(qubit)),
+                         terms[term].angle.negated_if(axis.negative));
                 is_written[term] = true;
             }
         } while (std::erase_if(entries, [&](const Entry& entry) { return is_written[entry.term]; }) &&
@@ -86,7 +90,8 @@ void Link::append_to(Circuit& out, const std::vector<int>& sites) const {
 
 Frame::Frame(int qubits) {
     xs.reserve(qubits), zs.reserve(qubits);
-    for (int qubit = 0; qubit < qubits; ++qubit) xs.push_back(Pauli::on(qubit, 1)), zs.push_back(Pauli::on(qubit, 2));
+    for (int qubit = 0; qubit < qubits; ++qubit)
+        xs.push_back(Pauli::on(qubit, 1)), zs.push_back(Pauli::on(qubit, 2));
 }
 
 Pauli Frame::preimage(int qubit, int letter) const {
@@ -188,7 +193,8 @@ void Network::add(const Gate& gate, const std::vector<int>& index_of) {
     if (std::abs(account.phase) > 8 * PI) account.phase = wrapped(account.phase);
 }
 
-std::vector<int> Network::write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out) const {
+std::vector<int> Network::write(const std::vector<Link>& links, const std::vector<int>& sites,
+                                Circuit& out) const {
     const std::vector<int> own = identity_permutation(qubits());
     Frame rest = *this;
     WaitingTerms waiting(*this);
@@ -196,7 +202,8 @@ std::vector<int> Network::write(const std::vector<Link>& links, const std::vecto
     waiting.write_single_qubit_terms(sites, out);
     for (const Link& link : links) {
         link.append_to(out, sites);
-        const Pauli first = echo.preimage(link.a, link.letter_a), second = echo.preimage(link.b, link.letter_b);
+        const Pauli first = echo.preimage(link.a, link.letter_a),
+                    second = echo.preimage(link.b, link.letter_b);
         echo.turns.insert(echo.turns.end(), {{first, 1}, {second, 1}, {first.times(second), -1}});
         echo.append(link), rest.strip(link), waiting.apply(link);
         waiting.write_single_qubit_terms(sites, out);
@@ -235,3 +242,5 @@ std::optional<double> Network::phase_over(const Network& other) const {
     const auto phase = state.phase_at_zero();
     return phase ? std::optional(*phase + account.phase - other.account.phase) : std::nullopt;
 }
+
+}  // namespace qutuner

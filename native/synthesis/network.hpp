@@ -6,6 +6,8 @@
 #include "ir/circuit.hpp"
 #include "ir/pauli.hpp"
 
+namespace qutuner {
+
 // A CZ between any two axes. Each is its own inverse.
 struct Link {
     Wire a, b;
@@ -54,7 +56,8 @@ public:
     // Appends a unitary gate, whose qubit `q` is number `index_of[q]` here.
     void add(const Gate& gate, const std::vector<int>& index_of);
     // Writes the links, each rotation once they have brought it to one qubit, and the one-qubit Cliffords
-    // that are left, and adds the phase. Returns where each output ends. Qubit `i` here is `sites[i]` in `out`.
+    // that are left, and adds the phase. Returns where each output ends. Qubit `i` here is `sites[i]` in
+    // `out`.
     std::vector<int> write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out) const;
     // The phase by which this network's Clifford leads another's on |0...0>, if they make the same state.
     std::optional<double> phase_over(const Network& other) const;
@@ -64,3 +67,5 @@ private:
 
     void rotate(const Pauli& axis, Angle angle, int only_qubit = NOWHERE);
 };
+
+}  // namespace qutuner

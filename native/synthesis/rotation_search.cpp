@@ -2,9 +2,12 @@
 
 #include "synthesis/synthesis.hpp"
 
+namespace qutuner {
+
 RowWeights RowWeights::draw(Random& random, float least_clifford, float most_clifford) {
     auto between = [&](double low, double high) { return float(random.between(low, high)); };
-    return {between(0.2, 2.2), between(0.6, 1), between(0.3, 0.6), between(0, 0.3), between(least_clifford, most_clifford)};
+    return {between(0.2, 2.2), between(0.6, 1), between(0.3, 0.6), between(0, 0.3),
+            between(least_clifford, most_clifford)};
 }
 
 namespace {
@@ -20,7 +23,9 @@ class RotationSearch {
     std::vector<Rows> blockers;
     std::vector<Node> beam;
 
-    static Rows waiting(const Node& node) { return node.tiers[FRONT] | node.tiers[SECOND] | node.tiers[LATER]; }
+    static Rows waiting(const Node& node) {
+        return node.tiers[FRONT] | node.tiers[SECOND] | node.tiers[LATER];
+    }
 
     // Drops the rotations that have reached one qubit, and sorts the rest by how soon they are due.
     void sort_rows(Node& node, Rows left) {
@@ -37,7 +42,9 @@ class RotationSearch {
         const Rows kept = left | node.tiers[CLIFFORD];
         for (auto& column : node.columns) column.x &= kept, column.z &= kept;
         node.rewarded = node.tiers[FRONT];
-        node.focus = left.none() ? kept : search.all_coupled ? node.tiers[FRONT] : node.tiers[FRONT] | node.tiers[SECOND];
+        node.focus = left.none()          ? kept
+                     : search.all_coupled ? node.tiers[FRONT]
+                                          : node.tiers[FRONT] | node.tiers[SECOND];
         node.offset = search.reward * left.count();
         search.breadth.work.done += left.count() * (0.004 + 0.001 * Rows::WORDS);
     }
@@ -50,7 +57,9 @@ class RotationSearch {
         beam.resize(1);
         const Rows left = waiting(beam[0]), front = beam[0].tiers[FRONT], outputs = beam[0].tiers[CLIFFORD];
         std::vector<int> needs(blockers.size());
-        search.tally(beam[0], [&](const Rows& rows, int links) { (rows & front).for_each([&](size_t row) { needs[row] += links; }); });
+        search.tally(beam[0], [&](const Rows& rows, int links) {
+            (rows & front).for_each([&](size_t row) { needs[row] += links; });
+        });
         std::pair<int, size_t> cheapest{INT32_MAX, 0};
         front.for_each([&](size_t row) { cheapest = std::min(cheapest, {needs[row], row}); });
         const Rows target = Rows{}.set(cheapest.second);
@@ -73,7 +82,8 @@ class RotationSearch {
 public:
     Beam search;
 
-    RotationSearch(const Tree& tree, const RowWeights& weights, Breadth breadth, Random& random) : search(tree, breadth, random) {
+    RotationSearch(const Tree& tree, const RowWeights& weights, Breadth breadth, Random& random)
+        : search(tree, breadth, random) {
         search.weights = {weights.front, weights.second, weights.later, weights.clifford};
         search.reward = weights.finished;
     }
@@ -86,7 +96,8 @@ public:
         Rows rotations;
         for (size_t row = 0; row < axes.size(); ++row) {
             Rows& before = blockers.emplace_back();
-            for (size_t earlier = 0; earlier < row; ++earlier) before.set(earlier, axes[row].anticommutes(axes[earlier]));
+            for (size_t earlier = 0; earlier < row; ++earlier)
+                before.set(earlier, axes[row].anticommutes(axes[earlier]));
             rotations.set(row), start.set_row(row, axes[row]);
         }
         for (int output = 0, row = axes.size(); output < clifford.qubits(); ++output)
@@ -109,7 +120,8 @@ public:
             return !end;
         };
         goes_on(beam[0]);
-        for (int links = 0; links < limit && !end; ++links) search.advance(beam, search.breadth.width, goes_on);
+        for (int links = 0; links < limit && !end; ++links)
+            search.advance(beam, search.breadth.width, goes_on);
         return end ? std::optional(search.moves.moves_to(*end)) : std::nullopt;
     }
 
@@ -153,29 +165,35 @@ std::optional<std::vector<Link>> synthesise_within(const Network& network, const
     });
 }
 
-std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t count, const Tree& tree, bool all_coupled,
-                                  const RowWeights& weights, size_t limit, Breadth breadth, Random& random) {
-    const size_t outputs = 3 * tree.size(), least_window = count <= 512 - std::min<size_t>(outputs, 512) ? count : 100 + tree.size();
-    return with_rows(outputs + std::min({count, least_window, 1024 - outputs}), [&]<size_t ROWS>() -> std::optional<std::vector<Link>> {
-        RotationSearch<ROWS> search(tree, weights, breadth, random);
-        search.search.all_coupled = all_coupled;
-        Frame done(tree.size()), rest = network;
-        std::vector<Link> links;
-        std::vector<Pauli> axes;
-        for (size_t loaded = 0; loaded < count || !axes.empty();) {
-            while (loaded < count && axes.size() < std::min(ROWS - outputs, Network::REACH))
-                axes.push_back(done.image(network.terms[loaded++].axis));
-            search.load(axes, rest, true);
-            const std::vector<Link> more = search.clear_down_to(loaded < count ? 2 * axes.size() / 3 : 0);
-            size_t row = 0;
-            std::erase_if(axes, [&](const Pauli&) { return !search.is_waiting(row++); });
-            for (const Link& link : more) {
-                for (Pauli& axis : axes) link.conjugate(axis);
-                done.append(link), rest.strip(link), links.push_back(link);
-            }
-            const double share = double(loaded - axes.size()) / count;
-            if (links.size() > limit * std::min(1.0, 0.1 + 1.5 * share)) return std::nullopt;
-        }
-        return links;
-    });
+std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t count, const Tree& tree,
+                                                 bool all_coupled, const RowWeights& weights, size_t limit,
+                                                 Breadth breadth, Random& random) {
+    const size_t outputs = 3 * tree.size(),
+                 least_window = count <= 512 - std::min<size_t>(outputs, 512) ? count : 100 + tree.size();
+    return with_rows(outputs + std::min({count, least_window, 1024 - outputs}),
+                     [&]<size_t ROWS>() -> std::optional<std::vector<Link>> {
+                         RotationSearch<ROWS> search(tree, weights, breadth, random);
+                         search.search.all_coupled = all_coupled;
+                         Frame done(tree.size()), rest = network;
+                         std::vector<Link> links;
+                         std::vector<Pauli> axes;
+                         for (size_t loaded = 0; loaded < count || !axes.empty();) {
+                             while (loaded < count && axes.size() < std::min(ROWS - outputs, Network::REACH))
+                                 axes.push_back(done.image(network.terms[loaded++].axis));
+                             search.load(axes, rest, true);
+                             const std::vector<Link> more =
+                                 search.clear_down_to(loaded < count ? 2 * axes.size() / 3 : 0);
+                             size_t row = 0;
+                             std::erase_if(axes, [&](const Pauli&) { return !search.is_waiting(row++); });
+                             for (const Link& link : more) {
+                                 for (Pauli& axis : axes) link.conjugate(axis);
+                                 done.append(link), rest.strip(link), links.push_back(link);
+                             }
+                             const double share = double(loaded - axes.size()) / count;
+                             if (links.size() > limit * std::min(1.0, 0.1 + 1.5 * share)) return std::nullopt;
+                         }
+                         return links;
+                     });
 }
+
+}  // namespace qutuner

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+namespace qutuner {
+
 template <size_t ROWS>
 struct RowSet {
     static constexpr size_t WORDS = ROWS / 64;
@@ -38,14 +40,16 @@ struct RowSet {
         for (size_t i = 0; i < WORDS; ++i) out.words[i] = ~words[i];
         return out;
     }
-#define ROW_OPERATOR(op)                                                  \
-    RowSet& operator op## = (const RowSet& other) {                       \
+#define ROW_OPERATOR(op)                                                   \
+    RowSet& operator op## = (const RowSet& other) {                        \
         for (size_t i = 0; i < WORDS; ++i) words[i] op## = other.words[i]; \
-        return *this;                                                     \
-    }                                                                     \
+        return *this;                                                      \
+    }                                                                      \
     friend RowSet operator op(RowSet left, const RowSet& right) { return left op## = right; }
     ROW_OPERATOR(&)
     ROW_OPERATOR(|)
     ROW_OPERATOR(^)
 #undef ROW_OPERATOR
 };
+
+}  // namespace qutuner

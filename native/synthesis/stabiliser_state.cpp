@@ -1,5 +1,7 @@
 #include "synthesis/stabiliser_state.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // The power of i in P|state>, which is another basis state.
@@ -78,3 +80,5 @@ std::optional<double> StabiliserState::phase_at_zero() const {
     if (!basis_state.is_diagonal() || !std::ranges::all_of(rows, &Pauli::is_diagonal)) return std::nullopt;
     return eighths * PI / 4;
 }
+
+}  // namespace qutuner

@@ -5,6 +5,8 @@
 
 #include "ir/pauli.hpp"
 
+namespace qutuner {
+
 // Holds the stabilisers in echelon form, and the phase of the amplitude of one basis state.
 class StabiliserState {
 public:
@@ -25,3 +27,5 @@ private:
     void flip(const Pauli& axis);
     void quarter_turn(const Pauli& axis);
 };
+
+}  // namespace qutuner

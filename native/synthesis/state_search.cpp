@@ -1,5 +1,7 @@
 #include "synthesis/synthesis.hpp"
 
+namespace qutuner {
+
 namespace {
 
 // Gathers one stabiliser on a leaf, which leaves that qubit in a state of its own. Any product of stabilisers
@@ -102,7 +104,8 @@ public:
 
 }  // namespace
 
-std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, Breadth breadth, Random& random) {
+std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, Breadth breadth,
+                              Random& random) {
     std::vector<Disentangler> beam{{std::move(stabilisers), tree, random}};
     while (!beam[0].done()) {
         const bool is_cut_short = breadth.work.is_cut_short();
@@ -121,3 +124,5 @@ std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, 
     }
     return beam[0].links;
 }
+
+}  // namespace qutuner

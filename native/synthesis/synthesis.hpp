@@ -5,9 +5,11 @@
 
 #include "synthesis/link_beam.hpp"
 
+namespace qutuner {
+
 // What one link on a row is worth, against 1 for a link that is spent. No setting suits every circuit.
 struct RowWeights {
-    float finished;             // A rotation that reaches one qubit.
+    float finished;              // A rotation that reaches one qubit.
     float front, second, later;  // Rotations that wait for none, only for those, or for others.
     float clifford;
 
@@ -20,11 +22,16 @@ std::optional<std::vector<Link>> synthesise_within(const Network& network, const
 
 // Links that bring each of the first `count` rotations to one qubit in turn. It looks at a sliding window
 // of them, so its time is linear in their number. Nothing once it is clear that `limit` will be passed.
-std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t count, const Tree& tree, bool all_coupled,
-                                  const RowWeights& weights, size_t limit, Breadth breadth, Random& random);
+std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t count, const Tree& tree,
+                                                 bool all_coupled, const RowWeights& weights, size_t limit,
+                                                 Breadth breadth, Random& random);
 
 // Links that undo a Clifford up to a permutation, freeing one leaf of the tree at a time.
-std::vector<Link> eliminate_clifford(const Frame& clifford, const Tree& tree, Breadth breadth, Random& random);
+std::vector<Link> eliminate_clifford(const Frame& clifford, const Tree& tree, Breadth breadth,
+                                     Random& random);
 
 // Links that take the state with these stabilisers to a product state.
-std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, Breadth breadth, Random& random);
+std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, Breadth breadth,
+                              Random& random);
+
+}  // namespace qutuner

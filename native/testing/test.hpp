@@ -11,6 +11,6 @@ bool register_test(const char* name, void (*body)());
     static const bool name##_registered = register_test(#name, name); \
     static void name()
 
-#define EXPECT(...)      \
+#define EXPECT(...)     \
     if (!(__VA_ARGS__)) \
     throw std::logic_error(__FILE__ ":" + std::to_string(__LINE__) + ": expected " #__VA_ARGS__)

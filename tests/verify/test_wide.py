@@ -9,7 +9,7 @@ from qiskit.synthesis import synth_circuit_from_stabilizers, synth_clifford_ag, 
 from verify.samples import compiled, mutant, random_circuit, same
 
 from qutuner.circuits.placed import Placed
-from qutuner.passes import phase_between
+from qutuner.ir.phase import phase_between
 from qutuner.verify import Verification, check
 
 

@@ -14,6 +14,7 @@ from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Target
 
+from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.circuits.readout import is_readout
 
 WORST_ERROR = 0.999  # A dead coupler reports 1, whose log would hide every other difference.
@@ -60,7 +61,7 @@ def tally(circuit: QuantumCircuit, wires: Sequence[int] | None = None) -> Tally:
     """How often each instruction acts on each tuple of wires, control-flow blocks included."""
     wire_of = dict(zip(circuit.qubits, wires or range(circuit.num_qubits), strict=True)).__getitem__
     # Counting by map and attrgetter runs no Python code for each gate.
-    counts = Counter(map(attrgetter("name", "qubits"), circuit._data))
+    counts = Counter(map(attrgetter("name", "qubits"), instructions_of(circuit)))
     uses = Counter({(name, tuple(map(wire_of, qubits))): count for (name, qubits), count in counts.items()})
     if circuit.has_control_flow_op():
         for step in circuit.data:
@@ -94,7 +95,7 @@ def _native_depth(circuit: QuantumCircuit, dag: DAGCircuit | None, uses: Tally) 
 def _depth(circuit: QuantumCircuit) -> int:
     """A barrier lines its wires up and adds no layer. Control flow is as deep as its deepest block."""
     levels = dict.fromkeys((*circuit.qubits, *circuit.clbits), 0)
-    for step in circuit._data:
+    for step in instructions_of(circuit):
         bits = step.qubits
         if step.is_standard_gate() and len(bits) == 1:
             levels[bits[0]] += 1

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 from weakref import WeakValueDictionary, ref
+
+from qutuner.steps import step
 
 MAX_CACHED_GATES = 1_000_000
 
@@ -20,7 +22,7 @@ class State(Protocol):
     def signature(self) -> Hashable:
         """Cheap, and equal for equal circuits."""
 
-    def same_as(self, other: Self) -> bool:
+    def same_as(self, other: Any) -> bool:
         """Whether two states of one signature are interchangeable."""
 
 
@@ -35,6 +37,9 @@ class Move(Generic[S]):
     seed: int
     apply: Callable[[S], S]
     entry: str = ""  # The catalogue entry that it belongs to, if any.
+    within: Callable[[S, float], tuple[S, int]] | None = (
+        None  # By so many seconds, and where that stopped it.
+    )
 
 
 class Prefixes(Generic[S]):
@@ -43,7 +48,7 @@ class Prefixes(Generic[S]):
     def __init__(self, on_step: Callable[[str], None], max_gates: int = MAX_CACHED_GATES) -> None:
         self._on_step = on_step
         self._max_gates = max_gates
-        self._results: OrderedDict[tuple[ref[S], str, int], S] = OrderedDict()
+        self._results: OrderedDict[tuple[ref[S], str, int], tuple[S, int]] = OrderedDict()
         self._seen: WeakValueDictionary[Hashable, S] = WeakValueDictionary()
         self.gates = 0
 
@@ -58,19 +63,32 @@ class Prefixes(Generic[S]):
             state = self._after(state, move)
         return state
 
+    def within(self, state: S, move: Move[S], seconds: float) -> tuple[S, int]:
+        """A result that was cut short is remembered under the step that repeats it."""
+        if move.within is None or (ref(state), move.name, move.seed) in self._results:
+            return self._after(state, move), 0
+        self._on_step(move.entry)
+        result, stop = move.within(state, seconds)
+        return self._remember(
+            state, step(move.name, stop=stop) if stop else move.name, move.seed, result
+        ), stop
+
     def _after(self, state: S, move: Move[S]) -> S:
         key = (ref(state), move.name, move.seed)
-        if (result := self._results.get(key)) is not None:
+        if (known := self._results.get(key)) is not None:
             self._results.move_to_end(key)
-            return result
+            return known[0]
         self._on_step(move.entry)
-        result = move.apply(state)
+        return self._remember(state, move.name, move.seed, move.apply(state))
+
+    def _remember(self, state: S, name: str, seed: int, result: S) -> S:
         if result is not state:
             result = self._first_seen(result, state)
-        self._results[key] = result
-        self.gates += result.size
+        size = 1 if result is state else result.size
+        self.gates += size - self._results.pop((ref(state), name, seed), (None, 0))[1]
+        self._results[ref(state), name, seed] = result, size
         while self.gates > self._max_gates and len(self._results) > 1:
-            self.gates -= self._results.popitem(last=False)[1].size
+            self.gates -= self._results.popitem(last=False)[1][1]
         return result
 
     def _first_seen(self, state: S, parent: S) -> S:

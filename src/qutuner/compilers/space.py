@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from qutuner.circuits.kinds import Kind, measures
 from qutuner.compilers.interface import PRESETS, Space
+from qutuner.compilers.parameters import spelled_out
 from qutuner.errors import InputError
 from qutuner.passes.entry import Assumption, CatalogueEntry, PassContext, Stage
 from qutuner.problem import Problem
@@ -74,7 +76,8 @@ def space_of(
         for steps in starts
         if name_of(steps.router) in routers
     )
-    distinct = tuple(steps for steps in dict.fromkeys(trimmed) if steps != baseline)
+    spelled = (steps.map(partial(spelled_out, catalogue)) for steps in trimmed)
+    distinct = tuple(steps for steps in dict.fromkeys(spelled) if steps != baseline)
     return Space(before, routers, after, baseline, distinct, free_seed=not paper)
 
 

@@ -1,130 +1,184 @@
-"""The catalogue entries of QuTuner's own passes, and the recipes that a search starts from."""
+"""The catalogue entries of QuTuner's own passes, and the recipes that a search starts from.
+
+Each entry builds a kernel: a function from a native circuit and an amount of work to another circuit.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
-from qutuner import passes
-from qutuner.devices import Device
+from qiskit.transpiler import TranspilerError
+
+from qutuner.ir import _native
+from qutuner.ir._native import Circuit, Work
+from qutuner.ir.hardware import Hardware, hardware_of
 from qutuner.passes.entry import Assumption, CatalogueEntry, PassContext, Setting, Stage
 from qutuner.problem import Problem
-from qutuner.steps import EFFORT, STOP, Steps
+from qutuner.steps import EFFORT, STOP, Steps, step
 
-BEFORE, ROUTER = frozenset({Stage.BEFORE}), frozenset({Stage.ROUTER})
-# An effort is in nominal milliseconds for circuits up to about this size, and grows with larger ones.
-TYPICAL_GATES = 2000
-_LINEAR_S = 8e-6  # For each gate, of a pass that takes little longer than its conversions.
+Kernel = Callable[[Circuit, Work], Circuit]
 
 
-@lru_cache(maxsize=8)
-def _cached_hardware(device: Device, by_errors: bool) -> passes.Hardware:
-    return passes.Hardware(device.target, by_errors=by_errors)
+def hardware_for(context: PassContext) -> Hardware:
+    return hardware_of(context.device, context.objective == "fidelity")
 
 
-def _hardware(context: PassContext) -> passes.Hardware:
-    return _cached_hardware(context.device, context.objective == "fidelity")
+def with_known_states_used(circuit: Circuit) -> Circuit:
+    # Folding hides some known controls and reveals others, so look before and after.
+    once = _native.with_known_states_used(_native.without_swaps(circuit))
+    return _native.with_known_states_used(_native.folded(once))
 
 
-def _anytime(effort: int, *choices: int) -> dict[str, Setting]:
-    return {EFFORT: Setting(effort, 0, 10**7, choices), STOP: Setting(0, 0, 2**62)}
+def _trim(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    if context.stage is Stage.BEFORE:
+        circuit = _native.folded(_native.without_swaps(circuit))
+    return _native.without_unobserved(circuit, context.measured_bits_only)
 
 
-def _router(name: str, kind: Callable[..., Any], summary: str) -> CatalogueEntry:
-    def build(context: PassContext, effort: int, stop: int) -> Any:
-        return kind(
-            _hardware(context),
-            effort=effort,
-            seed=context.seed,
-            initial_layout=context.initial_layout,
-            from_zero=context.from_zero,
-        )
-
-    return CatalogueEntry(name, build, ROUTER, summary=summary, parameters=_anytime(50, 50, 400, 3200))
+def _room_for(context: PassContext, circuit: Circuit) -> tuple[_native.Coupling, tuple[int, ...]]:
+    coupling, starts = hardware_for(context).coupling, context.initial_layout or ()
+    if not 0 < circuit.qubits <= len(coupling.sites) or not set(starts) <= set(coupling.sites):
+        raise TranspilerError("the circuit does not fit on one connected set of working couplers")
+    # A pass before routing may have renamed the wires on which the qubits enter.
+    return coupling, tuple(site for _, site in sorted(zip(circuit.starts, starts, strict=False)))
 
 
-def _windows(context: PassContext, qubits: int, effort: int, stop: int) -> Any:
-    return passes.ResynthesiseWindows(_hardware(context), qubits=qubits, effort=effort, seed=context.seed)
+def _beam(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    return _native.route_by_swaps(circuit, *_room_for(context, circuit), work, context.seed)
 
 
-def _trim(context: PassContext) -> passes.TrimUnobserved:
-    return passes.TrimUnobserved(
-        _hardware(context) if context.stage is Stage.AFTER else None,
-        measured_bits_only=context.measured_bits_only,
-        pins_rzz=_hardware(context).has_rzz,
+def _synthesis(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    return _native.route_by_synthesis(
+        circuit, *_room_for(context, circuit), context.from_zero, work, context.seed
     )
 
 
-OWN_ENTRIES: tuple[CatalogueEntry, ...] = (
-    CatalogueEntry(
+def _windows(context: PassContext, circuit: Circuit, work: Work, qubits: int) -> Circuit:
+    return _native.with_windows_resynthesised(circuit, qubits, work, context.seed)
+
+
+def _anneal(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    reordered = _native.rescheduled(_native.folded(_native.with_pairs_merged(circuit)))
+    return hardware_for(context).annealed(reordered, context.from_zero, work, context.seed)
+
+
+def _plain(rewrite: Callable[[Circuit], Circuit]) -> Callable[..., Circuit]:
+    return lambda context, circuit, work: rewrite(circuit)
+
+
+def _entry(
+    name: str,
+    kernel: Callable[..., Circuit],
+    stages: Iterable[Stage],
+    summary: str,
+    seconds_per_gate: float,
+    efforts: tuple[int, ...] = (),
+    needs: Iterable[Assumption] = (),
+    **settings: Setting,
+) -> CatalogueEntry:
+    """An entry with `efforts` is anytime and seeded. The first of them is its default."""
+
+    def build(context: PassContext, effort: int = 0, stop: int = 0, **values: Any) -> Kernel:
+        return partial(kernel, context, **values)
+
+    if efforts:
+        settings |= {EFFORT: Setting(efforts[0], 0, 10**7, efforts), STOP: Setting(0, 0, 2**62)}
+    return CatalogueEntry(
+        name,
+        build,
+        frozenset(stages),
+        frozenset(needs),
+        summary=summary,
+        seeded=bool(efforts),
+        seconds_per_gate=seconds_per_gate,
+        parameters=settings,
+        is_native=True,
+    )
+
+
+OWN_ENTRIES = (
+    _entry(
         "PropagateKnownStates",
-        lambda context: passes.PropagateKnownStates(pins_rzz=_hardware(context).has_rzz),
-        BEFORE,
-        needs=frozenset({Assumption.ZERO_INPUT}),
-        summary="Removes entanglers controlled by a qubit in a known state",
-        seconds_per_gate=_LINEAR_S,
+        _plain(with_known_states_used),
+        [Stage.BEFORE],
+        "Removes entanglers controlled by a qubit in a known state",
+        1e-6,
+        needs=[Assumption.ZERO_INPUT],
     ),
-    CatalogueEntry(
+    _entry(
         "PairToffolis",
-        lambda context: passes.PairToffolis(),
-        BEFORE,
-        summary="Relative-phase Toffolis in compute/uncompute pairs",
-        seconds_per_gate=_LINEAR_S / 4,
+        _plain(_native.with_toffolis_paired),
+        [Stage.BEFORE],
+        "Relative-phase Toffolis in compute/uncompute pairs",
+        5e-7,
     ),
-    CatalogueEntry(
+    _entry(
         "MirrorPairs",
-        lambda context: passes.MirrorPairs(pins_rzz=_hardware(context).has_rzz),
-        BEFORE,
-        summary="Shortest two-qubit blocks, with a free exchange of their qubits",
-        seconds_per_gate=_LINEAR_S,
+        _plain(_native.with_pairs_mirrored),
+        [Stage.BEFORE],
+        "Shortest two-qubit blocks, with a free exchange of their qubits",
+        2e-6,
     ),
-    CatalogueEntry(
+    _entry(
         "TrimUnobserved",
         _trim,
-        BEFORE | {Stage.AFTER},
-        needs=frozenset({Assumption.MEASURED}),
-        summary="Removes gates that a measurement hides, or under measured_bits_only all that no bit shows",
-        seeded=False,
-        seconds_per_gate=_LINEAR_S,
+        [Stage.BEFORE, Stage.AFTER],
+        "Removes gates that a measurement hides, or under measured_bits_only all that no bit shows",
+        1e-6,
+        needs=[Assumption.MEASURED],
     ),
-    _router("Beam", passes.BeamRouting, "Beam search over swaps, by the final gate count"),
-    _router("Synthesis", passes.SynthesisRouting, "Cliffords and rotations rebuilt on the couplers"),
-    CatalogueEntry(
+    _entry(
+        "Beam",
+        _beam,
+        [Stage.ROUTER],
+        "Beam search over swaps, by the final gate count",
+        1e-5,
+        (50, 400, 3200),
+    ),
+    _entry(
+        "Synthesis",
+        _synthesis,
+        [Stage.ROUTER],
+        "Cliffords and rotations rebuilt on the couplers",
+        2e-5,
+        (50, 400, 3200),
+    ),
+    _entry(
         "Windows",
         _windows,
-        summary="Resynthesises windows of a few coupled qubits",
-        parameters={"qubits": Setting(3, 3, 5, (3, 5)), **_anytime(40, 40, 400, 3200)},
+        [Stage.AFTER],
+        "Resynthesises windows of a few coupled qubits",
+        2e-6,
+        (40, 400, 3200),
+        qubits=Setting(3, 3, 6, (3, 4, 5)),
     ),
-    CatalogueEntry(
+    _entry(
         "AnnealOneQubitGates",
-        lambda context, effort, stop: passes.AnnealOneQubitGates(
-            _hardware(context), effort=effort, from_zero=context.from_zero, seed=context.seed
-        ),
-        parameters=_anytime(60, 60, 480),
-        summary="Fewest one-qubit gates and least depth around the same entanglers",
+        _anneal,
+        [Stage.AFTER],
+        "Fewest one-qubit gates and least depth around the same entanglers",
+        4e-6,
+        (60, 480),
     ),
 )
+
+_BEFORE = ("PairToffolis", "PropagateKnownStates", "TrimUnobserved", "MirrorPairs")
+
+
+def quickest(problem: Problem) -> Steps:
+    return Steps(("PairToffolis", "MirrorPairs"), step("Beam", effort=0), problem.seed, ())
 
 
 def own_starts(problem: Problem) -> tuple[Steps, ...]:
     """Cheap recipes first. Names that the problem does not allow are dropped later."""
-    exact = ("PropagateKnownStates", "PairToffolis", "TrimUnobserved", "MirrorPairs")
-    numeric = (*exact, "TwoQubitPeepholeOptimization", "MirrorPairs")
     quick = ("Windows", "TrimUnobserved", "AnnealOneQubitGates")
-    thorough = (
-        "TwoQubitPeepholeOptimization",
-        "Windows(effort=400, qubits=5)",
-        "TrimUnobserved",
-        "AnnealOneQubitGates",
-    )
+    thorough = (step("Windows", effort=400, qubits=5), *quick[1:])
     recipes = (
-        (exact, "Beam", ("TwoQubitPeepholeOptimization", *quick)),
-        (exact, "Synthesis", quick),
-        (numeric, "Beam", quick),
-        (numeric, "Beam(effort=400)", thorough),
-        (exact, "Synthesis(effort=400)", thorough),
-        (numeric, "Sabre", ("Level3Loop", *quick)),
-        ((), "Level3", ("Level3Loop", *quick)),
+        ("Beam", quick),
+        ("Synthesis", quick),
+        (step("Beam", effort=400), thorough),
+        (step("Synthesis", effort=400), thorough),
     )
-    return tuple(Steps(before, router, problem.seed, after) for before, router, after in recipes)
+    return tuple(Steps(_BEFORE, router, problem.seed, after) for router, after in recipes)

@@ -69,6 +69,7 @@ class CatalogueEntry:
     seconds_per_gate: float = 2e-5  # A rough forecast for each gate of the source, to order a search by.
     prepare: Callable[[PassContext], Any] | None = None  # A router's first part, which needs no seed.
     parameters: Mapping[str, Setting] = field(default_factory=dict, hash=False)
+    is_native: bool = False  # It builds a kernel, and not one of its compiler's passes.
 
     @property
     def effort_s(self) -> float:

@@ -37,6 +37,6 @@ def unpack(packed: bytes) -> QuantumCircuit:
 
 def _is_long_and_plain(circuit: QuantumCircuit) -> bool:
     has_symbols = circuit.num_parameters or circuit.num_identifiers
-    is_scheduled = circuit._op_start_times is not None
+    is_scheduled = hasattr(circuit, "op_start_times")
     is_plain = circuit.count_ops().keys() <= _PLAIN and not has_symbols and not is_scheduled
     return len(circuit.data) >= LONG and is_plain

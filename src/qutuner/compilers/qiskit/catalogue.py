@@ -278,6 +278,11 @@ PAPER_ENTRIES = (
 NEWER_ENTRIES = (
     _paper("Level3Optimization", presets.level3_optimization, "Level 3's whole optimisation stage."),
     entry(
+        "ShortLevel3Optimization",
+        lambda c: presets.level3_optimization(c, "shortened"),
+        "The same with its search for a placement cut short.",
+    ),
+    entry(
         "Level3Loop", presets.level3_loop, "Level 3's optimisation stage without its search for a placement."
     ),
     entry(
@@ -322,6 +327,14 @@ ROUTERS = (
         frozenset({Stage.ROUTER}),
         paper=True,
         summary="Level 3's layout and routing: VF2, then Sabre with 20 trials.",
+        seconds_per_gate=3e-4,
+        prepare=presets.level3_init,
+    ),
+    CatalogueEntry(
+        "ShortLevel3",
+        lambda c: presets.Routing(c, "shortened"),
+        frozenset({Stage.ROUTER}),
+        summary="The same with VF2 cut short, which stands in for a level 3 that overruns.",
         seconds_per_gate=3e-4,
         prepare=presets.level3_init,
     ),

@@ -7,9 +7,9 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from operator import attrgetter
+from typing import Any
 
 from qiskit import QuantumCircuit, QuantumRegister
-from qiskit._accelerate.converters import dag_to_circuit as dag_to_circuit_data
 from qiskit.circuit import Qubit
 from qiskit.converters import circuit_to_dag, dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
@@ -19,6 +19,7 @@ from qiskit.transpiler.passes import ApplyLayout
 
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
+from qutuner.circuits.qiskit_internals import circuit_sharing
 from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
 from qutuner.compilers.qiskit.barriers import forgetting_at_barriers
 from qutuner.compilers.qiskit.comparing import is_unchanged
@@ -31,6 +32,43 @@ from qutuner.compilers.qiskit.rounding import (
     matrix_rounding,
     with_exact_matrices,
 )
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """The source, before any step has needed it as a graph."""
+
+    circuit: QuantumCircuit
+    angles: FreeAngles
+    rounded: float
+    withheld: str = ""
+    size: int = 0
+
+    @classmethod
+    def of(cls, circuit: QuantumCircuit, rounded: float = 0.0) -> Given:
+        """Its matrices are paid for now, or written out exactly if that would take too much."""
+        angles = FreeAngles.of(circuit)
+        if (total := rounded + matrix_rounding(circuit)) <= SPENDABLE:
+            return cls(circuit, angles, total)
+        return cls(with_exact_matrices(circuit), angles, rounded, TOO_MUCH_ROUNDING)
+
+    @property
+    def starts(self) -> tuple[int, ...]:
+        return tuple(range(self.circuit.num_qubits))
+
+    def signature(self) -> int:
+        return id(self)
+
+    def same_as(self, other: object) -> bool:
+        return self is other
+
+    def placed(self, width: int) -> Placed:
+        return Placed(self.circuit, self.starts, self.starts)
+
+    def draft(self) -> Draft:
+        return Draft(
+            circuit_to_dag(self.circuit), self.starts, self.starts, self.angles, self.rounded, self.withheld
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,21 +85,11 @@ class Draft:
     rounded: float = 0.0  # A bound on the distance from the source.
     withheld: str = ""  # Why one of Qiskit's passes was held back, if one was.
     dead_baseline: Cost | None = None  # What level 3 costs, if it was routed again to avoid a dead coupler.
+    is_untranslated: bool = False  # Routed in the native form, and not yet seen by the device's translation.
 
     @classmethod
     def of(cls, circuit: QuantumCircuit, rounded: float = 0.0) -> Draft:
-        """The source. Its matrices are paid for now, or written out exactly if that would take too much."""
-        wires, angles = tuple(range(circuit.num_qubits)), FreeAngles.of(circuit)
-        if (total := rounded + matrix_rounding(circuit)) <= SPENDABLE:
-            return cls(circuit_to_dag(circuit), wires, wires, angles, total)
-        return cls(
-            circuit_to_dag(with_exact_matrices(circuit)),
-            wires,
-            wires,
-            angles,
-            rounded,
-            withheld=TOO_MUCH_ROUNDING,
-        )
+        return Given.of(circuit, rounded).draft()
 
     @property
     def size(self) -> int:
@@ -70,16 +98,13 @@ class Draft:
     def signature(self) -> tuple[object, ...]:
         return (frozenset(self.dag.count_ops(recurse=False).items()), self.starts, self.ends)
 
-    def same_as(self, other: Draft) -> bool:
-        facts = attrgetter("angles", "rounded", "withheld", "dead_baseline")
+    def same_as(self, other: Any) -> bool:
+        facts = attrgetter("angles", "rounded", "withheld", "dead_baseline", "is_untranslated")
         return facts(self) == facts(other) and is_unchanged(self.dag, other.dag)
 
     def canonical(self) -> Draft:
         """The same circuit with its graph rebuilt in a fixed order, so that equal circuits compare equal."""
-        # The public converter adds each of the device's qubits in Python, which outlasts most passes.
-        circuit = QuantumCircuit.from_circuit_data(dag_to_circuit_data(self.dag, False), name=self.dag.name)
-        circuit.metadata = self.dag.metadata or {}
-        return replace(self, dag=circuit_to_dag(circuit, copy_operations=False))
+        return replace(self, dag=circuit_to_dag(circuit_sharing(self.dag), copy_operations=False))
 
     def run(self, task: Task, *, routed: bool = False) -> Draft:
         """Run a pass or flow controller on a copy, with a fresh property set and within the error budget."""
@@ -106,22 +131,32 @@ class Draft:
         return Placed(dag_to_circuit(self.dag), self.starts[:width], self.ends[:width])
 
     def layout(self, qubits: Sequence[Qubit], registers: Sequence[QuantumRegister]) -> TranspileLayout:
-        """Qiskit's record of `starts` and `ends`, over the source's own qubits and registers."""
-        name = "ancilla"
-        while any(register.name == name for register in registers):
-            name += "_"
-        ancillas = QuantumRegister(len(self.starts) - len(qubits), name)
-        virtual = [*qubits, *ancillas]
-        initial = Layout(dict(zip(virtual, self.starts, strict=True)))
-        for register in (*registers, ancillas):
-            if register.size:
-                initial.add_register(register)
-        wires = list(self.dag.qubits)
-        final = None
-        if self.ends != self.starts:
-            final = Layout({wires[start]: end for start, end in zip(self.starts, self.ends, strict=True)})
-        indices = {qubit: index for index, qubit in enumerate(virtual)}
-        return TranspileLayout(initial, indices, final, len(qubits), wires)
+        return layout_of(self.starts, self.ends, self.dag.qubits, qubits, registers)
+
+
+def layout_of(
+    starts: Sequence[int],
+    ends: Sequence[int],
+    wires: Sequence[Qubit],
+    qubits: Sequence[Qubit],
+    registers: Sequence[QuantumRegister],
+) -> TranspileLayout:
+    """Qiskit's record of `starts` and `ends`, over the source's own qubits and registers."""
+    name = "ancilla"
+    while any(register.name == name for register in registers):
+        name += "_"
+    ancillas = QuantumRegister(len(starts) - len(qubits), name)
+    virtual = [*qubits, *ancillas]
+    initial = Layout(dict(zip(virtual, starts, strict=True)))
+    for register in (*registers, ancillas):
+        if register.size:
+            initial.add_register(register)
+    wires = list(wires)
+    final = None
+    if ends != starts:
+        final = Layout({wires[start]: end for start, end in zip(starts, ends, strict=True)})
+    indices = {qubit: index for index, qubit in enumerate(virtual)}
+    return TranspileLayout(initial, indices, final, len(qubits), wires)
 
 
 @lru_cache(maxsize=16)

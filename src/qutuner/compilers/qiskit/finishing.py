@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from qiskit import QuantumCircuit
@@ -11,9 +12,11 @@ from qiskit.transpiler import StagedPassManager, TranspilerError
 from qiskit.transpiler.passes import GateDirection, Optimize1qGatesDecomposition
 
 from qutuner.circuits.cost import Cost, cost_of
+from qutuner.circuits.qiskit_internals import set_layout
 from qutuner.compilers.qiskit import presets
-from qutuner.compilers.qiskit.draft import Draft
+from qutuner.compilers.qiskit.draft import Draft, layout_of
 from qutuner.compilers.qiskit.free_angles import CarryParameters, ExpandStrayAngles
+from qutuner.compilers.states import NativeDraft, State, drafted
 from qutuner.devices import misfit
 from qutuner.devices.live import is_dead_one_way, live_target
 from qutuner.passes.entry import PassContext
@@ -55,19 +58,31 @@ def off_dead_directions(draft: Draft, context: PassContext) -> Draft:
     return translate(turned, context).run(Optimize1qGatesDecomposition(target=target), routed=True)
 
 
-def cost_on_device(draft: Draft, problem: Problem) -> Cost:
+def cost_on_device(state: State, problem: Problem) -> Cost:
+    if isinstance(state, NativeDraft) and state.cost is not None:
+        return state.cost
+    draft = drafted(state)
     # Only a backend's own scheduling stage adds instructions.
     counted = circuit_of(draft, problem) if problem.device.scheduling_method else draft.dag
     return cost_of(counted, problem.device.target)
 
 
-def circuit_of(draft: Draft, problem: Problem) -> QuantumCircuit:
-    """The draft with its layout, and with the source's name, metadata and free parameters."""
-    circuit, source = dag_to_circuit(draft.dag), problem.circuit
+def circuit_of(state: State, problem: Problem) -> QuantumCircuit:
+    """With its layout, and with the source's name, metadata and free parameters."""
+    if isinstance(state, NativeDraft):
+        return _for_caller(state.written()[0], state.circuit.starts, state.circuit.ends, problem)
+    draft = drafted(state)
+    return _for_caller(dag_to_circuit(draft.dag), draft.starts, draft.ends, problem)
+
+
+def _for_caller(
+    circuit: QuantumCircuit, starts: Sequence[int], ends: Sequence[int], problem: Problem
+) -> QuantumCircuit:
+    source = problem.circuit
     if problem.device.scheduling_method or "delay" in circuit.count_ops():
         scheduling = presets.level3(PassContext.of(problem)).scheduling
         circuit = circuit if scheduling is None else scheduling.run(circuit)
-    circuit._layout = draft.layout(source.qubits, source.qregs)
+    set_layout(circuit, layout_of(starts, ends, circuit.qubits, source.qubits, source.qregs))
     circuit.name, circuit.metadata = source.name, dict(source.metadata)
     # One that only the source's phase holds is lost with it once a qubit is measured, but must stay bindable.
     for parameter in source.parameters:

@@ -15,7 +15,7 @@ from qiskit.transpiler.passes import HighLevelSynthesis
 
 from qutuner.circuits.readout import hides_phase
 from qutuner.compilers.qiskit.rounding import guarded
-from qutuner.passes import phase_between
+from qutuner.ir.phase import phase_between
 
 
 class KeepingPhase(Task):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from copy import deepcopy
+from copy import copy, deepcopy
 from functools import lru_cache
 
 from qiskit.dagcircuit import DAGCircuit
@@ -57,8 +57,20 @@ def level3_init(context: PassContext) -> Task:
     return stages(level3(context), "init")
 
 
-def level3_optimization(context: PassContext) -> Task:
-    return stages(level3(context), "optimization")
+def level3_optimization(context: PassContext, effort: str = "stock") -> Task:
+    flow = stages(level3(context), "optimization")
+    return flow if effort == "stock" else with_each_pass(flow, _shortened)
+
+
+def _shortened(task: Task) -> Task:
+    """A search for a perfect placement that gives up early. Where the full one finds none, they agree."""
+    if not isinstance(task, VF2Layout | VF2PostLayout):
+        return task
+    short = copy(task)
+    short.call_limit = (
+        (SHORT_VF2_CALLS, SHORT_VF2_CALLS // 3) if isinstance(task, VF2Layout) else SHORT_VF2_CALLS // 3
+    )
+    return short
 
 
 def level3_loop(context: PassContext) -> Task:
@@ -71,7 +83,7 @@ def level3_loop(context: PassContext) -> Task:
 class Routing(Task):
     """Level 3's layout and routing stages at one seed.
 
-    `stock` is exactly Qiskit's. The others keep off dead couplers if the circuit can do without them:
+    `stock` is exactly Qiskit's, and `shortened` the same with short VF2 searches. The others keep off dead couplers if the circuit can do without them:
     `thorough` shortens the VF2 searches, and `quick` has none, and few Sabre trials.
     """
 
@@ -83,8 +95,10 @@ class Routing(Task):
         self, passmanager_ir: DAGCircuit, state: PassManagerState, callback: object = None
     ) -> tuple[DAGCircuit, PassManagerState]:
         context, device = self._context, self._context.device
-        if self._effort == "stock":
-            return self._run(stages(level3(context), "layout", "routing"), passmanager_ir, state)
+        if self._effort in ("stock", "shortened"):
+            flow: Task = stages(level3(context), "layout", "routing")
+            flow = flow if self._effort == "stock" else with_each_pass(flow, _shortened)
+            return self._run(flow, passmanager_ir, state)
         if (live := live_target(device)) is not device.target:
             fresh = PassManagerState(WorkflowStatus(), PropertySet(state.property_set))
             # Qiskit knows best whether the circuit's parts fit on the device's.

@@ -19,7 +19,7 @@ from qutuner.compilers.qiskit.stretches import Gate, Rewritten, gates_of, instru
 from qutuner.compilers.tket.rounding import STRETCH_ALLOWANCE, rounding_bound
 from qutuner.compilers.tket.snapping import snapped
 from qutuner.compilers.tket.tools import exits_of, names_in, swaps_for
-from qutuner.passes import phase_between
+from qutuner.ir.phase import phase_between
 
 # Not all of pytket's passes take these four, so they get their definitions.
 OP_TYPES = {name: kind for name, kind in TKET_TYPES.items() if name not in ("cs", "csdg", "csx", "cu3")}

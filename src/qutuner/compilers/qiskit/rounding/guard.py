@@ -13,11 +13,11 @@ from qiskit.circuit import Operation
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.passmanager import PassManagerState, PropertySet, Task
 
+from qutuner.circuits.loops import bodies
 from qutuner.circuits.tolerance import ROUNDED, ROUNDING_BUDGET
 from qutuner.compilers.qiskit.comparing import is_unchanged
 from qutuner.compilers.qiskit.flows import with_each_pass
 from qutuner.compilers.qiskit.rounding.blocks import Block, rounded_blocks, rounded_unitaries
-from qutuner.compilers.qiskit.rounding.loops import bodies
 from qutuner.compilers.qiskit.rounding.rotations import NEAR_IDENTITY, dropped_gates, merged_rotations
 from qutuner.compilers.qiskit.rounding.shields import expand_unitaries, hide_blocks, reveal
 

@@ -9,11 +9,11 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import AnnotatedOperation, ControlFlowOp, PowerModifier, library
 from qiskit.synthesis import MatrixExponential
 
+from qutuner.circuits.loops import turns_of
 from qutuner.circuits.matrices import exact_circuit, synthesis_error
 from qutuner.circuits.meanings import is_users
 from qutuner.circuits.sizes import PLAIN
 from qutuner.circuits.user_gates import defined_as
-from qutuner.compilers.qiskit.rounding.loops import turns_of
 
 _NEGLIGIBLE = 1e-9
 

@@ -1,0 +1,62 @@
+"""Our own steps as moves, for either compiler, and the conversions on each side of a run of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from qiskit.transpiler import TranspilerError
+
+from qutuner.circuits.tolerance import ROUNDING_BUDGET
+from qutuner.compilers.prefixes import Move, Prefixes, S
+from qutuner.compilers.states import NativeDraft, State, drafted
+from qutuner.ir._native import Work, folded, without_swaps
+from qutuner.passes.catalogue import hardware_for, with_known_states_used
+from qutuner.passes.entry import CatalogueEntry, PassContext, Stage
+from qutuner.steps import EFFORT, STOP
+
+OUT_OF_NATIVE_FORM = Move[State]("into Qiskit's form", 0, drafted)
+
+
+def own_moves(entry: CatalogueEntry, context: PassContext) -> list[Move[State]]:
+    return [_into_native_form(context), _kernel_move(entry, context)]
+
+
+def _into_native_form(context: PassContext) -> Move[State]:
+    def apply(state: State) -> State:
+        native = NativeDraft.of(state, hardware_for(context), context.from_zero, context.stage is Stage.AFTER)
+        return native if native is state else replace(native, size=native.circuit.size // 2)
+
+    return Move("into the native form", 0, apply)
+
+
+def _kernel_move(entry: CatalogueEntry, context: PassContext) -> Move[State]:
+    effort, stop = (entry.parameters[key].default if key in entry.parameters else 0 for key in (EFFORT, STOP))
+
+    def within(state: State, seconds: float | None) -> tuple[State, int]:
+        assert isinstance(state, NativeDraft)
+        work = Work(effort, stop, seconds)
+        circuit = entry.build(context)(state.circuit, work)
+        if circuit.rounded <= ROUNDING_BUDGET:
+            return state.followed_by(circuit, context.stage is not Stage.BEFORE), work.stop
+        if context.stage is Stage.ROUTER:
+            raise TranspilerError(f"{entry.name} would round away more than the tolerance")
+        return state, work.stop
+
+    is_anytime = EFFORT in entry.parameters
+    return Move(
+        entry.name,
+        context.seed,
+        lambda state: within(state, None)[0],
+        entry.name,
+        within if is_anytime else None,
+    )
+
+
+def known_state_gates_removed(prefixes: Prefixes[S], source: S, moves: Sequence[Move[S]]) -> int | None:
+    """The CX gates that known states save, beyond those that folding saves on any input."""
+    places = [place for place, move in enumerate(moves) if move.entry == "PropagateKnownStates"]
+    states = (prefixes.last(source, moves[:place]) for place in places)
+    circuits = [state.circuit for state in states if isinstance(state, NativeDraft)]
+    saved = (folded(without_swaps(each)).cost() - with_known_states_used(each).cost() for each in circuits)
+    return sum(max(0, gates) for gates in saved) if places else None

@@ -1,0 +1,136 @@
+"""A circuit between two steps. It stays in the form that the last step left, until another needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from qiskit import QuantumCircuit
+from qiskit.converters import circuit_to_dag
+from qiskit.transpiler import TranspilerError
+
+from qutuner.circuits.cost import Cost
+from qutuner.circuits.placed import Placed
+from qutuner.circuits.tolerance import ROUNDING_BUDGET
+from qutuner.compilers.qiskit.draft import Draft, Given
+from qutuner.compilers.qiskit.free_angles import FreeAngles
+from qutuner.ir import _native
+from qutuner.ir.hardware import Hardware
+from qutuner.ir.reading import Origin, read
+from qutuner.ir.snapshots import history_of, snapshots_of
+from qutuner.ir.writing import write
+from qutuner.verify.certificate import Snapshot
+
+Link = Callable[[], Placed | Snapshot]
+# A native gate takes about this share of the memory of one in Qiskit's graph.
+_NATIVE_WEIGHT = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class NativeDraft:
+    circuit: _native.Circuit
+    origin: Origin
+    hardware: Hardware
+    from_zero: bool
+    is_routed: bool
+    angles: FreeAngles
+    withheld: str
+    size: int = 0  # What it adds to the memory that the state before it holds.
+
+    @classmethod
+    def of(cls, state: State, hardware: Hardware, from_zero: bool, is_routed: bool) -> NativeDraft:
+        if isinstance(state, NativeDraft):
+            return state
+        placed = state.placed(len(state.starts))
+        circuit, origin = read(placed, state.rounded, pins_rzz=hardware.has_rzz)
+        return cls(circuit, origin, hardware, from_zero, is_routed, state.angles, state.withheld)
+
+    def signature(self) -> int:
+        return id(self)  # Equal circuits have different certificates.
+
+    def same_as(self, other: State) -> bool:
+        return self is other
+
+    def followed_by(self, circuit: _native.Circuit, is_routed: bool) -> NativeDraft:
+        if circuit is self.circuit:
+            return self
+        size = int(_NATIVE_WEIGHT * sum(link.size for link in history_of(circuit, self.circuit)))
+        return replace(self, circuit=circuit, is_routed=is_routed, size=size)
+
+    @cached_property
+    def final(self) -> _native.Circuit:
+        """As it is written out: after routing, with at least one sweep for its one-qubit gates."""
+        if not self.is_routed or self.circuit.is_annealed:
+            return self.circuit
+        return self.hardware.annealed(self.circuit, self.from_zero, _native.Work(0, 0, None), 0)
+
+    @cached_property
+    def cost(self) -> Cost | None:
+        """None unless it is in the device's gates as it stands, with each free parameter still on one."""
+        basis, symbols = self.hardware.basis, self.origin.symbols
+        if basis is None or not self.is_routed:
+            return None
+        if (wanted := self.angles.parameters) and not wanted <= {
+            parameter for number in set(self.final.symbols()) for parameter in symbols[number].parameters
+        }:
+            return None
+        counts = self._listing().cost(basis)
+        return counts and Cost(*counts)
+
+    def written(self) -> tuple[QuantumCircuit, float]:
+        circuit, rounded = write(self._listing(), self.origin, self.hardware if self.is_routed else None)
+        if rounded > ROUNDING_BUDGET:
+            raise TranspilerError("the recipe would round away more than the tolerance")
+        return circuit, rounded
+
+    def draft(self) -> Draft:
+        circuit, rounded = self.written()
+        starts, ends = tuple(self.circuit.starts), tuple(self.circuit.ends)
+        return Draft(
+            circuit_to_dag(circuit, copy_operations=False),
+            starts,
+            ends,
+            self.angles,
+            rounded,
+            self.withheld,
+            is_untranslated=self.is_routed,
+        )
+
+    def links(self, owned: int) -> Iterator[Link]:
+        """From the circuit that was read to the one that is written."""
+        placed = self.origin.placed
+        yield lambda: Placed(placed.circuit, placed.starts[:owned], placed.ends[:owned])
+        yield from snapshots_of(self.final, self.origin, owned)
+
+    def _listing(self) -> _native.Listing:
+        if self.is_routed:
+            return self.hardware.listing(self.final, self.from_zero)
+        return _native.generic_listing(self.circuit)
+
+
+State = Given | Draft | NativeDraft
+
+
+def drafted(state: State) -> Draft:
+    return state if isinstance(state, Draft) else state.draft()
+
+
+def certificate_of(source: QuantumCircuit, states: Sequence[State]) -> list[Link]:
+    """The source, then all that changed it on the way through these states."""
+    owned, wires = source.num_qubits, tuple(range(source.num_qubits))
+    links: list[Link] = [lambda: Placed(source, wires, wires)]
+    distinct = [state for state in dict.fromkeys(states) if not isinstance(state, Given)]
+    for state, after in zip(distinct, [*distinct[1:], None], strict=False):
+        if isinstance(state, Draft):
+            if not isinstance(after, NativeDraft):  # Else its links begin with this circuit.
+                links.append(partial(state.placed, owned))
+        elif not (isinstance(after, NativeDraft) and after.origin is state.origin):
+            links += list(state.links(owned))[state.origin.placed.circuit is source :]
+            if not isinstance(after, Draft):
+                links.append(partial(_written, state, owned))
+    return links
+
+
+def _written(state: NativeDraft, owned: int) -> Placed:
+    return Placed(state.written()[0], tuple(state.circuit.starts[:owned]), tuple(state.circuit.ends[:owned]))

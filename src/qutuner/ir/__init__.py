@@ -1,0 +1,1 @@
+"""The native circuit form, and the ways between it and Qiskit's."""

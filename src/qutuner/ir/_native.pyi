@@ -1,0 +1,99 @@
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+class Circuit:
+    """It never changes. `previous` is the circuit that it was made from, back to the one that was read."""
+
+    qubits: int
+    size: int
+    starts: list[int]
+    ends: list[int]
+    previous: Circuit | None
+    change: int
+    phase: float
+    rounded: float
+    is_annealed: bool
+    def cost(self) -> int: ...
+    def symbols(self) -> list[int]: ...
+    def arrays(self) -> tuple[Any, Any, Any, Any, list[tuple[int, list[int]]], Any, Any]: ...
+
+class Reader:
+    symbol_phases: list[float]
+    def __init__(
+        self,
+        clbits: int,
+        pins_rzz: bool,
+        starts: Sequence[int],
+        ends: Sequence[int],
+        rounded: float,
+        allowance: float,
+        /,
+    ) -> None: ...
+    def shift(self, phase: float, symbol: int, /) -> None: ...
+    def add_fence(
+        self, is_barrier: bool, qubits: Sequence[int], clbits: Sequence[int], legs: tuple[int, int], /
+    ) -> int: ...
+    def finished(self) -> Circuit: ...
+
+class Listing:
+    phase: float
+    rounded: float
+    def cost(self, basis: Basis, /) -> tuple[int, int, int, float] | None: ...
+
+class Qiskit:
+    def __init__(self, table: Mapping[str, int], /) -> None: ...
+    def read(
+        self,
+        data: object,
+        reader: Reader,
+        wire_of: Sequence[int],
+        is_inner: bool,
+        symbols_at: Callable[[int], list[int]],
+        read_other: Callable[[int], None],
+        /,
+    ) -> None: ...
+    def write(
+        self, data: object, listing: Listing, write_other: Callable[[str, list[int], float, int], None], /
+    ) -> None: ...
+
+class Coupling:
+    sites: list[int]
+    def __init__(self, size: int, edges: Sequence[tuple[int, int, float]], /) -> None: ...
+
+class Basis:
+    def __init__(
+        self,
+        entangler: str,
+        phase_price: float,
+        losses: Sequence[Sequence[float]],
+        by_pair: Mapping[tuple[int, int], float],
+        /,
+    ) -> None: ...
+
+class Work:
+    done: float
+    stop: int
+    def __init__(self, effort: float, stop: int, seconds: float | None, /) -> None: ...
+
+def generic_listing(circuit: Circuit, /) -> Listing: ...
+def translated(circuit: Circuit, basis: Basis, from_zero: bool, /) -> Listing: ...
+def phase_of_identity(circuit: Circuit, /) -> float | None: ...
+def folded(circuit: Circuit, /) -> Circuit: ...
+def without_swaps(circuit: Circuit, /) -> Circuit: ...
+def rescheduled(circuit: Circuit, /) -> Circuit: ...
+def with_toffolis_paired(circuit: Circuit, /) -> Circuit: ...
+def with_pairs_mirrored(circuit: Circuit, /) -> Circuit: ...
+def with_pairs_merged(circuit: Circuit, /) -> Circuit: ...
+def with_windows_resynthesised(circuit: Circuit, qubits: int, work: Work, seed: int, /) -> Circuit: ...
+def with_known_states_used(circuit: Circuit, /) -> Circuit: ...
+def without_unobserved(circuit: Circuit, bits_only: bool, /) -> Circuit: ...
+def with_gauge_annealed(
+    circuit: Circuit, basis: Basis, from_zero: bool, work: Work, seed: int, /
+) -> Circuit: ...
+def route_by_swaps(
+    circuit: Circuit, coupling: Coupling, starts: Sequence[int], work: Work, seed: int, /
+) -> Circuit: ...
+def route_by_synthesis(
+    circuit: Circuit, coupling: Coupling, starts: Sequence[int], from_zero: bool, work: Work, seed: int, /
+) -> Circuit: ...
+def route_in_place(circuit: Circuit, coupling: Coupling, /) -> Circuit: ...
