@@ -229,10 +229,8 @@ def test_a_stop_is_inherited_only_as_far_as_the_parent_is_repeated():
     assert derived(replace(parent, seed=1), parent).names == ("own(effort=9)", "a(effort=9)")
 
 
-@pytest.mark.parametrize(("budget_s", "stop", "slowness"), [(60.0, 0, 2), (60.0, 3, 1), (None, 0, 1)])
-def test_an_effort_is_forecast_at_the_speed_of_the_uncut_runs_under_a_budget(
-    trials, budget_s, stop, slowness
-):
+@pytest.mark.parametrize(("budget_s", "stop", "slowness"), [(60.0, 0, 2), (60.0, 3, 2), (None, 0, 1)])
+def test_an_effort_is_forecast_at_the_speed_measured_under_a_budget(trials, budget_s, stop, slowness):
     forecast, steps = state_of(trials, budget_s).forecast, after("", "own(effort=500)")
     ran = Evaluated(replace(steps, router=f"own(effort=500, stop={stop})"), None)
     forecast.record(Task(Evaluate(steps), status=Status.DONE, value=ran, step_seconds={steps.router: 1.0}))
@@ -247,16 +245,16 @@ def test_a_long_circuit_gets_each_start_with_no_effort_and_then_long_runs_of_the
     trials.add(BASELINE, Cost(9000, 9000, 9000), 0)
     state = state_of(trials, 50.0, space)
     policy, routers = LearnedPolicy(state), []
-    for _ in range(4):
+    for _ in range(5):
         proposal = policy.propose(Slot(None, 50.0))
         routers.append(proposal.steps.router)
         count = 5000 if name_of(routers[-1]) == "own" else 8000
         policy.observe(proposal, settle(state, proposal.steps, Cost(count, 9000, 9000)), proposal.predicted_s)
 
-    assert routers[:2] == ["other(effort=0)", "own(effort=0)"]
+    assert routers[:3] == ["other(effort=0)", "own(effort=0)", "own(effort=1500)"]
     assert all(
         name_of(router) == "own" and 15_000 < parameters_of(router)["effort"] < 30_000
-        for router in routers[2:]
+        for router in routers[3:]
     )
 
 

@@ -28,6 +28,7 @@ _USUAL_BASELINE_S = 0.3  # Even a small circuit can take this long.
 _CORE_SHARE = 0.25  # Of the budget, for which the baseline keeps its core in any case.
 _STUCK = 1.5  # Times the stand-in's time.
 _HOPELESS = 3.0  # Times the budget, by a forecast that can be out by nearly as much.
+_SLOW_FIRST_SHARE = 0.4  # Of the budget. If the quickest recipe needs more, the baseline has no chance.
 _ORIGINAL_SHARE = 0.1  # Of the budget, for which a second run of the compiler keeps its core.
 
 
@@ -135,31 +136,42 @@ class BaselineJobs:
 
     def _is_stand_in_due(self) -> bool:
         """Not while the baseline may be slow from sheer size, as the stand-in would be no quicker."""
-        if self._space.stand_in is None or self.baseline.worker is None:
+        if self._space.stand_in is None or self.baseline.worker is None or self.awaits_first_circuit:
             return False
         needs_s, left_s = self._forecast.listed_s(self._space.stand_in), self._budget.left_s
-        is_only_hope = self._trials.floor is None and not self.awaits_first_circuit
         earliest_s, latest_s = (share * self._budget.total_s for share in _STAND_IN_SHARES)
         due_s = min(max(earliest_s, 2 * needs_s, _USUAL_BASELINE_S), latest_s)
-        return _running_s(self.baseline) > due_s and (is_only_hope or 1.5 * needs_s < left_s)
+        return _running_s(self.baseline) > due_s and (self._trials.floor is None or 1.5 * needs_s < left_s)
 
     def _is_stuck(self) -> bool:
-        task = self._stand_in
-        return bool(task and task.status is Status.DONE and _running_s(self.baseline) > _STUCK * task.seconds)
+        """Whether the stand-in, which started later, has overtaken it."""
+        if (task := self._stand_in) is None:
+            return False
+        if task.status is None:
+            return _is_routed(task) and not _is_routed(self.baseline)
+        return task.status is Status.DONE and _running_s(self.baseline) > _STUCK * task.seconds
 
     def _is_hopeless(self) -> bool:
-        baseline = self._space.baseline
-        is_routed = name_of(self.baseline.step) in map(name_of, baseline.after)
-        return not is_routed and self._forecast.listed_s(baseline) > _HOPELESS * self._budget.total_s
+        total_s = self._budget.total_s
+        is_first_slow = self.quickest is not None and _running_s(self.quickest) > _SLOW_FIRST_SHARE * total_s
+        is_too_long = self._forecast.listed_s(self._space.baseline) > _HOPELESS * total_s
+        return (is_first_slow or is_too_long) and not _is_routed(self.baseline)
 
     def _give_up_core(self, task: Task) -> None:
         """It goes on with the time that the candidates leave, since it still counts if it finishes."""
-        if self._has_other_routers and self._selection.has_result:
+        if self._has_other_routers and (self._selection.has_result or self.awaits_first_circuit):
             self._dispatcher.lower_priority(task)
 
 
 def _compiling(steps: Steps | None) -> Task | None:
     return None if steps is None else Task(Compile(steps, is_first=True), may_use_spare=True)
+
+
+def _is_routed(task: Task) -> bool:
+    assert isinstance(task.job, Compile)
+    return any(
+        name_of(step) in map(name_of, task.job.steps.after) for step in (*task.step_seconds, task.step)
+    )
 
 
 def _running_s(task: Task) -> float:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Mapping
+from statistics import fmean
 
 from qutuner.passes.entry import CatalogueEntry
 from qutuner.search.budget import Budget
 from qutuner.search.efforts import Efforts
 from qutuner.steps import STOP, Steps, name_of, parameters_of
-from qutuner.workers.jobs import Evaluated, Profile
+from qutuner.workers.jobs import Evaluate, Evaluated, Profile
 from qutuner.workers.tasks import BorrowedWorker, Status, Task
 
 _LEAST_STEP_S = 0.001
@@ -37,7 +38,10 @@ class Forecast:
         ran = task.value.steps if isinstance(task.value, Evaluated) else task.job.steps
         cut = {name_of(step) for step in ran.names if parameters_of(step).get(STOP)}
         for step, took_s in task.step_seconds.items():
-            if name_of(step) not in cut:
+            if name_of(step) in cut:
+                if took_s > self.step_s(step):  # Otherwise it says nothing about the whole effort.
+                    self._learn(step, took_s)
+            elif step or isinstance(task.job, Evaluate):  # Only a fetched circuit is converted and packed.
                 self._learn(step, took_s)
         if task.status is Status.KILLED and task.step:
             self._at_least(task.step, task.started + task.seconds - task.step_started)
@@ -63,7 +67,8 @@ class Forecast:
     def effort_for(self, step: str, seconds: float) -> int:
         """The effort that makes an anytime step take that much longer than it does with none."""
         least, most = _SLOWNESS_BOUNDS
-        return max(0, int(1000 * seconds / min(max(self._slowness.get(name_of(step), 1.0), least), most)))
+        slowness = self._slowness.get(name_of(step)) or max(1.0, fmean(self._slowness.values() or [1.0]))
+        return max(0, int(1000 * seconds / min(max(slowness, least), most)))
 
     def may_be_slow(self, step: str) -> bool:
         """Whether a pass has yet to finish once, and is forecast to take a noticeable part of the budget."""

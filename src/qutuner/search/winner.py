@@ -25,6 +25,7 @@ _INTERIM_SHARE = 0.04  # Of the workers' time so far, for checks before the last
 _DOUBTFUL_SHARE = 0.25  # The same, when the search is building on an untrusted pass, or none is timed.
 _FETCH_SHARE = 0.1  # The same, for fetching leaders.
 _CHECKED_BONUS = 0.01  # An unchecked result must beat a checked one by this much.
+_FETCHING, _UNPACKING = 2.0, 0.7  # Times what packing a circuit takes.
 _SLACK_S = 0.03
 _NEGLIGIBLE_S = 0.15
 _UNCHECKED_KEPT = 3  # Circuits, apart from the floor and the best trusted one.
@@ -66,7 +67,7 @@ class WinnerSelection:
         self._checks_tell = True
         self._awaits_worker = False
         self._expected_check_s = 0.0
-        self._unpacking_s = 0.0
+        self._packing_s = 0.0
 
     @property
     def is_idle(self) -> bool:
@@ -79,16 +80,18 @@ class WinnerSelection:
     @property
     def left_s(self) -> float:
         """The time until the workers must stop, for the winner to be unpacked within the budget."""
-        return self._budget.left_s - self._unpacking_s - _SLACK_S
+        return self._budget.left_s - _UNPACKING * self._packing_s - _SLACK_S
 
     @property
     def search_left_s(self) -> float:
         """The time within which a new candidate must finish, to be fetched and checked."""
-        return self.left_s - 2 * self._unpacking_s - (self._closing_s() if self._checks_tell else 0.0)
+        return self.left_s - _FETCHING * self._packing_s - (self._closing_s() if self._checks_tell else 0.0)
 
     @property
     def is_closing(self) -> bool:
-        return self._budget.timed and self.left_s <= self._closing_s() + 2 * self._unpacking_s + _SLACK_S
+        return (
+            self._budget.timed and self.left_s <= self._closing_s() + _FETCHING * self._packing_s + _SLACK_S
+        )
 
     def owns(self, task: Task) -> bool:
         return task in self._pending
@@ -151,7 +154,7 @@ class WinnerSelection:
             return
         self._compiled[steps] = compiled
         self._expected_check_s = compiled.expected_check_s or self._expected_check_s
-        self._unpacking_s = 1.5 * compiled.packing_s
+        self._packing_s = compiled.packing_s
         trials.correct(trials.by_recipe[steps], compiled.cost)
         held = [trials.by_recipe[each] for each in self._compiled if each not in self._checks]
         held.sort(key=lambda trial: (trials.may_win(trial), trials.rank(trial)), reverse=True)
@@ -226,7 +229,7 @@ class WinnerSelection:
 
     def _is_relocating_cheap(self) -> bool:
         """For a leader that is quiet enough already. Its circuit must then be fetched again."""
-        needs_s = self._forecast.step_s(RELOCATE) + 2 * self._unpacking_s
+        needs_s = self._forecast.step_s(RELOCATE) + _FETCHING * self._packing_s
         return needs_s <= max(_NEGLIGIBLE_S, 0.03 * self._budget.total_s)
 
     def _is_check_affordable(self, trial: Trial) -> bool:

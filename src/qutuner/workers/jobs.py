@@ -13,7 +13,7 @@ import cloudpickle
 from qiskit import QuantumCircuit
 
 from qutuner import verify
-from qutuner.circuits.cost import Cost, cost_of
+from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Runner
 from qutuner.objectives import OBJECTIVES
@@ -79,7 +79,7 @@ class Evaluate:
 @dataclass(frozen=True)
 class Compile:
     steps: Steps
-    is_first: bool = False  # Not evaluated before, so it is counted here, and the check's time is forecast.
+    is_first: bool = False  # Among a call's first circuits, so the time of a check is forecast with it.
     threaded: bool = False
     shares_prefix_up_to: int = 0  # Gates. For the baseline: hand its routed circuit to the other workers.
 
@@ -87,12 +87,12 @@ class Compile:
         with all_threads() if self.threaded else contextlib.nullcontext():
             circuit = runner.compile(self.steps)
         runner.on_step("")
-        started = time.monotonic()
+        started = time.thread_time()  # Other jobs may share the core now, but not at the end of the call.
         packed = pack(circuit)
-        packing_s = time.monotonic() - started
+        packing_s = time.thread_time() - started
         shares_prefix = len(circuit.data) < self.shares_prefix_up_to
         return Compiled(
-            cost=cost_of(circuit, problem.device.target) if self.is_first else runner.cost(self.steps),
+            cost=runner.cost(self.steps),
             packed=packed,
             packing_s=packing_s,
             expected_check_s=verify.expected_seconds(problem.circuit) if self.is_first else None,

@@ -139,11 +139,11 @@ class LongRuns:
         return None
 
     def _compare(self, slot: Slot) -> Proposal | None:
-        """Routers gain unequally from effort, so those that are near the best run again with some."""
+        """Routers gain unequally from effort, so those near the best run again with some, which also times them."""
         contenders, total_s = self._contenders(), self._budget.total_s
         near = [trial for trial in contenders if is_near(trial, contenders[0])]
         best_by_router = {name_of(trial.steps.router): trial for trial in reversed(near)}
-        if len(best_by_router) < 2 or self._round_ends:
+        if self._round_ends:
             return None
         for trial in [trial for trial in near if trial in best_by_router.values()][:_COMPARED]:
             effort = self._forecast.effort_for(trial.steps.router, _ONE_COMPARISON * total_s)

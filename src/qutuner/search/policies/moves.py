@@ -53,6 +53,10 @@ class Moves:
         if not self._space.free_seed:
             steps = replace(steps, seed=baseline.seed)
         before = steps.before if steps.before == baseline.before else self._keep(Stage.BEFORE, steps.before)
+        stand_in = self._space.stand_in
+        if stand_in and replace(steps, after=steps.after[: len(stand_in.after)]) == stand_in:
+            more = self._keep(Stage.AFTER, steps.after[len(stand_in.after) :])
+            return replace(stand_in, after=(*stand_in.after, *more))
         steps = replace(steps, before=before, after=self._keep(Stage.AFTER, steps.after))
         already_routed = replace(steps, after=baseline.after) == baseline
         return steps if already_routed or self._keep(Stage.ROUTER, (steps.router,)) else None
