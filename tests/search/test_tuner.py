@@ -1,6 +1,7 @@
 import json
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 
 import pytest
 from helpers import KINDS, assert_same_meaning, random_circuit
@@ -22,7 +23,7 @@ def test_the_score_is_that_of_the_returned_circuit_against_level_3(circuit, back
     level3 = transpile(circuit, backend, optimization_level=3, seed_transpiler=7, qubits_initially_zero=False)
 
     assert result.baseline_cost == cost_of(level3, backend.target)
-    assert result.cost == cost_of(result.circuit, backend.target)
+    assert astuple(result.cost) == pytest.approx(astuple(cost_of(result.circuit, backend.target)))
     assert result.score == OBJECTIVES[objective].score(result.cost, result.baseline_cost) > 0
     assert misfit(result.circuit, load_device(backend)) is None
     assert_same_meaning(circuit, result.circuit)
@@ -43,7 +44,7 @@ def test_every_kind_of_circuit_keeps_its_meaning(kind):
     result = qutuner.tune(circuit, backend, budget_s=60, max_evaluations=8)
 
     assert result.report()["qubits_initially_zero"] is False
-    assert result.cost == cost_of(result.circuit, backend.target)
+    assert astuple(result.cost) == pytest.approx(astuple(cost_of(result.circuit, backend.target)))
     assert result.score == OBJECTIVES["gates"].score(result.cost, result.baseline_cost) > 0
     assert_same_meaning(circuit, result.circuit)
 

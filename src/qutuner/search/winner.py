@@ -24,6 +24,8 @@ _LONGEST_CHECK_SHARE = 0.35  # Of the budget.
 _INTERIM_SHARE = 0.04  # Of the workers' time so far, for checks before the last one.
 _DOUBTFUL_SHARE = 0.25  # The same, when the search is building on an untrusted pass, or none is timed.
 _FETCH_SHARE = 0.1  # The same, for fetching leaders.
+_CHEAP_FETCH_SHARE = 0.01  # Of the budget.
+_SLIGHT_GAIN = 0.02
 _CHECKED_BONUS = 0.01  # An unchecked result must beat a checked one by this much.
 _FETCHING, _UNPACKING = 2.0, 0.7  # Times what packing a circuit takes.
 _SLACK_S = 0.03
@@ -112,6 +114,8 @@ class WinnerSelection:
             return None
         if trial.steps not in self._checks and self._is_better_left_to_its_worker(trial, workers, final):
             self._awaits_worker = True
+            return None
+        if not final and self._is_too_slight(trial):
             return None
         due = final or self._is_check_affordable(trial)
         if trial.steps not in self._compiled:
@@ -211,6 +215,15 @@ class WinnerSelection:
             return again_s > max(_NEGLIGIBLE_S, 0.03 * self._budget.total_s)
         is_last_chance = steps in self._compiled and self.left_s < 0.5 * self._check_s()
         return again_s > max(_NEGLIGIBLE_S, self.left_s - self._check_s()) and not is_last_chance
+
+    def _is_too_slight(self, trial: Trial) -> bool:
+        """On a long circuit, a leader that is barely ahead of one in hand is left until the end."""
+        if (
+            trial.steps in self._compiled
+            or _FETCHING * self._packing_s < _CHEAP_FETCH_SHARE * self._budget.total_s
+        ):
+            return False
+        return any(trial.score < other.score + _SLIGHT_GAIN for other in self._returnable())
 
     def _allowance_s(self, share: float) -> float:
         return share * self._budget.elapsed_s * self._budget.workers

@@ -139,7 +139,7 @@ class LongRuns:
         return None
 
     def _compare(self, slot: Slot) -> Proposal | None:
-        """Routers gain unequally from effort, so those near the best run again with some, which also times them."""
+        """Routers gain unequally from effort, so those near the best run again with some, and are timed."""
         contenders, total_s = self._contenders(), self._budget.total_s
         near = [trial for trial in contenders if is_near(trial, contenders[0])]
         best_by_router = {name_of(trial.steps.router): trial for trial in reversed(near)}
