@@ -225,7 +225,8 @@ class Recipe:
 
     def _require_usable(self, problem: Problem, name: str) -> None:
         space = get_compiler(self.compiler).space(problem, "default")
-        usable = {*map(name_of, (*space.before, *space.routers, *space.after, *space.baseline.names))}
+        own = (*space.baseline.names, *(space.stand_in.names if space.stand_in else ()))
+        usable = {*map(name_of, (*space.before, *space.routers, *space.after, *own))}
         if unusable := [step for step in self.steps.names if name_of(step) not in usable]:
             needs = get_compiler(self.compiler).catalogue[unusable[0]].needs
             raise InputError(

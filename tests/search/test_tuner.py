@@ -1,5 +1,6 @@
 import json
 import math
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
 
@@ -13,8 +14,12 @@ from qiskit.transpiler import CouplingMap, InstructionProperties, Layout, Target
 
 import qutuner
 from qutuner.circuits.cost import cost_of
+from qutuner.compilers import get_compiler
 from qutuner.devices import load_device, misfit
 from qutuner.objectives import OBJECTIVES
+from qutuner.problem import Problem
+from qutuner.steps import Steps, parameters_of
+from qutuner.workers.jobs import Evaluate, Screen
 
 
 @pytest.mark.parametrize("objective", ["gates", "fidelity"])
@@ -95,6 +100,18 @@ def test_a_recipe_found_by_long_runs_under_a_budget_replays_to_the_same_circuit(
     assert (
         qutuner.Recipe.from_dict(result.recipe.to_dict()).apply(circuit, "fake_washington") == result.circuit
     )
+
+
+@pytest.mark.parametrize("screen", [None, Screen()])
+def test_a_candidate_that_the_deadline_cuts_short_is_reported_as_it_ran(screen):
+    problem = Problem(synth_qft_full(12), load_device("fake_guadalupe"), from_zero=False, seed=1)
+    asked = Steps((), "Beam(effort=60000)", 1, ("Windows(effort=60000)",))
+    compiler = get_compiler("qiskit")
+    ran = Evaluate(asked, screen, time.monotonic() + 0.1).run(problem, first := compiler.runner(problem))
+
+    assert parameters_of(ran.steps.router)["stop"] > 0
+    assert compiler.runner(problem).compile(ran.steps) == first.compile(ran.steps)
+    assert ran.cost == compiler.runner(problem).cost(ran.steps)
 
 
 def test_the_report_is_json_and_carries_both_layouts(circuit, backend):
