@@ -111,7 +111,12 @@ void bind_circuits(py::module_& module) {
 
 void bind_devices(py::module_& module) {
     py::class_<Coupling>(module, "Coupling")
-        .def(py::init<int, const std::vector<std::tuple<int, int, double>>&>())
+        .def(py::init([](const std::vector<std::tuple<int, int, double, double>>& rows,
+                         std::vector<double> pulse, std::vector<double> readout) {
+            std::vector<Coupling::Edge> edges;
+            for (auto [a, b, price, loss] : rows) edges.push_back({a, b, price, loss});
+            return Coupling(pulse.size(), edges, {pulse, readout});
+        }))
         .def_readonly("sites", &Coupling::sites);
     py::class_<Basis>(module, "Basis")
         .def(py::init([](const std::string& entangler, double phase_price,

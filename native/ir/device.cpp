@@ -7,9 +7,17 @@ namespace qutuner {
 
 constexpr float UNREACHABLE = 1e9;
 
-Coupling::Coupling(int size, const std::vector<std::tuple<int, int, double>>& edges)
-    : size(size), neighbours(size), nearest(size), prices(size * size), distances(size * size, UNREACHABLE) {
-    for (auto [a, b, price] : edges) {
+Coupling::Coupling(int size, const std::vector<Edge>& edges, Noise given)
+    : size(size),
+      neighbours(size),
+      nearest(size),
+      noise(std::move(given)),
+      prices(size * size),
+      losses(size * size),
+      distances(size * size, UNREACHABLE) {
+    noise.pulse.resize(size), noise.readout.resize(size);
+    for (auto [a, b, price, loss] : edges) {
+        losses[a * size + b] = losses[b * size + a] = loss, noise.is_silent &= loss == 0;
         neighbours[a].push_back(b), neighbours[b].push_back(a);
         prices[a * size + b] = prices[b * size + a] = price;
     }

@@ -9,15 +9,29 @@
 
 namespace qutuner {
 
+// Each is -ln(1 - error), by qubit.
+struct Noise {
+    std::vector<double> pulse, readout;
+    bool is_silent = true;  // Whether the device states no error at all.
+};
+
 struct Coupling {
+    struct Edge {
+        int a, b;
+        double price;  // Of one gate on it: 1 or more.
+        double loss;
+    };
+
     int size;
     std::vector<std::vector<int>> neighbours;
     std::vector<int> sites;                 // The largest connected part, the only one that is used.
     std::vector<std::vector<int>> nearest;  // From each site, all of its part by distance.
 
-    // Each edge has a price of 1 or more for one gate on it.
-    Coupling(int size, const std::vector<std::tuple<int, int, double>>& edges);
+    Noise noise;
 
+    Coupling(int size, const std::vector<Edge>& edges, Noise noise = {});
+
+    float gate_loss(int a, int b) const { return losses[a * size + b]; }
     float price(int a, int b) const { return prices[a * size + b]; }  // 0 with no coupler.
     float distance(int a, int b) const { return distances[a * size + b]; }
     bool adjacent(int a, int b) const { return price(a, b) > 0; }
@@ -26,7 +40,7 @@ struct Coupling {
     int towards(int from, int to) const;
 
 private:
-    std::vector<float> prices, distances;
+    std::vector<float> prices, losses, distances;
 };
 
 // What a listing holds. The first five are those that a basis has a row of losses for.

@@ -47,23 +47,70 @@ class RouteTrials {
                                     sweeps, work, random);
     }
 
-    // A new placement, or new tactics, or both.
-    void explore(double allowance, int count) {
-        const bool is_free = fixed_starts.empty(), keeps_tactics = champion && count > 4 && random.below(2);
-        const Tactics tried = !champion       ? Tactics{}
-                              : keeps_tactics ? tactics.varied(random)
-                                              : Tactics::draw(random);
-        std::vector<int> starts = fixed_starts;
-        if (is_free && keeps_tactics && random.below(2))
-            starts = champion->starts;
-        else if (is_free)
-            starts = count % 2 ? std::vector(circuit.qubits, NOWHERE) : fresh_placement(4 * allowance);
-        auto route = attempt({starts, tried, allowance});
-        if (route && is_free && merit(*route) < merit(*best) + 0.25 && work.goes_on())
-            if (auto again = there_and_back(route->finishes, tried, allowance);
-                again && merit(*again) < merit(*route))
-                route = again;
-        if (route && (!champion || merit(*route) < merit(*champion))) champion = route, tactics = tried;
+    // With a few qubits exchanged with what lies near them.
+    std::vector<int> shaken(std::vector<int> starts) {
+        for (int count = 1 + random.below(3); count--;) {
+            int& site = starts[random.below(starts.size())];
+            if (site == NOWHERE) continue;
+            const auto& around = coupling.nearest[site];
+            const int other = around[random.below(std::min<size_t>(around.size(), 6))];
+            std::ranges::replace(starts, other, int(site));
+            site = other;
+        }
+        return starts;
+    }
+
+    bool challenge(const std::optional<Route>& route, const Tactics& used) {
+        const bool wins = route && (!champion || merit(*route) <= merit(*champion));
+        if (wins) champion = route, tactics = used;
+        return wins;
+    }
+
+    // From a new placement, which is refined for as long as that pays.
+    void start_afresh(const Tactics& tried, double allowance, double placing, bool is_lazy) {
+        constexpr int MOST_ROUNDS = 4;
+        auto route = attempt(
+            {is_lazy ? std::vector(circuit.qubits, NOWHERE) : fresh_placement(placing), tried, allowance});
+        challenge(route, tried);
+        for (int round = 0;
+             route && round < MOST_ROUNDS && merit(*route) < merit(*champion) + 0.25 && work.goes_on();
+             ++round) {
+            const double before = merit(*route);
+            challenge(route = there_and_back(route->finishes, tried, allowance), tried);
+            if (route && merit(*route) > before - 0.01) break;
+        }
+    }
+
+    // New placements and new tactics at first, and later more and more small changes to the champion.
+    void explore(double allowance, double progress) {
+        const bool is_free = fixed_starts.empty();
+        const double draw = random.unit();
+        if (!champion && !is_free) {
+            challenge(attempt({fixed_starts, {}, allowance}), {});
+        } else if (!champion || (is_free && draw < 0.3 - 0.25 * progress)) {
+            const bool is_lazy = champion && random.below(3) == 0;
+            start_afresh(champion && random.below(2) ? Tactics::draw(random) : tactics, allowance,
+                         std::max(8 * allowance, champion ? 2 * champion->work : 0), is_lazy);
+        } else if (!is_free || draw < 0.75 - 0.3 * progress) {
+            const Tactics tried =
+                random.unit() > 0.4 + progress ? Tactics::draw(random) : tactics.varied(random);
+            challenge(attempt({champion->starts, tried, allowance}), tried);
+        } else if (random.below(3)) {
+            challenge(attempt({shaken(champion->starts), tactics, allowance}), tactics);
+        } else {
+            challenge(there_and_back(champion->finishes, tactics, allowance), tactics);
+        }
+    }
+
+    // Whether a wide beam from the best placement found a better route.
+    bool widen(double allowance) {
+        const double before = merit(*best);
+        const Tactics tried = random.below(3) ? tactics : tactics.varied(random);
+        if (fixed_starts.empty() && random.below(3) == 0)
+            there_and_back(best->finishes, tried, allowance / 2);
+        else
+            attempt({best->starts, tried, allowance});
+        return merit(*best) < before - 0.002;
     }
 
 public:
@@ -103,28 +150,26 @@ public:
             if (starts.empty())
                 starts = placement_along_path(interactions, coupling, steps / 2, work, random);
             if (starts.empty()) return;
-            const auto route = attempt({starts, {}});
-            if (route && (!champion || merit(*route) < merit(*champion))) champion = route;
+            challenge(attempt({starts, {}}), {});
         }
     }
 
-    // Many narrow searches, and then a few wide ones from the best of them.
-    void search(double allowance, double explored_share) {
-        constexpr int MOST_EXPLORED = 400, MOST_REFINED = 12;
+    // Many narrow searches, and between them wide ones, which take over for as long as they pay.
+    void search(double allowance, bool widens) {
+        constexpr int TRIALS = 300, MOST_TRIALS = 3000;
         const double start = work.done;
-        auto goes_on = [&](double share) {
-            return work.done - start < share * allowance && !work.is_cut_short();
-        };
-        for (int count = 0; !best || (goes_on(explored_share) && count < MOST_EXPLORED); ++count)
-            explore(allowance / 120, count);
-        for (int count = 0; champion && count < MOST_REFINED && goes_on(0.9); ++count) {
-            const double left = start + allowance - work.done,
-                         share = std::min(left, std::max(allowance / 6, 8 * champion->work));
-            const Tactics tried = count && random.below(2) ? tactics.varied(random) : tactics;
-            if (fixed_starts.empty() && random.below(2) && left > 1.5 * share)
-                there_and_back(best->finishes, tried, share / 2);
-            else
-                attempt({best->starts, tried, share});
+        auto progress = [&] { return (work.done - start) / (allowance + 1); };
+        double next_wide = widens ? 0.4 : 1;
+        for (int count = 0;
+             !best || (progress() < 1 && allowance > 0 && count < MOST_TRIALS && !work.is_cut_short());
+             ++count) {
+            if (best && progress() >= next_wide) {
+                const double left = (1 - progress()) * allowance,
+                             wanted = std::max(allowance / 8, 6 * champion->work);
+                next_wide = widen(std::min(left, wanted)) ? progress() : progress() + 0.08;
+            } else {
+                explore(allowance / TRIALS, progress());
+            }
         }
     }
 };
@@ -143,33 +188,36 @@ std::vector<Move> back_and_forth(const Route& route, int times) {
 
 CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, const std::vector<int>& starts,
                           Work& work, uint64_t seed) {
-    constexpr int TRIALS_WANTED = 40;
+    constexpr int TRIALS_WANTED = 30, LONG = 100'000;
+    constexpr double LEAST_WORK = 25;  // For each CZ, whatever the effort: a few narrow searches.
     const CircuitPtr circuit = folded(without_swaps(source));
     Random random(seed);
+    work.done -= LEAST_WORK * std::min(circuit->cost(), LONG);
     RouteTrials whole(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work, random);
-    if (starts.empty()) whole.try_embeddings(work.allowance / 10);
+    if (starts.empty()) whole.try_embeddings(work.left() / 10);
 
-    const double narrow_price = 4 + 0.15 * circuit->qubits;  // Of routing one CZ.
+    const double narrow_price = 2 + 0.05 * circuit->qubits;  // Of routing one CZ.
     const int affordable =
         std::max<double>(work.left() / (TRIALS_WANTED * narrow_price), 200 + 8 * circuit->qubits);
     if (const Repeat repeat = repeat_in(whole.schedule);
         repeat.times > 1 && !whole.needs_no_move() && work.goes_on()) {
         RouteTrials block(*circuit, repeat.block, coupling, starts, work, random);
         block.bridges = false;
-        block.search(0.4 * work.left(), 0.5);
+        block.search(0.3 * work.left(), true);
         whole.attempt({settled_starts(block.schedule, coupling, *block.best), block.tactics, 0, false,
                        back_and_forth(*block.best, repeat.times)});
     }
     const bool is_done = whole.needs_no_move() || (whole.best && !work.goes_on());
-    if (!is_done && whole.schedule.cost > 2 * affordable && work.allowance > 0) {
+    if (!is_done && whole.schedule.cost > 3 * affordable) {
         RouteTrials slice(*circuit, opening_slice(whole.schedule, affordable), coupling, starts, work,
                           random);
-        slice.search(0.4 * work.left(), 0.9);
+        slice.search(0.5 * work.left(), false);
         whole.attempt({slice.best->starts, slice.tactics, work.left()});
     } else if (!is_done) {
-        whole.search(work.left(), 0.5);
+        whole.search(work.left(), true);
     }
-    return with_pairs_merged(written(circuit, whole.schedule, coupling, *whole.best));
+    const CircuitPtr routed = with_pairs_merged(written(circuit, whole.schedule, coupling, *whole.best));
+    return starts.empty() ? relocated(routed, coupling, work) : routed;
 }
 
 }  // namespace qutuner

@@ -50,6 +50,7 @@ struct Plan {
     Tree tree;
     RowWeights weights;
     uint64_t seed;
+    bool sweeps = false;  // The region is a path, and parity sweeps clear the rotations.
 };
 
 Tree spanning_tree(const std::vector<int>& region, const Coupling& coupling, Random& random) {
@@ -88,6 +89,18 @@ Plan draw_plan(const Circuit& circuit, const Coupling& coupling, std::vector<int
     work.done += 5 + 0.01 * circuit.gates.size() + 0.02 * circuit.qubits * circuit.qubits;
     for (int& start : starts) start = std::ranges::find(region, start) - region.begin();
     return {region, starts, spanning_tree(region, coupling, random), RowWeights::draw(random), random.bits()};
+}
+
+std::optional<Plan> sweeping_plan(int qubits, const Coupling& coupling, Work& work, Random& random) {
+    Interactions chain(qubits);
+    std::vector<int> parents{NOWHERE};
+    for (int qubit = 1; qubit < qubits; ++qubit)
+        chain[qubit].emplace_back(qubit - 1, 1), chain[qubit - 1].emplace_back(qubit, 1),
+            parents.push_back(qubit - 1);
+    const std::vector<int> path = placement_along_path(chain, coupling, 60 * qubits, work, random);
+    auto are_apart = [&](int a, int b) { return !coupling.adjacent(a, b); };
+    if (path.empty() || std::ranges::adjacent_find(path, are_apart) != path.end()) return std::nullopt;
+    return Plan{path, identity_permutation(qubits), Tree(parents), {}, 0, true};
 }
 
 // From |0...0>, a Clifford can be any other that prepares the same state.
@@ -154,6 +167,7 @@ struct Solution {
 };
 
 class Synthesiser {
+    static constexpr size_t PIECES = 4;
     const CircuitPtr circuit;
     const Coupling& coupling;
     const bool from_zero, all_coupled;
@@ -165,14 +179,17 @@ class Synthesiser {
     std::optional<std::vector<Link>> links_for(const Network& network, const Plan& plan, size_t limit,
                                                Breadth breadth, Random& random) const {
         constexpr int MAX_DIRECT_QUBITS = 8, MAX_DIRECT_LINKS = 200;
-        auto links = clear_rotations(network, network.terms.size(), plan.tree, all_coupled, plan.weights,
-                                     limit, breadth, random);
+        auto links = plan.sweeps ? sweep_parities(network, limit)
+                                 : clear_rotations(network, network.terms.size(), plan.tree, all_coupled,
+                                                   plan.weights, limit, breadth, random);
         if (!links) return links;
         Frame clifford = network;
         for (const Link& link : *links) clifford.strip(link);
-        for (const Link& link : eliminate_clifford(clifford, plan.tree, breadth, random))
-            links->push_back(link);
-        if (plan.tree.size() > MAX_DIRECT_QUBITS || links->size() > MAX_DIRECT_LINKS) return links;
+        const auto rest = eliminate_clifford(clifford, plan.tree, limit - links->size(), breadth, random);
+        if (!rest) return rest;
+        links->insert(links->end(), rest->begin(), rest->end());
+        if (plan.sweeps || plan.tree.size() > MAX_DIRECT_QUBITS || links->size() > MAX_DIRECT_LINKS)
+            return links;
         return synthesise_within(network, plan.tree, std::ssize(*links) - 1, true, breadth, random)
             .value_or(*links);
     }
@@ -191,10 +208,17 @@ public:
         }
     }
 
-    // How many first rotations can stand for the circuit in a trial, or 0 if the Cliffords matter too.
+    // How many rotations, in a few pieces, can stand for the circuit in a trial, or 0 if the Cliffords matter
+    // too.
     size_t slice() const {
-        const size_t enough = 100 + 8 * circuit->qubits;
+        const size_t enough = PIECES * (24 + 2 * circuit->qubits);
         return networks[0].terms.size() > 4 * enough ? enough : 0;
+    }
+    bool has_only_pairs() const {
+        auto is_wide = [](const Network::Term& term) { return term.axis.weight() > 2; };
+        return rotations() && std::ranges::none_of(networks, [&](const Network& each) {
+                   return std::ranges::any_of(each.terms, is_wide);
+               });
     }
     size_t rotations() const {
         size_t total = 0;
@@ -205,7 +229,9 @@ public:
         Random random(plan.seed);
         Network first(circuit->qubits);
         first.xs = networks[0].xs, first.zs = networks[0].zs;
-        first.terms.assign(networks[0].terms.begin(), networks[0].terms.begin() + slice());
+        const auto& terms = networks[0].terms;
+        for (size_t place = 0, piece = slice() / PIECES; place < slice(); ++place)
+            first.terms.push_back(terms[place / piece * terms.size() / PIECES + place % piece]);
         return clear_rotations(relabelled(first, plan.starts), slice(), plan.tree, all_coupled, plan.weights,
                                INT32_MAX, breadth, random)
             ->size();
@@ -241,7 +267,8 @@ public:
             if (is_preparation(stretch)) {
                 write_preparation(network, solution.links[0], plan.region, out);
             } else {
-                const std::vector<int> ends = network.write(solution.links[stretch], plan.region, out);
+                const std::vector<int> ends = network.write(solution.links[stretch], plan.region, out,
+                                                            plan.sweeps ? SIZE_MAX : Network::REACH);
                 for (int& place : place_of) place = ends[place];
             }
             for (int index : stretches[stretch].fences)
@@ -254,58 +281,90 @@ public:
     }
 };
 
+// Tries plans with a narrow beam, and the best of them with a wide one.
+struct Trials {
+    static constexpr int MAX_WIDTH = 2000, MAX_PLANS = 200;
+
+    const Synthesiser& synthesiser;
+    const Circuit& circuit;
+    const Coupling& coupling;
+    const std::vector<int>& starts;
+    Work& work;
+    Random& random;
+    size_t limit;
+    std::optional<Solution> best{};
+    std::optional<Plan> leading{};  // Of those that search.
+    double unit_work = 0;           // Of the whole circuit, for each unit of width.
+
+    void attempt(Plan plan, int width) {
+        const double before = work.done;
+        auto solution = synthesiser.solve(plan, limit, {width, work, true});
+        if (!solution || (best && solution->cost >= best->cost)) return;
+        best = std::move(solution), limit = 1.1 * best->cost + 10;
+        if (!plan.sweeps) leading = plan, unit_work = (work.done - before) / width;
+    }
+    int affordable(double allowance) const {
+        return std::clamp<double>(allowance / (unit_work + 1), 1, MAX_WIDTH);
+    }
+
+    Plan next_plan(int count) {
+        Plan plan = draw_plan(circuit, coupling, starts, work, random);
+        if (!leading || count % 3 == 1) plan.weights = leading ? leading->weights : RowWeights{};
+        if (!leading || (count % 3 != 2 && !coupling.is_complete())) return plan;
+        const RowWeights weights = count > 8 ? leading->weights.varied(random) : RowWeights::draw(random);
+        return {leading->region, leading->starts, leading->tree, weights, plan.seed};
+    }
+
+    void try_on_a_slice() {
+        size_t fewest = SIZE_MAX;
+        for (int count = 0; !count || (count < MAX_PLANS && work.goes_on(0.25)); ++count) {
+            const Plan plan = next_plan(count);
+            const double before = work.done;
+            const size_t cost = synthesiser.cost_of_slice(plan, {1, work, true});
+            const double scale = double(synthesiser.rotations()) / synthesiser.slice();
+            if (cost < fewest && cost * scale < 1.5 * limit)
+                fewest = cost, leading = plan, unit_work = (work.done - before) * scale;
+            if (!leading && count > 0) return;
+        }
+    }
+
+    void run() {
+        if (starts.empty() && circuit.qubits > 3 && synthesiser.has_only_pairs())
+            if (const auto plan = sweeping_plan(circuit.qubits, coupling, work, random)) attempt(*plan, 1);
+        if (synthesiser.slice()) {
+            try_on_a_slice();
+        } else {
+            for (int count = 0; !count || (count < (leading ? MAX_PLANS : 3) && work.goes_on(0.3)); ++count)
+                attempt(next_plan(count), leading ? std::min(4, affordable(work.allowance / 50))
+                                          : circuit.cost() < 500 ? 4
+                                                                 : 1);
+        }
+        if (leading && (synthesiser.slice() || affordable(work.left()) > 1))
+            attempt(*leading, affordable(work.left()));
+    }
+};
+
 }  // namespace
 
 CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling,
                               const std::vector<int>& starts, bool from_zero, Work& work, uint64_t seed) {
-    constexpr int MAX_WIDTH = 2000, MAX_PLANS = 60;
+    constexpr double HOPELESS = 1.5, SLACK = 100;
     if (source->qubits > MAX_SEARCH_QUBITS) throw std::length_error("too many qubits to synthesise at once");
     const CircuitPtr circuit = folded(without_swaps(source));
+    Work least(0);
+    const CircuitPtr by_swaps = route_by_swaps(circuit, coupling, starts, least, seed);
     const Synthesiser synthesiser(circuit, coupling, from_zero);
     Random random(seed);
-    // Swaps alone would do better than this.
-    const size_t hopeless = 50 + circuit->cost() * (3 + std::sqrt(circuit->qubits));
-
-    std::optional<Solution> best;
-    Plan leading = draw_plan(*circuit, coupling, starts, work, random);
-    double unit_work = 0;  // Of the whole, for each unit of width.
-    auto attempt = [&](const Plan& plan, int width) {
-        const double before = work.done;
-        auto solution =
-            synthesiser.solve(plan, best ? 1.1 * best->cost + 10 : hopeless, {width, work, best.has_value()});
-        if (!solution || (best && solution->cost >= best->cost)) return;
-        best = std::move(solution), leading = plan, unit_work = (work.done - before) / width;
-    };
-    auto affordable = [&](double allowance) {
-        return int(std::clamp<double>(allowance / (unit_work + 1), 1, MAX_WIDTH));
-    };
-    auto next_plan = [&](int count) {
-        Plan plan = draw_plan(*circuit, coupling, starts, work, random);
-        if (count % 3 == 1) plan.weights = leading.weights;
-        if (count % 3 == 2) plan = {leading.region, leading.starts, leading.tree, plan.weights, plan.seed};
-        return plan;
-    };
+    Trials trials{
+        synthesiser, *circuit, coupling, starts, work, random, size_t(SLACK + HOPELESS * by_swaps->cost())};
     try {
-        if (const size_t slice = synthesiser.slice()) {
-            size_t fewest = SIZE_MAX;
-            for (int count = 0; !count || (count < MAX_PLANS && work.goes_on(0.25)); ++count) {
-                const Plan plan = count ? next_plan(count) : leading;
-                const double before = work.done;
-                if (const size_t cost = synthesiser.cost_of_slice(plan, {1, work}); cost < fewest)
-                    fewest = cost, leading = plan,
-                    unit_work = (work.done - before) * synthesiser.rotations() / slice;
-            }
-            attempt(Plan(leading), affordable(work.left()));
-        } else {
-            attempt(Plan(leading), circuit->cost() < 500 ? 4 : 1);
-            for (int count = 1; count < MAX_PLANS && work.goes_on(0.3); ++count)
-                attempt(next_plan(count), std::min(4, affordable(work.allowance / 50)));
-            if (best && affordable(work.left()) > 1) attempt(Plan(leading), affordable(work.left()));
-        }
+        trials.run();
     } catch (const Abandoned&) {
+        if (!trials.best) return by_swaps;
     }
-    if (!best) throw std::length_error("synthesis takes more gates than swaps would");
-    return simplified(synthesiser.written(*best));
+    if (!trials.best) throw std::length_error("synthesis takes far more gates than swaps would");
+    const CircuitPtr routed = simplified(synthesiser.written(*trials.best));
+    return starts.empty() ? relocated(routed, coupling, work) : routed;
 }
 
 }  // namespace qutuner

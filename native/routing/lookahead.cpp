@@ -4,17 +4,21 @@ namespace qutuner {
 
 Tactics Tactics::draw(Random& random) {
     auto between = [&](double low, double high) { return float(random.between(low, high)); };
-    return {.queue_discount = between(0.55, 0.95),
-            .layer_discount = between(0.5, 0.95),
-            .far_discount = between(0, 0.15),
-            .step_price = between(1.5, 3.5),
-            .backlog_price = between(1, 5),
-            .depth_price = between(0, 1) * between(0, 1),
-            .urgent_gates = 4 << random.below(3),
+    auto by_ratio = [&](double low, double high) { return float(low * std::pow(high / low, random.unit())); };
+    return {.whole_gates = random.below(5) < 3,
+            .queue_discount = between(0.45, 0.97),
+            .layer_discount = between(0.3, 1),
+            .far_discount = by_ratio(0.01, 0.2),
+            .step_price = by_ratio(1.2, 5),
+            .usual_gap = between(0, 1) * between(0, 6),
+            .backlog_price = by_ratio(1.2, 14),
+            .depth_price = by_ratio(0.05, 1.5),
+            .gap_delay = by_ratio(0.02, 6),
+            .urgent_gates = 1 << random.below(5),
             .mirror_from = 2 + random.below(2),
-            .blocks_ahead = 4 + random.below(5),
-            .ignores_order = random.below(4) == 0,
-            .bridges = random.below(6) > 0};
+            .blocks_ahead = int(by_ratio(3, 14)),
+            .ignores_order = random.below(5) == 0,
+            .bridges = random.below(5) > 0};
 }
 
 Tactics Tactics::varied(Random& random) const {
@@ -30,7 +34,8 @@ Tactics Tactics::varied(Random& random) const {
     };
     nudge(&Tactics::queue_discount, 1), nudge(&Tactics::layer_discount, 1),
         nudge(&Tactics::far_discount, 0.6);
-    nudge(&Tactics::step_price, 6), nudge(&Tactics::backlog_price, 10), nudge(&Tactics::depth_price, 3);
+    nudge(&Tactics::step_price, 6), nudge(&Tactics::backlog_price, 30), nudge(&Tactics::depth_price, 3);
+    nudge(&Tactics::usual_gap, 10), nudge(&Tactics::gap_delay, 20), vary(&Tactics::whole_gates);
     vary(&Tactics::urgent_gates), vary(&Tactics::mirror_from), vary(&Tactics::blocks_ahead);
     vary(&Tactics::ignores_order), vary(&Tactics::bridges);
     return out;
@@ -39,6 +44,7 @@ Tactics Tactics::varied(Random& random) const {
 Partners::Partners(const Schedule& schedule) : schedule(schedule), entries(schedule.members.size()) {
     for (const auto& task : schedule.tasks) {
         const auto legs = schedule.legs(task);
+        has_triples |= task.coupled == 3;
         for (int own = 0; own < task.coupled; ++own) {
             Entry& entry = entries[schedule.runs[legs[own].run].first + legs[own].bit];
             for (int step = 0; step < task.coupled; ++step) {
@@ -145,7 +151,7 @@ double Lookahead::score(const RoutingState& state) {
             float distance = separation(site, second, third), sharers = 2 + is_triple;
             if (const int absent = (second == NOWHERE) + (is_triple && third == NOWHERE))
                 distance += is_hemmed_in(site) && is_hemmed_in(std::max(second, third)), sharers -= absent;
-            total += weight * distance / sharers, ++visits;
+            total += weight * (distance - tactics.usual_gap) / sharers, ++visits;
         });
     }
     work += 0.2 + 0.007 * schedule.qubits + 0.006 * visits;
@@ -158,7 +164,7 @@ void Lookahead::focus_on(const RoutingState& state) {
     std::ranges::fill(pulls_of, std::pair{NOWHERE, 0});
 }
 
-float Lookahead::move_change(int qubit, int from, int to) {
+float Lookahead::move_change(int qubit, int from, int to, int spared) {
     if (qubit == NOWHERE || !focus->wires[qubit].waiting) return 0;
     auto& [first, last] = pulls_of[qubit];
     if (first == NOWHERE) {
@@ -178,7 +184,7 @@ float Lookahead::move_change(int qubit, int from, int to) {
     }
     float change = 0;
     for (const auto& [second, third, weight, reward] : std::span(pulls).subspan(first, last - first)) {
-        if (second == to || third == to) continue;
+        if (second == spared || third == spared) continue;
         change += weight * (separation(to, second, third) - separation(from, second, third));
         if (reward && coupling.adjacent(to, second)) change -= reward;
     }
@@ -187,7 +193,7 @@ float Lookahead::move_change(int qubit, int from, int to) {
 }
 
 float Lookahead::swap_change(int a, int b) {
-    return move_change(focus->qubit_at[a], a, b) + move_change(focus->qubit_at[b], b, a);
+    return move_change(focus->qubit_at[a], a, b, b) + move_change(focus->qubit_at[b], b, a, a);
 }
 
 int Lookahead::next_meeting(const RoutingState& state, int qubit) const {

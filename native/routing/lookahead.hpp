@@ -8,16 +8,19 @@ namespace qutuner {
 
 // No setting suits every circuit, so the router draws them at random and keeps what works.
 struct Tactics {
-    float queue_discount = 0.75;  // How much less a gate counts for each block ahead of it.
+    bool whole_gates = true;      // Search gate by gate, and not swap by swap.
+    float queue_discount = 0.65;  // How much less a gate counts for each block ahead of it.
     float layer_discount = 0.7;   // How much less it counts for each layer until it is due.
-    float far_discount = 0.07;    // How much less each further step between its qubits counts.
-    float step_price = 2.5;       // The estimated price of one such step.
-    float backlog_price = 3;      // The estimated routing price of one CZ that is still to do.
+    float far_discount = 0.03;    // How much less each further step between its qubits counts.
+    float step_price = 3;         // The estimated price of one such step.
+    float usual_gap = 2;          // The steps that a gate is expected to need before it comes into view.
+    float backlog_price = 4;      // The estimated routing price of one CZ that is still to do.
     float depth_price = 0.3;      // The price of one layer.
-    int urgent_gates = 6;         // How many ready gates may call for a swap.
-    int mirror_from = 3;         // The size of block whose qubits may be exchanged even far from those gates.
+    float gap_delay = 0.3;        // By how many layers each step between its qubits makes a gate less urgent.
+    int urgent_gates = 2;         // How many ready gates may call for a swap.
+    int mirror_from = 2;         // The size of block whose qubits may be exchanged even far from those gates.
     int blocks_ahead = 6;        // How far it looks along each wire.
-    bool ignores_order = false;  // Gates that commute all count as next, and the closest are the most urgent.
+    bool ignores_order = false;  // Gates that commute all count as next.
     bool bridges = true;
 
     static Tactics draw(Random& random);
@@ -38,6 +41,7 @@ struct Partners {
     };
     const Schedule& schedule;
     std::vector<Entry> entries;
+    bool has_triples = false;
 
     explicit Partners(const Schedule& schedule);
 };
@@ -55,6 +59,8 @@ public:
     void focus_on(const RoutingState& state);
     // How a swap would change the score, its own price apart, judged from its two qubits alone.
     float swap_change(int a, int b);
+    // The same for one qubit that moves, leaving out its gates with the qubit at `spared`.
+    float move_change(int qubit, int from, int to, int spared);
     // The site of the first placed qubit that `qubit` will meet.
     int next_meeting(const RoutingState& state, int qubit) const;
 
@@ -78,7 +84,6 @@ private:
     template <class Visit>
     void for_each_ahead(const RoutingState& state, int qubit, float now, bool whole_run, Visit visit) const;
     float separation(int site, int second, int third) const;
-    float move_change(int qubit, int from, int to);
 };
 
 }  // namespace qutuner

@@ -17,6 +17,9 @@ CircuitPtr route_by_synthesis(const CircuitPtr& circuit, const Coupling& couplin
 // For the body of control flow, which is on sites already: every qubit is back in place after each gate.
 CircuitPtr route_in_place(const CircuitPtr& circuit, const Coupling& coupling);
 
+// A lowered circuit, gate for gate, on the least noisy qubits that a short search finds for it.
+CircuitPtr relocated(const CircuitPtr& circuit, const Coupling& coupling, const Work& work);
+
 // Moves the layout of `out`, which is still its source's, to the device. The source's wire `w` enters at
 // `starts[w]`, and what enters at site `s` leaves at `exits[s]`.
 void lay_out(Circuit& out, const std::vector<int>& starts, const std::vector<int>& exits);

@@ -63,6 +63,10 @@ public:
             if (wires[leg.wire].run != leg.run) return false;
         return true;
     }
+    bool is_waiting(const Schedule::Task& task) const {
+        const auto& leg = schedule->legs(task)[0];
+        return wires[leg.wire].run == leg.run && (wires[leg.wire].waiting >> leg.bit & 1);
+    }
 
 private:
     bool end_in_block(int first, int second) const {

@@ -111,7 +111,7 @@ public:
         search.weights = {1, float(random.between(0.04, 0.11))};
     }
 
-    std::vector<Link> run(const Frame& clifford) {
+    std::optional<std::vector<Link>> run(const Frame& clifford, size_t limit) {
         std::vector<Node> beam(1);
         beam[0].columns.resize(tree.size());
         for (int output = 0, row = 0; output < tree.size(); ++output) {
@@ -120,19 +120,20 @@ public:
                 beam[0].set_row(row, clifford.preimage(output, letter)), rows.set(row++);
             beam[0].tiers[OTHERS] |= rows;
         }
-        for (int live = tree.size(); live > 1; --live) beam = run_stage(aim(beam), live);
+        for (int live = tree.size(); live > 1; --live)
+            if ((beam = run_stage(aim(beam), live))[0].spent > limit) return std::nullopt;
         return search.moves.moves_to(beam[0].last_move);
     }
 };
 
 }  // namespace
 
-std::vector<Link> eliminate_clifford(const Frame& clifford, const Tree& tree, Breadth breadth,
-                                     Random& random) {
-    if (3 * tree.size() <= 64) return Elimination<64>(tree, breadth, random).run(clifford);
-    if (3 * tree.size() <= 192) return Elimination<192>(tree, breadth, random).run(clifford);
-    if (3 * tree.size() <= 384) return Elimination<384>(tree, breadth, random).run(clifford);
-    return Elimination<3 * MAX_SEARCH_QUBITS>(tree, breadth, random).run(clifford);
+std::optional<std::vector<Link>> eliminate_clifford(const Frame& clifford, const Tree& tree, size_t limit,
+                                                    Breadth breadth, Random& random) {
+    if (3 * tree.size() <= 64) return Elimination<64>(tree, breadth, random).run(clifford, limit);
+    if (3 * tree.size() <= 192) return Elimination<192>(tree, breadth, random).run(clifford, limit);
+    if (3 * tree.size() <= 384) return Elimination<384>(tree, breadth, random).run(clifford, limit);
+    return Elimination<3 * MAX_SEARCH_QUBITS>(tree, breadth, random).run(clifford, limit);
 }
 
 }  // namespace qutuner

@@ -46,7 +46,7 @@ template <size_t ROWS>
 class LinkBeam {
 public:
     using Rows = RowSet<ROWS>;
-    static constexpr int TIERS = 4;
+    static constexpr int TIERS = 5;
 
     struct Column {
         Rows x, z;
@@ -127,7 +127,7 @@ public:
         });
         node.score = node.spent + node.offset;
         for (const Slice& each : slices) node.score += each.weight * each.links;
-        breadth.work.done += 0.15 + tree.size() * (0.02 + 0.006 * Rows::WORDS);
+        breadth.work.done += 0.25 + tree.size() * (0.03 + 0.009 * Rows::WORDS);
     }
 
     // Replaces the beam by its best unseen children. `settle` updates a child and says whether it goes on.
@@ -245,7 +245,7 @@ private:
             options.push_back(
                 {parent, {Wire(low), Wire(high), uint8_t(link / 3 + 1), uint8_t(link % 3 + 1)}});
         }
-        breadth.work.done += 0.08 + 0.012 * slices.size();
+        breadth.work.done += 0.15 + 0.025 * slices.size();
     }
 
     void list_options(const Node& node, int parent) {

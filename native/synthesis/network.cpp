@@ -33,7 +33,7 @@ class WaitingTerms {
     Frame frame;
     std::vector<Entry> entries;
     std::vector<bool> is_written;
-    size_t loaded = 0;
+    size_t reach, loaded = 0;
 
     bool is_blocked(size_t place) {
         Entry& entry = entries[place];
@@ -45,8 +45,8 @@ class WaitingTerms {
     }
 
 public:
-    WaitingTerms(const Network& network)
-        : terms(network.terms), frame(network.qubits()), is_written(terms.size()) {}
+    WaitingTerms(const Network& network, size_t reach)
+        : terms(network.terms), frame(network.qubits()), is_written(terms.size()), reach(reach) {}
 
     bool empty() const { return entries.empty() && loaded == terms.size(); }
     void apply(const Link& link) {
@@ -55,7 +55,7 @@ public:
     }
     void write_single_qubit_terms(const std::vector<int>& sites, Circuit& out) {
         do {
-            for (; loaded < terms.size() && entries.size() < Network::REACH; ++loaded)
+            for (; loaded < terms.size() && entries.size() < reach; ++loaded)
                 entries.push_back({frame.image(terms[loaded].axis), int(loaded)});
             for (size_t place = 0; place < entries.size(); ++place) {
                 const auto& [axis, term, blocker] = entries[place];
@@ -193,11 +193,11 @@ void Network::add(const Gate& gate, const std::vector<int>& index_of) {
     if (std::abs(account.phase) > 8 * PI) account.phase = wrapped(account.phase);
 }
 
-std::vector<int> Network::write(const std::vector<Link>& links, const std::vector<int>& sites,
-                                Circuit& out) const {
+std::vector<int> Network::write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out,
+                                size_t reach) const {
     const std::vector<int> own = identity_permutation(qubits());
     Frame rest = *this;
-    WaitingTerms waiting(*this);
+    WaitingTerms waiting(*this, reach);
     Network echo(qubits());  // The same Clifford gates, whose phase is compared with this network's.
     waiting.write_single_qubit_terms(sites, out);
     for (const Link& link : links) {

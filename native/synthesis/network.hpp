@@ -58,7 +58,8 @@ public:
     // Writes the links, each rotation once they have brought it to one qubit, and the one-qubit Cliffords
     // that are left, and adds the phase. Returns where each output ends. Qubit `i` here is `sites[i]` in
     // `out`.
-    std::vector<int> write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out) const;
+    std::vector<int> write(const std::vector<Link>& links, const std::vector<int>& sites, Circuit& out,
+                           size_t reach = REACH) const;
     // The phase by which this network's Clifford leads another's on |0...0>, if they make the same state.
     std::optional<double> phase_over(const Network& other) const;
 

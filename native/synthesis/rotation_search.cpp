@@ -4,24 +4,34 @@
 
 namespace qutuner {
 
-RowWeights RowWeights::draw(Random& random, float least_clifford, float most_clifford) {
+RowWeights RowWeights::draw(Random& random) {
     auto between = [&](double low, double high) { return float(random.between(low, high)); };
-    return {between(0.2, 2.2), between(0.6, 1), between(0.3, 0.6), between(0, 0.3),
-            between(least_clifford, most_clifford)};
+    auto by_ratio = [&](double low, double high) { return float(low * std::pow(high / low, random.unit())); };
+    return {between(0.2, 2.2),   between(0.6, 1),     between(0.2, 0.6),
+            by_ratio(0.01, 0.3), by_ratio(0.02, 0.4), random.below(3) ? by_ratio(0.05, 1) : 0};
+}
+
+RowWeights RowWeights::varied(Random& random) const {
+    RowWeights out = *this;
+    for (float* weight : {&out.finished, &out.front, &out.second, &out.later, &out.clifford, &out.difference})
+        if (random.below(2)) *weight *= std::exp(random.between(-0.7, 0.7));
+    return out;
 }
 
 namespace {
 
-// Rows are the rotations in order, then three for each output of the final Clifford.
+// Rows are the rotations in order, then perhaps a difference for each, then three for each output of the
+// final Clifford.
 template <size_t ROWS>
 class RotationSearch {
     using Beam = LinkBeam<ROWS>;
     using Rows = typename Beam::Rows;
     using Node = typename Beam::Node;
-    enum Tier { FRONT, SECOND, LATER, CLIFFORD };
+    enum Tier { FRONT, SECOND, LATER, CLIFFORD, DIFFERENCE };
 
     std::vector<Rows> blockers;
     std::vector<Node> beam;
+    bool has_differences = false;
 
     static Rows waiting(const Node& node) {
         return node.tiers[FRONT] | node.tiers[SECOND] | node.tiers[LATER];
@@ -39,7 +49,10 @@ class RotationSearch {
             node.tiers[tier].set(row);
             if (tier == FRONT || (tier == SECOND && !spread[row])) unblocking.set(row);
         });
-        const Rows kept = left | node.tiers[CLIFFORD];
+        node.tiers[DIFFERENCE] = {};
+        if (has_differences)
+            left.for_each([&](size_t row) { node.tiers[DIFFERENCE].set(blockers.size() + row); });
+        const Rows kept = left | node.tiers[CLIFFORD] | node.tiers[DIFFERENCE];
         for (auto& column : node.columns) column.x &= kept, column.z &= kept;
         node.rewarded = node.tiers[FRONT];
         node.focus = left.none()          ? kept
@@ -84,11 +97,12 @@ public:
 
     RotationSearch(const Tree& tree, const RowWeights& weights, Breadth breadth, Random& random)
         : search(tree, breadth, random) {
-        search.weights = {weights.front, weights.second, weights.later, weights.clifford};
+        search.weights = {weights.front, weights.second, weights.later, weights.clifford, weights.difference};
         search.reward = weights.finished;
     }
 
-    void load(const std::vector<Pauli>& axes, const Frame& clifford, bool permute) {
+    void load(const std::vector<Pauli>& axes, const std::vector<Pauli>& differences, const Frame& clifford,
+              bool permute) {
         blockers.clear(), search.seen.clear(), search.moves = {};
         beam.assign(1, {});
         Node& start = beam[0];
@@ -100,7 +114,10 @@ public:
                 before.set(earlier, axes[row].anticommutes(axes[earlier]));
             rotations.set(row), start.set_row(row, axes[row]);
         }
-        for (int output = 0, row = axes.size(); output < clifford.qubits(); ++output)
+        has_differences = !differences.empty();
+        for (size_t row = 0; row < differences.size(); ++row)
+            start.set_row(axes.size() + row, differences[row]);
+        for (int output = 0, row = axes.size() + differences.size(); output < clifford.qubits(); ++output)
             for (int letter : {1, 2, 3}) {
                 start.set_row(row, clifford.preimage(output, letter));
                 start.columns[output].home.set(row, !permute);
@@ -125,11 +142,11 @@ public:
         return end ? std::optional(search.moves.moves_to(*end)) : std::nullopt;
     }
 
-    // Links that leave at most `most_left` rotations.
-    std::vector<Link> clear_down_to(int most_left) {
+    // Links that leave at most `most_left` rotations. It gives up past `limit`, with more links than that.
+    std::vector<Link> clear_down_to(int most_left, size_t limit) {
         int fewest = waiting(beam[0]).count();
         Node leader = beam[0];
-        for (int stalled = 0; fewest > most_left;) {
+        for (int stalled = 0; fewest > most_left && beam[0].spent <= limit;) {
             search.advance(beam, search.breadth.width, [&](Node& node) { return settle(node), true; });
             if (beam.empty() || (waiting(beam[0]).count() >= fewest && ++stalled > 6 + search.tree.size())) {
                 if (beam.empty() || beam[0].score > leader.score) beam = {leader};
@@ -142,6 +159,18 @@ public:
     }
     bool is_waiting(size_t row) const { return waiting(beam[0])[row]; }
 };
+
+// The lightest product of a term and one shortly before it, or the identity if none is lighter than the term.
+Pauli difference_for(const std::vector<Network::Term>& terms, size_t index) {
+    constexpr size_t LOOK_BACK = 8;
+    const Pauli& axis = terms[index].axis;
+    Pauli best = axis;
+    for (size_t earlier = index - std::min(index, LOOK_BACK); earlier < index; ++earlier)
+        if (Pauli product = axis.times(terms[earlier].axis, axis.anticommutes(terms[earlier].axis));
+            product.weight() <= best.weight())
+            best = product;
+    return best.weight() < axis.weight() ? best : Pauli{};
+}
 
 template <class Use>
 auto with_rows(size_t rows, Use use) {
@@ -158,9 +187,12 @@ std::optional<std::vector<Link>> synthesise_within(const Network& network, const
     if (network.terms.size() > Network::REACH) return std::nullopt;
     std::vector<Pauli> axes;
     for (const auto& term : network.terms) axes.push_back(term.axis);
+    auto between = [&](double low, double high) { return float(random.between(low, high)); };
+    const RowWeights weights{between(0.2, 2.2), between(0.6, 1),     between(0.3, 0.6),
+                             between(0, 0.3),   between(0.15, 0.35), 0};
     return with_rows(axes.size() + 3 * tree.size(), [&]<size_t ROWS> {
-        RotationSearch<ROWS> search(tree, RowWeights::draw(random, 0.15, 0.35), breadth, random);
-        search.load(axes, network, permute);
+        RotationSearch<ROWS> search(tree, weights, breadth, random);
+        search.load(axes, {}, network, permute);
         return search.finish_within(limit);
     });
 }
@@ -168,32 +200,36 @@ std::optional<std::vector<Link>> synthesise_within(const Network& network, const
 std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t count, const Tree& tree,
                                                  bool all_coupled, const RowWeights& weights, size_t limit,
                                                  Breadth breadth, Random& random) {
-    const size_t outputs = 3 * tree.size(),
-                 least_window = count <= 512 - std::min<size_t>(outputs, 512) ? count : 100 + tree.size();
-    return with_rows(outputs + std::min({count, least_window, 1024 - outputs}),
-                     [&]<size_t ROWS>() -> std::optional<std::vector<Link>> {
-                         RotationSearch<ROWS> search(tree, weights, breadth, random);
-                         search.search.all_coupled = all_coupled;
-                         Frame done(tree.size()), rest = network;
-                         std::vector<Link> links;
-                         std::vector<Pauli> axes;
-                         for (size_t loaded = 0; loaded < count || !axes.empty();) {
-                             while (loaded < count && axes.size() < std::min(ROWS - outputs, Network::REACH))
-                                 axes.push_back(done.image(network.terms[loaded++].axis));
-                             search.load(axes, rest, true);
-                             const std::vector<Link> more =
-                                 search.clear_down_to(loaded < count ? 2 * axes.size() / 3 : 0);
-                             size_t row = 0;
-                             std::erase_if(axes, [&](const Pauli&) { return !search.is_waiting(row++); });
-                             for (const Link& link : more) {
-                                 for (Pauli& axis : axes) link.conjugate(axis);
-                                 done.append(link), rest.strip(link), links.push_back(link);
-                             }
-                             const double share = double(loaded - axes.size()) / count;
-                             if (links.size() > limit * std::min(1.0, 0.1 + 1.5 * share)) return std::nullopt;
-                         }
-                         return links;
-                     });
+    const size_t outputs = 3 * tree.size(), rows_each = 1 + (weights.difference > 0);
+    const size_t window =
+        outputs + rows_each * count <= 512 ? count : std::min<size_t>(count, 36 + tree.size());
+    return with_rows(outputs + rows_each * window, [&]<size_t ROWS>() -> std::optional<std::vector<Link>> {
+        RotationSearch<ROWS> search(tree, weights, breadth, random);
+        search.search.all_coupled = all_coupled;
+        Frame done(tree.size()), rest = network;
+        std::vector<Link> links;
+        std::vector<Pauli> axes, differences;
+        for (size_t loaded = 0; loaded < count || !axes.empty();) {
+            for (; loaded < count && axes.size() < std::min((ROWS - outputs) / rows_each, Network::REACH);
+                 ++loaded) {
+                axes.push_back(done.image(network.terms[loaded].axis));
+                if (rows_each > 1) differences.push_back(done.image(difference_for(network.terms, loaded)));
+            }
+            search.load(axes, differences, rest, true);
+            const std::vector<Link> more =
+                search.clear_down_to(loaded < count ? 2 * axes.size() / 3 : 0, limit - links.size());
+            for (auto* rows : {&axes, &differences}) {
+                size_t row = 0;
+                std::erase_if(*rows, [&](const Pauli&) { return !search.is_waiting(row++); });
+                for (const Link& link : more)
+                    for (Pauli& pauli : *rows) link.conjugate(pauli);
+            }
+            for (const Link& link : more) done.append(link), rest.strip(link), links.push_back(link);
+            const double share = double(loaded - axes.size()) / count;
+            if (links.size() > limit * std::min(1.0, 0.1 + 1.5 * share)) return std::nullopt;
+        }
+        return links;
+    });
 }
 
 }  // namespace qutuner

@@ -9,11 +9,16 @@ namespace qutuner {
 
 // What one link on a row is worth, against 1 for a link that is spent. No setting suits every circuit.
 struct RowWeights {
-    float finished;              // A rotation that reaches one qubit.
-    float front, second, later;  // Rotations that wait for none, only for those, or for others.
-    float clifford;
+    float finished = 1.2;  // A rotation that reaches one qubit.
+    float front = 0.7, second = 0.45,
+          later = 0.15;  // Rotations that wait for none, only for those, or for others.
+    float clifford = 0.08;
+    // The product of a rotation and an earlier one much like it. While that is short, one follows the other
+    // cheaply.
+    float difference = 0.17;
 
-    static RowWeights draw(Random& random, float least_clifford = 0.02, float most_clifford = 0.2);
+    static RowWeights draw(Random& random);
+    RowWeights varied(Random& random) const;
 };
 
 // At most `limit` links that leave every output on its own qubit, or anywhere if `permute`.
@@ -26,9 +31,14 @@ std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t 
                                                  bool all_coupled, const RowWeights& weights, size_t limit,
                                                  Breadth breadth, Random& random);
 
+// For qubits in order along a line, and rotations on at most two: sweeps that each visit every pair, until
+// all are cleared. Nothing if that takes more than `limit` links.
+std::optional<std::vector<Link>> sweep_parities(const Network& network, size_t limit);
+
 // Links that undo a Clifford up to a permutation, freeing one leaf of the tree at a time.
-std::vector<Link> eliminate_clifford(const Frame& clifford, const Tree& tree, Breadth breadth,
-                                     Random& random);
+// Nothing once it is clear that `limit` will be passed.
+std::optional<std::vector<Link>> eliminate_clifford(const Frame& clifford, const Tree& tree, size_t limit,
+                                                    Breadth breadth, Random& random);
 
 // Links that take the state with these stabilisers to a product state.
 std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, Breadth breadth,

@@ -58,7 +58,13 @@ class Qiskit:
 
 class Coupling:
     sites: list[int]
-    def __init__(self, size: int, edges: Sequence[tuple[int, int, float]], /) -> None: ...
+    def __init__(
+        self,
+        edges: Sequence[tuple[int, int, float, float]],
+        pulse: Sequence[float],
+        readout: Sequence[float],
+        /,
+    ) -> None: ...
 
 class Basis:
     def __init__(

@@ -16,8 +16,6 @@ from qutuner.ir import _native
 ENTANGLERS = ("cz", "ecr", "cx")
 # Past this multiple of a good coupler's error, a router goes round a coupler if it can at all.
 MAX_PRICE = 12.0
-# When gates are what counts, this share of a coupler's price follows its error, to keep off the worst.
-_ERROR_SHARE = 0.02
 
 
 @lru_cache(maxsize=8)
@@ -33,17 +31,29 @@ class Hardware:
         self.width: int = target.num_qubits or 0
         self.has_rzz = "rzz" in target
         self._by_errors = by_errors
+        self._couplings: dict[int, _native.Coupling] = {}
 
-    @cached_property
-    def coupling(self) -> _native.Coupling:
-        errors = self._coupler_errors()
-        good = float(np.quantile(list(errors.values()), 0.2)) if errors else 0.0
-        share = 1.0 if self._by_errors else _ERROR_SHARE
-        edges = [
-            (a, b, min(1 + share * max(error / good - 1, 0), MAX_PRICE) if good else 1.0)
-            for (a, b), error in sorted(errors.items())
-        ]
-        return _native.Coupling(self.width, edges)
+    def coupling(self, caution: int = 0) -> _native.Coupling:
+        """When gates are what counts, `caution` thousandths of a coupler's price follow its error."""
+        if caution not in self._couplings:
+            self._couplings[caution] = self._priced(caution / 1000)
+        return self._couplings[caution]
+
+    def _priced(self, share: float) -> _native.Coupling:
+        pulse, readout = (
+            [-loss if loss < 0 else 0.0 for loss in self._losses(name)] for name in ("sx", "measure")
+        )
+        losses = {pair: -_loss(error) for pair, error in sorted(self._coupler_errors().items())}
+        # Each gate on a coupler comes with about one pulse on either qubit.
+        totals = [loss + pulse[a] + pulse[b] for (a, b), loss in losses.items()]
+        good = float(np.quantile(totals, 0.2)) if totals else 0.0
+        prices = (self._price(max(total / good - 1, 0), share) if good else 1.0 for total in totals)
+        edges = [(a, b, price, loss) for ((a, b), loss), price in zip(losses.items(), prices, strict=True)]
+        return _native.Coupling(edges, pulse, readout)
+
+    def _price(self, excess: float, share: float) -> float:
+        """Of a coupler whose error is more than a good one's by this multiple."""
+        return min(1 + (excess if self._by_errors else share * excess * (1 + excess / 5)), MAX_PRICE)
 
     @cached_property
     def basis(self) -> _native.Basis | None:

@@ -69,7 +69,7 @@ def _compiled(
     for block in operation.blocks:
         circuit, origin = read(Placed(block, every, every), pins_rzz=hardware.has_rzz, wires=wires)
         routed = hardware.annealed(
-            _native.route_in_place(circuit, hardware.coupling), False, _native.Work(1, 0, None), 0
+            _native.route_in_place(circuit, hardware.coupling()), False, _native.Work(1, 0, None), 0
         )
         blocks.append(write(hardware.listing(routed, False), origin, hardware))
     uses = [use for block in blocks for use in tally(block.circuit)]

@@ -19,6 +19,8 @@ from qutuner.problem import Problem
 from qutuner.steps import EFFORT, STOP, Steps, step
 
 Kernel = Callable[[Circuit, Work], Circuit]
+# How much a router minds a noisy coupler when gates are what counts, in thousandths of a gate.
+_CAUTION = Setting(4, 0, 1000, (4, 25))
 
 
 def hardware_for(context: PassContext) -> Hardware:
@@ -37,21 +39,23 @@ def _trim(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     return _native.without_unobserved(circuit, context.measured_bits_only)
 
 
-def _room_for(context: PassContext, circuit: Circuit) -> tuple[_native.Coupling, tuple[int, ...]]:
-    coupling, starts = hardware_for(context).coupling, context.initial_layout or ()
+def _room_for(
+    context: PassContext, circuit: Circuit, caution: int
+) -> tuple[_native.Coupling, tuple[int, ...]]:
+    coupling, starts = hardware_for(context).coupling(caution), context.initial_layout or ()
     if not 0 < circuit.qubits <= len(coupling.sites) or not set(starts) <= set(coupling.sites):
         raise TranspilerError("the circuit does not fit on one connected set of working couplers")
     # A pass before routing may have renamed the wires on which the qubits enter.
     return coupling, tuple(site for _, site in sorted(zip(circuit.starts, starts, strict=False)))
 
 
-def _beam(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
-    return _native.route_by_swaps(circuit, *_room_for(context, circuit), work, context.seed)
+def _beam(context: PassContext, circuit: Circuit, work: Work, caution: int) -> Circuit:
+    return _native.route_by_swaps(circuit, *_room_for(context, circuit, caution), work, context.seed)
 
 
-def _synthesis(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+def _synthesis(context: PassContext, circuit: Circuit, work: Work, caution: int) -> Circuit:
     return _native.route_by_synthesis(
-        circuit, *_room_for(context, circuit), context.from_zero, work, context.seed
+        circuit, *_room_for(context, circuit, caution), context.from_zero, work, context.seed
     )
 
 
@@ -136,6 +140,7 @@ OWN_ENTRIES = (
         "Beam search over swaps, by the final gate count",
         1e-5,
         (50, 400, 3200),
+        caution=_CAUTION,
     ),
     _entry(
         "Synthesis",
@@ -144,6 +149,7 @@ OWN_ENTRIES = (
         "Cliffords and rotations rebuilt on the couplers",
         2e-5,
         (50, 400, 3200),
+        caution=_CAUTION,
     ),
     _entry(
         "Windows",

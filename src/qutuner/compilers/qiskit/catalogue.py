@@ -18,7 +18,7 @@ from qiskit.transpiler import passes as qp
 from qutuner.circuits.kinds import Kind
 from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.blocks import RecogniseFinalSwaps, ShrinkBlocks
-from qutuner.compilers.qiskit.lowering import LOWERED
+from qutuner.compilers.qiskit.lowering import LOWERED, PAULI_NETWORKS
 from qutuner.compilers.qiskit.phase_keeping import KeepingPhase
 from qutuner.compilers.qiskit.rounding.rotations import NEAR_IDENTITY
 from qutuner.compilers.qiskit.stretches import RewriteStretches, rewrite_by
@@ -287,6 +287,13 @@ NEWER_ENTRIES = (
     ),
     entry(
         "Level3Init", presets.level3_init, "Level 3's first stage: unrolls, cancels and elides swaps.", BEFORE
+    ),
+    entry(
+        PAULI_NETWORKS,
+        lambda c: [],
+        "Writes Pauli evolutions by Qiskit's search over Clifford frames, in place of chains of CX gates.",
+        BEFORE,
+        seconds_per_gate=5e-5,
     ),
     entry(
         "CommutativeOptimization",

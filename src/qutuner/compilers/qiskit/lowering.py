@@ -7,7 +7,7 @@ from functools import lru_cache
 from qiskit.circuit import CONTROL_FLOW_OP_NAMES
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.passmanager import FlowControllerLinear, Task
-from qiskit.transpiler.passes import HighLevelSynthesis, UnitarySynthesis
+from qiskit.transpiler.passes import HighLevelSynthesis, HLSConfig, UnitarySynthesis
 
 from qutuner.circuits.vocabulary import JUMPS
 from qutuner.compilers.qiskit.draft import Draft
@@ -18,21 +18,27 @@ LOWERED = frozenset(
     | {*CONTROL_FLOW_OP_NAMES, "barrier", "store", *JUMPS}
 )
 
+PAULI_NETWORKS = "PauliNetworks"  # The step that changes how a recipe lowers its source.
 
-def lower(draft: Draft, device: Device, from_zero: bool) -> Draft:
+
+def lower(draft: Draft, device: Device, from_zero: bool, pauli_networks: bool = False) -> Draft:
     """Standard gates on up to three qubits stay whole, and so do the device's own instructions."""
     if draft.dag.count_ops().keys() <= LOWERED:
         return draft
-    return draft.run(_lowering(LOWERED.union(device.target.operation_names), from_zero))
+    return draft.run(_lowering(LOWERED.union(device.target.operation_names), from_zero, pauli_networks))
 
 
 @lru_cache(maxsize=16)
-def _lowering(kept: frozenset[str], from_zero: bool) -> Task:
+def _lowering(kept: frozenset[str], from_zero: bool, pauli_networks: bool) -> Task:
     return FlowControllerLinear(
         [
             UnitarySynthesis(["u", "cx"], approximation_degree=1.0),
             HighLevelSynthesis(
-                basis_gates=sorted(kept), qubits_initially_zero=from_zero, optimization_level=3
+                # The default scatters a Hamiltonian over all pairs, which a router cannot undo.
+                hls_config=HLSConfig(PauliEvolution=["default" if pauli_networks else "basic"]),
+                basis_gates=sorted(kept),
+                qubits_initially_zero=from_zero,
+                optimization_level=3,
             ),
         ]
     )

@@ -17,7 +17,7 @@ from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.draft import Draft, Given
 from qutuner.compilers.qiskit.finishing import fit, off_dead_directions, translate
-from qutuner.compilers.qiskit.lowering import LOWERED, lower
+from qutuner.compilers.qiskit.lowering import LOWERED, PAULI_NETWORKS, lower
 from qutuner.compilers.space import entry_for
 from qutuner.compilers.states import NativeDraft, State, drafted
 from qutuner.devices import misfit
@@ -53,8 +53,8 @@ def routing_moves(
             ),
         ]
     router = entry_for(catalogue, steps.router, Stage.ROUTER)
-    moves = [lowering_move(context)]
-    for name in steps.before:
+    moves = [lowering_move(context, PAULI_NETWORKS in steps.before)]
+    for name in (name for name in steps.before if name != PAULI_NETWORKS):
         entry = entry_for(catalogue, name, Stage.BEFORE)
         moves += (
             own_moves(entry, unseeded) if entry.is_native else [OUT_OF_NATIVE_FORM, _before(entry, unseeded)]
@@ -98,14 +98,14 @@ def fitting_moves(context: PassContext) -> list[Move[State]]:
     return [unless_it_fits(move) for move in (*_leaving_native_form(context), fitting)]
 
 
-def lowering_move(context: PassContext) -> Move[State]:
+def lowering_move(context: PassContext, pauli_networks: bool = False) -> Move[State]:
     def apply(state: State) -> State:
         is_bounded = context.device.target.has_angle_bounds()
         if isinstance(state, Given) and state.circuit.count_ops().keys() <= LOWERED and not is_bounded:
             return state
-        return _as_written(lower(drafted(state), context.device, context.from_zero), context)
+        return _as_written(lower(drafted(state), context.device, context.from_zero, pauli_networks), context)
 
-    return Move("lowering", 0, apply)
+    return Move(f"lowering {pauli_networks}", 0, apply)
 
 
 def _on_draft(name: str, seed: int, apply: Callable[[Draft], Draft], entry: str = "") -> Move[State]:
