@@ -27,6 +27,8 @@ State to_array(const Amplitudes& values) {
 
 }  // namespace
 
+void bind_listing(py::module_& module);
+
 PYBIND11_MODULE(_native, module) {
     static py::handle out_of_budget = py::exception<OutOfBudget>(module, "OutOfBudget").release();
     py::register_local_exception_translator([](std::exception_ptr raised) {
@@ -41,6 +43,7 @@ PYBIND11_MODULE(_native, module) {
         .def(py::init<double, std::optional<double>>())
         .def_readonly("work", &Budget::work)
         .def("spend", &Budget::spend);
+    bind_listing(module);
 
     py::class_<Fused>(module, "Fused", py::module_local())
         .def(py::init([](const Array<double>& gates, int width, Budget& budget) {

@@ -20,8 +20,6 @@ Matrix matrix_of(const Gate& gate) {
             return permutation(2, 0b01, 0b10);
         case CCX:
             return permutation(3, 0b011, 0b111);
-        case CSWAP:
-            return permutation(3, 0b011, 0b101);
         case CZ: {
             Matrix result = identity(2);
             result(3, 3).re = -1;

@@ -8,9 +8,9 @@
 
 #include "verify/matrix.hpp"
 
-enum Code { U, CX, CZ, SWAP, CCX, CSWAP };
+enum Code { U, CX, CZ, SWAP, CCX };
 
-// One row of the array that program.py builds. U is Rz(phi) Ry(theta) Rz(lambda); controls come first.
+// One row of the array that gates.py describes. U is Rz(phi) Ry(theta) Rz(lambda); controls come first.
 struct Gate {
     double code, wire[3], theta, phi, lambda;
 

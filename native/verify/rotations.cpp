@@ -82,8 +82,6 @@ void RotationForm::append(const Gate& gate) {
             return cx(a, b), cx(b, a), cx(a, b);
         case CCX:
             return toffoli(a, b, c);
-        case CSWAP:
-            return cx(c, b), toffoli(a, b, c), cx(c, b);
     }
 }
 

@@ -187,7 +187,7 @@ def test_relocating_keeps_the_counts_and_lowers_the_noise(name, line):
 def test_every_step_of_a_trace_means_the_same(name, line):
     circuit = random_circuit("unitary", 0, gates=12)
     runner = get_compiler(name).runner(Problem(circuit, line, False, 7))
-    trace = runner.trace(QUICK[name])
+    trace = [item() for item in runner.trace(QUICK[name])]
     assert len(trace) > 3
     assert (trace[0].circuit, trace[-1].circuit) == (circuit, runner.compile(QUICK[name]))
     for placed in trace:

@@ -247,7 +247,7 @@ def test_a_free_angle_keeps_its_one_bounded_gate(router, devices):
     circuit, angle = QuantumCircuit(3), Parameter("gamma") / 3 + 0.1
     circuit.h(range(3)), circuit.rzz(angle, [0, 0, 1, 2], [1, 1, 2, 0])
     runner, steps = runner_for(circuit, devices["fractional"]), Steps((), router, 0, ("Level2Repeated",))
-    compiled = runner.trace(steps)[-2]
+    compiled = runner.trace(steps)[-2]()
     assert [step.params for step in compiled.circuit.data if step.is_parameterized()] == [[angle]] * 4
     assert_same_meaning(circuit, compiled.circuit, starts=compiled.starts, ends=compiled.ends)
 

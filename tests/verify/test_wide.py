@@ -11,6 +11,7 @@ from verify.samples import compiled, mutant, random_circuit, same
 from qutuner.circuits.placed import Placed
 from qutuner.passes import phase_between
 from qutuner.verify import Verification, check
+from qutuner.verify.certificate import certificate_of
 
 
 def proved(source, placed, from_zero=False, **options):
@@ -127,12 +128,12 @@ def test_steps_are_checked_one_by_one_where_the_whole_is_too_hard():
     source, placed = with_ends(first=True, last=True), compiled(with_ends())
     steps = [Placed.of(source), Placed.of(with_ends(last=True)), Placed.of(with_ends()), placed]
 
-    answer = check(source, placed, from_zero=True, trace=lambda: steps)
+    answer = check(source, placed, from_zero=True, trace=lambda: certificate_of(steps))
 
     assert answer.level is Verification.PROVED
-    assert "3 steps" in answer.detail
+    assert "3 links" in answer.detail
     # The trace vouches for nothing: the circuit that was handed in ends the chain.
-    assert not check(source, mutant(placed, 1), from_zero=True, trace=lambda: steps).same
+    assert not check(source, mutant(placed, 1), from_zero=True, trace=lambda: certificate_of(steps)).same
 
 
 def test_a_wrong_step_refutes_a_whole_that_is_too_hard():
@@ -141,8 +142,8 @@ def test_a_wrong_step_refutes_a_whole_that_is_too_hard():
     steps = [Placed.of(each) for each in (source, slipped, wrong)]
 
     assert check(source, steps[-1], from_zero=False).same is None
-    answer = check(source, steps[-1], from_zero=False, trace=lambda: steps)
-    assert answer.same is False and "step 1" in answer.detail
+    answer = check(source, steps[-1], from_zero=False, trace=lambda: certificate_of(steps))
+    assert answer.same is False and "link 1" in answer.detail
 
 
 def test_phases_may_go_from_both_ends_at_once():
@@ -164,6 +165,6 @@ def test_phases_may_go_from_both_ends_at_once():
     assert proved(source, Placed.of(other), from_zero=True)
 
 
-def test_the_trace_is_not_asked_for_when_the_whole_is_decided():
-    source = random_circuit("clifford", 30, 100, seed=5)
+def test_the_trace_is_not_asked_for_when_a_small_whole_is_decided():
+    source = random_circuit("clifford", 10, 100, seed=5)
     assert proved(source, compiled(source), trace=pytest.fail)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.cost import Cost
-from qutuner.circuits.placed import Placed
 from qutuner.passes.entry import Catalogue, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
+from qutuner.verify.certificate import Certificate
 
 PRESETS = ("default", "paper")
 
@@ -51,7 +51,7 @@ class Runner(Protocol):
     def original_baseline(self) -> tuple[Cost, str] | None:
         """The cost of the compiler's own result and what is wrong with it. None if the baseline is it."""
 
-    def trace(self, steps: Steps) -> Sequence[Placed]:
+    def trace(self, steps: Steps) -> Certificate:
         """The source, then the circuit after each step that changed it, for checking step by step."""
 
     def known_state_gates_removed(self, steps: Steps) -> int | None:

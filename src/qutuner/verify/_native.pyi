@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,3 +67,72 @@ def compare_rotations(
     /,
 ) -> tuple[bool | None, float, bool, float | None]:
     """Whether the observables agree, the distance lost, whether both are Clifford, and the phase."""
+
+class Listing:
+    """Gates and fences in order. What is malformed raises `ValueError`."""
+
+    phase: float
+    def __init__(self, width: int, bits: int, starts: Sequence[int], ends: Sequence[int], /) -> None: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def bits(self) -> int: ...
+    @property
+    def starts(self) -> list[int]: ...
+    @property
+    def ends(self) -> list[int]: ...
+    def __len__(self) -> int: ...
+    def add_fence(self, role: int, wires: Sequence[int], bits: Sequence[int], /) -> None: ...
+    def add_snapshot(
+        self,
+        codes: NDArray[np.uint8],
+        wires: NDArray[np.int32],
+        references: NDArray[np.int32],
+        values: NDArray[np.float64],
+        symbols: NDArray[np.float64],
+        add_other: Callable[[int], None],
+        /,
+    ) -> None: ...
+    def fences(self) -> list[tuple[int, int, list[int], list[int]]]:
+        """The position, role, wires and bits of each."""
+    def rows(self, begin: int, end: int, /) -> tuple[NDArray[np.float64], float]:
+        """The gates between two positions, and the phase by which they lead these rows."""
+
+class Reader:
+    """Reads circuits through Qiskit's C API, given the address of each of its functions by name."""
+
+    def __init__(self, address_of: Callable[[str], int], /) -> None: ...
+    def read(
+        self,
+        out: Listing,
+        circuit_data: object,
+        wires: Sequence[int],
+        bits: Sequence[int],
+        is_outermost: bool,
+        add_other: Callable[[int], None],
+        budget: Budget,
+        /,
+    ) -> None:
+        """`add_other` is called with the index of each instruction that has no rule."""
+
+class Terms:
+    def __init__(self, from_zero: bool, bits_only: bool, phased: bool, allowance: float, /) -> None: ...
+
+# The fault or "", the distance lost, the later circuit's lead in phase, and the flows left to compare:
+# the number of each of a pair, and the earlier one's wire for each of the later one's.
+_Replayed = tuple[str, float, float, list[tuple[int, int, list[int]]]]
+
+def replay_windows(
+    before: Listing,
+    after: Listing,
+    windows_before: NDArray[np.int32],
+    windows: NDArray[np.int32],
+    change: int,
+    terms: Terms,
+    budget: Budget,
+    /,
+) -> _Replayed: ...
+def replay_aligned(before: Listing, after: Listing, terms: Terms, budget: Budget, /) -> _Replayed:
+    """With each run of gates on a pair of wires as a window, and the same runs on both sides."""
+
+def replay_rotations(before: Listing, after: Listing, terms: Terms, budget: Budget, /) -> _Replayed: ...

@@ -6,7 +6,7 @@ A certificate is a chain of circuits from the source to the result. Each is a Qi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -75,3 +75,12 @@ class Snapshot:
 
 # Each is built when the checker reaches it, so that a long chain is never in memory at once.
 Certificate = Sequence[Callable[[], Placed | Snapshot]]
+
+
+def certificate_of(items: Iterable[Placed | Snapshot]) -> Certificate:
+    """A certificate of circuits that are built already."""
+
+    def giving(item: Placed | Snapshot) -> Callable[[], Placed | Snapshot]:
+        return lambda: item
+
+    return [giving(item) for item in items]

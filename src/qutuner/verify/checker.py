@@ -1,4 +1,4 @@
-"""The check of a compiled circuit against its source: form first, then the whole, then step by step."""
+"""The check of a compiled circuit against its source: its form, its certificate and the whole."""
 
 from __future__ import annotations
 
@@ -6,26 +6,30 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 from math import pi, remainder
 
 import numpy as np
 from qiskit import QuantumCircuit
+from qiskit.circuit import Clbit
 
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.verify._native import OutOfBudget
-from qutuner.verify.barriers import kicked
+from qutuner.verify.certificate import Certificate, Snapshot
 from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Unsupported
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.form import content_fault, form_fault
-from qutuner.verify.methods import QUICK, SLOW, compare
-from qutuner.verify.program import OutOfDomain, Program, program_of
-from qutuner.verify.verdict import Check, chained, combined, differed, undecided
+from qutuner.verify.links import compare_readings, replay_link
+from qutuner.verify.methods import QUICK, SLOW
+from qutuner.verify.program import flattened
+from qutuner.verify.reading import Draw, OutOfDomain, Reading
+from qutuner.verify.verdict import REPLAY, Check, chained, combined, differed, undecided
 
 PARAMETER_DRAWS = 3
 _PARAMETER_RANGES = ((-2 * pi, 2 * pi), (0, 1), (1, 2 * pi))  # The later ones suit arcsin(x) and log(x).
+# Up to these, checking the whole costs less than building a certificate.
+_SMALL_QUBITS, _SMALL_GATES = 10, 10_000
 
 
 def check(
@@ -36,14 +40,14 @@ def check(
     measured_bits_only: bool = False,
     up_to_phase: bool = False,
     deadline: float | None = None,
-    trace: Callable[[], Sequence[Placed]] | None = None,
+    trace: Callable[[], Certificate] | None = None,
 ) -> Check:
     """Whether `compiled` does what `source` does, from |0...0> or on every input.
 
     That is the same to every qubit, or with `measured_bits_only` to the classical bits if any is measured.
     If nothing is measured or reset, the global phase must agree too, unless `up_to_phase`.
     `deadline` is on `time.monotonic()`; without one, fixed limits on work apply and no clock is read.
-    `trace` gives the source and the circuit after each step. It is called only if the whole is too hard.
+    `trace` gives a certificate. It is not called for a small circuit that can be checked as a whole.
     """
     if fault := form_fault(source, compiled):
         return differed("form", fault)
@@ -83,80 +87,115 @@ def _check_drawn(
     draw: int,
     claim: Claim,
     effort: Effort,
-    trace: Callable[[], Sequence[Placed]] | None,
+    trace: Callable[[], Certificate] | None,
 ) -> Check:
     for low, high in _PARAMETER_RANGES:
         angles = np.random.default_rng(draw).uniform(low, high, source.num_parameters)
         values = {p.name: float(angle) for p, angle in zip(source.parameters, angles, strict=True)}
         with suppress(OutOfDomain):
-            return _check_bound(source, compiled, values, claim, effort, trace)
+            return _check_bound(source, compiled, Draw(values), claim, effort, trace)
     return undecided("found no values of the parameters for which every angle is a real number")
 
 
 def _check_bound(
     source: QuantumCircuit,
     compiled: Placed,
-    values: dict[str, float],
+    draw: Draw,
     claim: Claim,
     effort: Effort,
-    trace: Callable[[], Sequence[Placed]] | None,
+    trace: Callable[[], Certificate] | None,
 ) -> Check:
-    def read(placed: Placed) -> Program:
-        return program_of(placed, values, effort.budget(READING_WORK))
-
     wires = tuple(range(source.num_qubits))
-    first, last = read(Placed(source, wires, wires)), read(compiled)
-    bits_only = claim.bits_only and first.measures
-    claim = replace(claim, bits_only=bits_only, phased=claim.phased and first.is_unitary and last.is_unitary)
-    if fault := content_fault(first, last, bits_only):
+    try:
+        first, last = (
+            Reading.of_circuit(placed, draw, effort.budget(READING_WORK))
+            for placed in (Placed(source, wires, wires), compiled)
+        )
+    except ValueError as cause:
+        raise Unsupported(f"a circuit in which {cause}") from None
+    before, after = (flattened(each, effort.budget(READING_WORK), with_gates=False) for each in (first, last))
+    bits_only = claim.bits_only and before.measures
+    claim = Claim(claim.from_zero, bits_only, claim.phased and before.is_unitary and after.is_unitary)
+    if fault := content_fault(before, after, bits_only):
         return differed("form", fault)
 
-    def between() -> list[Program]:
-        return (
-            [read(placed) for placed in trace()[1:] if placed.circuit is not compiled.circuit]
-            if trace
-            else []
-        )
-
-    answer = _whole_or_by_steps(first, last, between, claim, effort)
+    answer = _Comparison(source, first, last, claim, effort).decide(trace)
     shift = remainder(answer.gap.phase, 2 * pi)
     if answer.same and claim.phased and abs(shift) > ROUNDING_BUDGET:
         return replace(answer, same=False, level=None, detail=f"the global phase differs by {shift:.3f}")
     return answer
 
 
-def _whole_or_by_steps(
-    first: Program, last: Program, between: Callable[[], list[Program]], claim: Claim, effort: Effort
-) -> Check:
-    whole = kicked(first, last)
-    answer = compare(*whole, claim, effort, QUICK)
-    if answer.same is not None:
+class _Comparison:
+    """The whole and the certificate, in the order that is likely to decide soonest."""
+
+    def __init__(
+        self, source: QuantumCircuit, first: Reading, last: Reading, claim: Claim, effort: Effort
+    ) -> None:
+        self._source, self._first, self._last = source, first, last
+        self._claim, self._effort = claim, effort
+        self._whole = cache(lambda: compare_readings(first, last, claim, effort, QUICK))
+        # One link may take the slow methods, which bounds the cost of getting nowhere.
+        self._may_dwell = True
+
+    def decide(self, trace: Callable[[], Certificate] | None) -> Check:
+        is_small = self._source.num_qubits <= _SMALL_QUBITS and len(self._last.listing) <= _SMALL_GATES
+        if is_small and self._whole().same is not None:
+            return self._whole()
+        by_links = self._by_links(trace()) if trace and not self._effort.expired else None
+        if by_links is not None and by_links.same:
+            return by_links
+        # A later link may undo a difference, but only a check of the whole can show that it did.
+        try:
+            answer = self._whole()
+            if answer.same is None and (by_links is None or by_links.method != REPLAY):
+                answer = compare_readings(self._first, self._last, self._claim, self._effort, SLOW)
+        except OutOfBudget:
+            if by_links is None:
+                raise
+            return by_links
+        return by_links if by_links is not None and answer.same is None else answer
+
+    def _by_links(self, certificate: Certificate) -> Check | None:
+        """That all links hold, or that one does not. None if one is undecided first."""
+        checks: list[Check] = []
+        before, was_snapshot, clbits = self._first, False, self._source.clbits
+        hard_steps = 0
+        for number in range(1, count := max(len(certificate), 2)):
+            item = certificate[number]() if number < count - 1 else None
+            snapshot = item if isinstance(item, Snapshot) else None
+            clbits = item.circuit.clbits if isinstance(item, Placed) else clbits
+            try:
+                after = self._last if item is None else self._read(item, clbits)
+                answer = replay_link(before, after, snapshot, self._claim, self._effort)
+            except (ValueError, TypeError, KeyError) as cause:
+                return differed(REPLAY, f"link {number} of the certificate is malformed: {cause}")
+            if not answer.same:
+                # Only our own passes promise that their links replay.
+                is_promised = snapshot is not None or (was_snapshot and not before.flows)
+                hard_steps += not is_promised
+                if count == 2 or (hard_steps == 2 and self._whole().same is not None):
+                    return None
+                is_refuted = is_promised and answer.same is False
+                general = self._compare(before, after, may_dwell=not is_refuted)
+                answer = answer if is_refuted and not general.same else general
+            if answer.same is None:
+                return None
+            if not answer.same:
+                return differed(answer.method, f"link {number} of the certificate fails: {answer.detail}")
+            checks.append(answer)
+            before, was_snapshot = after, snapshot is not None
+        return chained(checks, f"each of the certificate's {len(checks)} links holds")
+
+    def _read(self, item: Placed | Snapshot, clbits: Sequence[Clbit]) -> Reading:
+        draw, budget = self._first.draw, self._effort.budget(READING_WORK)
+        if isinstance(item, Snapshot):
+            return Reading.of_snapshot(item, clbits, draw, budget)
+        return Reading.of_circuit(item, draw, budget)
+
+    def _compare(self, before: Reading, after: Reading, may_dwell: bool) -> Check:
+        answer = compare_readings(before, after, self._claim, self._effort, QUICK)
+        if answer.same is None and may_dwell and self._may_dwell:
+            self._may_dwell = False
+            return compare_readings(before, after, self._claim, self._effort, SLOW)
         return answer
-    by_steps = None if effort.expired else _step_by_step([first, *between(), last], claim, effort)
-    if by_steps is not None and by_steps.same:
-        return by_steps
-    # A later step may undo a difference, but only a check of the whole can show that it did.
-    answer = compare(*whole, claim, effort, SLOW)
-    return by_steps if by_steps is not None and answer.same is None else answer
-
-
-def _step_by_step(chain: list[Program], claim: Claim, effort: Effort) -> Check | None:
-    """That all steps agree, or that one differs. None if a step is undecided first."""
-    if (
-        len(chain) < 3
-        or len({(program.measures, claim.phased and program.is_unitary) for program in chain}) > 1
-    ):
-        return None
-    checks: list[Check] = []
-    may_dwell = True  # One step may take the slow methods, which bounds the cost of getting nowhere.
-    for before, after in pairwise(chain):
-        pair = kicked(before, after)
-        answer = compare(*pair, claim, effort, QUICK)
-        if answer.same is None and may_dwell:
-            answer, may_dwell = compare(*pair, claim, effort, SLOW), False
-        if answer.same is None:
-            return None
-        if not answer.same:
-            return differed(answer.method, f"step {len(checks) + 1} differs: {answer.detail}")
-        checks.append(answer)
-    return chained(checks, f"each of {len(checks)} steps agrees with the one before")

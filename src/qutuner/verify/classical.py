@@ -101,3 +101,8 @@ def bits_in(formula: Formula) -> Iterator[int]:
     for operand in formula[2:]:
         if isinstance(operand, tuple):
             yield from bits_in(operand)
+
+
+def has_variable(formula: Formula) -> bool:
+    operands = (operand for operand in formula[2:] if isinstance(operand, tuple))
+    return formula[0] == "variable" or any(map(has_variable, operands))

@@ -9,7 +9,8 @@ from qutuner.verify._native import Budget
 
 # A unit of work is about one complex multiplication. This converts time left to work that may be started.
 WORK_PER_SECOND = 6e8
-READING_WORK = 1e10  # The limit for reading a circuit: about three million instructions.
+READING_WORK = 3e9  # The limit for reading a circuit: about thirty million standard gates.
+REPLAY_WORK = 3e10  # And for one link of a certificate.
 
 
 @dataclass(frozen=True)

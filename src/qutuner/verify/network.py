@@ -12,7 +12,8 @@ from qutuner.verify import gates
 from qutuner.verify._native import Budget, Fused
 from qutuner.verify.classical import Unsupported, bits_in
 from qutuner.verify.gates import Rows
-from qutuner.verify.program import READ_WORK, Assign, Clear, Jump, Program, Read, Run
+from qutuner.verify.program import Assign, Clear, Jump, Program, Read, Run
+from qutuner.verify.reading import READ_WORK
 
 LOOP_ROUNDS = 3
 

@@ -1,4 +1,4 @@
-"""A Qiskit circuit as a flat list of simple instructions, with jumps for its control flow."""
+"""A circuit as a flat list of simple instructions, with jumps for its control flow."""
 
 from __future__ import annotations
 
@@ -7,33 +7,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import (
-    CASE_DEFAULT,
-    Barrier,
-    BreakLoopOp,
-    CircuitError,
-    CircuitInstruction,
-    Clbit,
-    ContinueLoopOp,
-    Delay,
-    Measure,
-    Parameter,
-    ParameterExpression,
-    Reset,
-    Store,
-)
+from qiskit.circuit import CASE_DEFAULT, BreakLoopOp, ContinueLoopOp, Parameter, Store
 
 from qutuner.circuits.copying import assigned
 from qutuner.circuits.placed import Placed
 from qutuner.verify import gates
-from qutuner.verify._native import Budget, OutOfBudget
+from qutuner.verify._native import Budget
 from qutuner.verify.classical import Formula, Unsupported, formula_of
-from qutuner.verify.definitions import definition_of
-from qutuner.verify.gates import Row, Rows
+from qutuner.verify.gates import Rows
+from qutuner.verify.reading import Draw, Flow, Reading, Role
 
-READ_WORK = 3000  # Reading one instruction from Qiskit takes as long as this many multiplications.
-_ROUTING_BARRIER = "qiskit.transpiler.internal"
+_ROW_WORK = 200
 
 
 @dataclass(frozen=True)
@@ -115,87 +101,56 @@ class Program:
         return Counter(len(step.wires) for step in self.steps if isinstance(step, Fence))
 
 
-class OutOfDomain(Exception):
-    """Some angle is no real number at these values of the parameters."""
-
-
 def program_of(placed: Placed, values: Mapping[str, float], budget: Budget) -> Program:
     """Flatten the circuit, with `values` for its free parameters."""
-    circuit = placed.circuit
-    if READ_WORK * len(circuit.data) > budget.work:
-        raise OutOfBudget
-    if circuit.num_parameters:
-        budget.spend(READ_WORK * len(circuit.data))
-        try:
-            circuit = _bound(circuit, values)
-        except (RuntimeError, TypeError, CircuitError) as error:  # For an angle that is NaN, or complex.
-            raise OutOfDomain from error
-    if circuit.num_input_vars:
-        raise Unsupported("a classical input variable")
-    writer = _Writer(budget)
-    writer.write(circuit, range(circuit.num_qubits), range(circuit.num_clbits))
-    writer.here()
-
-    used = {*placed.starts, *placed.ends}
-    for step in writer.steps:
-        if isinstance(step, Run):
-            used.update(gates.wires_of(step.rows))
-        elif isinstance(step, Fence):
-            used.update(step.wires)
-        elif isinstance(step, Read | Clear):
-            used.add(step.wire)
-    names = [0] * circuit.num_qubits
-    for name, wire in enumerate(sorted(used)):
-        names[wire] = name
-    return Program(
-        tuple(_renamed(step, names) for step in writer.steps),
-        len(used),
-        tuple(names[wire] for wire in placed.starts),
-        tuple(names[wire] for wire in placed.ends),
-        writer.phase,
-        writer.delays,
-        getattr(placed.circuit, "_op_start_times", None) is not None,
-    )
+    return flattened(Reading.of_circuit(placed, Draw(values), budget), budget)
 
 
-def _bound(circuit: QuantumCircuit, values: Mapping[str, float]) -> QuantumCircuit:
-    """The global phase is evaluated apart, which for a long sum is a thousand times as fast."""
-    bound, phase = circuit.copy(), circuit.global_phase
-    if isinstance(phase, ParameterExpression):
-        bound.global_phase = float(
-            phase.bind_all({symbol: values[symbol.name] for symbol in phase.parameters})
-        )
-    for index, step in enumerate(bound.data if "delay" in bound.count_ops() else ()):
-        if step.name == "delay":  # Its duration may have to be a whole number, and is not looked at.
-            bound.data[index] = CircuitInstruction(Delay(0), step.qubits)
-    return assigned(bound, {parameter: values[parameter.name] for parameter in bound.parameters})
-
-
-def _renamed(step: Step, names: Sequence[int]) -> Step:
-    if isinstance(step, Run):
-        return Run(gates.renamed(step.rows, names))
-    if isinstance(step, Fence):
-        return Fence(tuple(names[wire] for wire in step.wires))
-    if isinstance(step, Read | Clear):
-        return replace(step, wire=names[step.wire])
-    return step
+def flattened(reading: Reading, budget: Budget, *, with_gates: bool = True) -> Program:
+    writer = Writer(budget, with_gates)
+    writer.write(reading)
+    return writer.program(reading.listing.starts, reading.listing.ends, reading.is_scheduled)
 
 
 @dataclass
-class _Writer:
+class Writer:
     budget: Budget
+    with_gates: bool = True
     steps: list[Step] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    runs: list[Rows] = field(default_factory=list)
     breaks: list[Jump] = field(default_factory=list)
     continues: list[Jump] = field(default_factory=list)
     phase: float = 0.0
     delays: int = 0
 
+    def program(self, starts: Sequence[int], ends: Sequence[int], is_scheduled: bool = False) -> Program:
+        self.here()
+        used = {*starts, *ends}
+        for step in self.steps:
+            if isinstance(step, Run):
+                used.update(gates.wires_of(step.rows))
+            elif isinstance(step, Fence):
+                used.update(step.wires)
+            elif isinstance(step, Read | Clear):
+                used.add(step.wire)
+        names = [0] * (max(used, default=0) + 1)
+        for name, wire in enumerate(sorted(used)):
+            names[wire] = name
+        return Program(
+            tuple(_renamed(step, names) for step in self.steps),
+            len(used),
+            tuple(names[wire] for wire in starts),
+            tuple(names[wire] for wire in ends),
+            self.phase,
+            self.delays,
+            is_scheduled,
+        )
+
     def here(self) -> int:
         """Close the current run of gates, and give the number of the next instruction."""
-        if self.rows:
-            self.steps.append(Run(gates.as_rows(self.rows)))
-            self.rows.clear()
+        if self.runs:
+            self.steps.append(Run(np.concatenate(self.runs)))
+            self.runs.clear()
         return len(self.steps)
 
     def add(self, step: Step) -> None:
@@ -206,95 +161,77 @@ class _Writer:
         self.add(jump := Jump(unless))
         return jump
 
-    def write(self, circuit: QuantumCircuit, wires: Sequence[int], bits: Sequence[int]) -> None:
-        wire_of = dict(zip(circuit.qubits, wires, strict=True))
-        bit_of = dict(zip(circuit.clbits, bits, strict=True))
-        rows = self.rows
-        self.phase += float(circuit.global_phase)
-        for index, step in enumerate(circuit.data):
-            if not index % 32:
-                self.budget.spend(32 * READ_WORK)
-            on = [wire_of[qubit] for qubit in step.qubits]
-            # A user's gate may have a standard name, so the name alone decides nothing.
-            name = step.name if step.is_standard_gate() else ""
-            if name in gates.FIXED_ANGLES:
-                rows.append(gates.u(on[0], *gates.FIXED_ANGLES[name]))
-                self.phase += gates.FIXED_PHASES.get(name, 0.0)
-            elif name in gates.EXPANSIONS:
-                angles = list(map(float, step.params))
-                rows += gates.EXPANSIONS[name](*on, *angles)
-                factor = gates.PHASE_PER_ANGLE.get(name)
-                self.phase += factor * angles[0] if factor else gates.FIXED_PHASES.get(name, 0.0)
-            elif name in gates.CODES:
-                rows.append((gates.CODES[name], *on, 0, 0, 0, 0)[:7])
+    def write(self, reading: Reading) -> None:
+        self.phase += reading.listing.phase
+        begin = 0
+        for position, role, wires, bits in reading.listing.fences():
+            self._write_gates(reading, begin, position)
+            begin = position + 1
+            if role == Role.MEASURE:
+                self.add(Read(wires[0], bits[0]))
+            elif role == Role.RESET:
+                self.add(Clear(wires[0]))
+            elif role == Role.BARRIER:
+                self.add(Fence(tuple(wires)))
+            elif role == Role.DELAY:
+                self.delays += 1
             else:
-                self._write_other(step, on, bit_of)
+                self.write_flow(reading, reading.flows[role])
+        self._write_gates(reading, begin, len(reading.listing))
 
-    def _write_other(self, step: CircuitInstruction, on: list[int], bit_of: Mapping[Clbit, int]) -> None:
-        operation = step.operation
-        bits = [bit_of[bit] for bit in step.clbits]
-        if isinstance(operation, Measure):
-            self.add(Read(on[0], bits[0]))
-        elif isinstance(operation, Reset):
-            self.add(Clear(on[0]))
-        elif isinstance(operation, Barrier):
-            if not (operation.label or "").startswith(_ROUTING_BARRIER):
-                self.add(Fence(tuple(on)))
-        elif isinstance(operation, Store):
+    def write_flow(self, reading: Reading, flow: Flow) -> None:
+        operation, bit_of = flow.operation, flow.bit_of
+
+        def read(block: QuantumCircuit) -> Reading:
+            return reading.of_block(block, flow, self.budget)
+
+        if isinstance(operation, Store):
             self.add(Assign(formula_of(operation.lvalue, bit_of), formula_of(operation.rvalue, bit_of)))
         elif isinstance(operation, BreakLoopOp):
             self.breaks.append(self.jump())
         elif isinstance(operation, ContinueLoopOp):
             self.continues.append(self.jump())
-        elif step.is_control_flow():
-            self._write_control_flow(operation, on, bits, bit_of)
-        elif isinstance(operation, Delay):
-            self.delays += 1
-        else:
-            self.write(definition_of(operation), on, bits)
-
-    def _write_control_flow(
-        self, operation: Any, on: list[int], bits: list[int], bit_of: Mapping[Clbit, int]
-    ) -> None:
-        if operation.name == "box":
-            self.write(operation.body, on, bits)
+        elif operation.name == "box":
+            self.write(read(operation.body))
         elif operation.name == "if_else":
             conditions = (formula_of(operation.condition, bit_of), None)
-            self._write_choice(zip(conditions, operation.blocks, strict=False), on, bits)
+            self._write_choice(zip(conditions, map(read, operation.blocks), strict=False))
         elif operation.name == "switch_case":
             target = formula_of(operation.target, bit_of)
-            cases = [(_is_among(target, labels), body) for labels, body in operation.cases_specifier()]
-            self._write_choice(cases, on, bits)
+            cases = operation.cases_specifier()
+            self._write_choice((_is_among(target, labels), read(body)) for labels, body in cases)
         elif operation.name == "while_loop":
-            condition = formula_of(operation.condition, bit_of)
-            self._write_loop([operation.blocks[0]], condition, on, bits)
+            self._write_loop([read(operation.blocks[0])], formula_of(operation.condition, bit_of))
         elif operation.name == "for_loop":
-            self._write_loop(_iterations(*operation.params), None, on, bits)
+            self._write_loop(map(read, _iterations(*operation.params)), None)
         else:
             raise Unsupported(f"the instruction '{operation.name}'")
 
-    def _write_choice(
-        self, cases: Iterable[tuple[Formula | None, QuantumCircuit]], on: list[int], bits: list[int]
-    ) -> None:
+    def _write_gates(self, reading: Reading, begin: int, end: int) -> None:
+        if self.with_gates and begin < end:
+            self.budget.spend(_ROW_WORK * (end - begin))
+            rows, lead = reading.listing.rows(begin, end)
+            self.runs.append(rows)
+            self.phase += lead
+
+    def _write_choice(self, cases: Iterable[tuple[Formula | None, Reading]]) -> None:
         exits = []
         for condition, body in cases:
             skip = self.jump(condition) if condition else Jump()
-            self.write(body, on, bits)
+            self.write(body)
             exits.append(self.jump())
             skip.to = self.here()
         for jump in exits:
             jump.to = self.here()
 
-    def _write_loop(
-        self, bodies: Iterable[QuantumCircuit], condition: Formula | None, on: list[int], bits: list[int]
-    ) -> None:
+    def _write_loop(self, bodies: Iterable[Reading], condition: Formula | None) -> None:
         """Write each body once, or with a condition, go round for as long as it holds."""
         outer = self.breaks, self.continues
         top = self.here()
         self.breaks = [self.jump(condition)] if condition else []
         for body in bodies:
             self.continues = []
-            self.write(body, on, bits)
+            self.write(body)
             for jump in self.continues:
                 jump.to = self.here()
         if condition:
@@ -302,6 +239,16 @@ class _Writer:
         for jump in self.breaks:
             jump.to = self.here()
         self.breaks, self.continues = outer
+
+
+def _renamed(step: Step, names: Sequence[int]) -> Step:
+    if isinstance(step, Run):
+        return Run(gates.renamed(step.rows, names))
+    if isinstance(step, Fence):
+        return Fence(tuple(names[wire] for wire in step.wires))
+    if isinstance(step, Read | Clear):
+        return replace(step, wire=names[step.wire])
+    return step
 
 
 def _iterations(values: Any, counter: Any, body: QuantumCircuit) -> Iterable[QuantumCircuit]:

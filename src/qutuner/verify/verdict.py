@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from qutuner.circuits.tolerance import ROUNDING_BUDGET, TOLERANCE
 
+REPLAY = "certificate"  # The name of the method that replays one.
+
 
 class Verification(StrEnum):
     """How sure a result is: an exact check, simulation on random inputs, or only tested passes."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from qutuner.objectives import OBJECTIVES
 from qutuner.passes.entry import Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
+from qutuner.verify.certificate import Certificate
 from qutuner.workers.packing import pack, unpack
 from qutuner.workers.threads import all_threads
 
@@ -113,7 +114,7 @@ class Checked(NamedTuple):
 def check_result(
     problem: Problem,
     compiled: QuantumCircuit,
-    trace: Callable[[], Sequence[Placed]],
+    trace: Callable[[], Certificate],
     deadline: float | None = None,
 ) -> Checked:
     """A provider's equivalence rules may ignore the global phase. Then it is put right, and checked again."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -33,6 +33,7 @@ from qutuner.passes.catalogue import OWN_ENTRIES, own_starts
 from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
+from qutuner.verify.certificate import Certificate, certificate_of
 
 # What a pass before routing, or another router, is compared with in the pass embedding.
 PROFILE_REFERENCE = Steps((), "Sabre", 0, ("Level3Loop",))
@@ -98,12 +99,12 @@ class QiskitRunner:
                 return cost, dead if dead and cost.uses_dead_coupler else draft.withheld
         return None if draft.dead_baseline is None else (draft.dead_baseline, dead)
 
-    def trace(self, steps: Steps) -> Sequence[Placed]:
+    def trace(self, steps: Steps) -> Certificate:
         drafts = [self._source, *self._prefixes.walk(self._source, self._moves(steps))]
         width = self._problem.circuit.num_qubits
         wires = self._source.starts
         changed = (new.placed(width) for old, new in pairwise(drafts) if new is not old)
-        return [Placed(self._problem.circuit, wires, wires), *changed]
+        return certificate_of([Placed(self._problem.circuit, wires, wires), *changed])
 
     def known_state_gates_removed(self, steps: Steps) -> int | None:
         moves = routing_moves(self._catalogue, steps, self._context)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -33,6 +33,7 @@ from qutuner.compilers.tket.tools import Mapped, mapping_pass, sequence, spare
 from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
+from qutuner.verify.certificate import Certificate, certificate_of
 
 # What a pass or another router is compared with in the pass embedding.
 PROFILE_REFERENCE = Steps((), "LightSabre", 0, ("KAKDecomposition",))
@@ -103,13 +104,14 @@ class TketRunner:
         own = self._on_device(self._prefixes.last(drafts[shared], rest), guarded=False)
         return cost_on_device(own, self._problem), reason
 
-    def trace(self, steps: Steps) -> Sequence[Placed]:
+    def trace(self, steps: Steps) -> Certificate:
         source = self._problem.circuit
         drafts = [self._bridge.draft, *self._prefixes.walk(self._bridge.draft, self._moves(steps))]
         changed = [drafts[0], *(new for old, new in pairwise(drafts) if new is not old)]
         converted = [*(self._to_qiskit(draft) for draft in changed[:-1]), self._on_device(changed[-1])]
         wires = tuple(range(source.num_qubits))
-        return [Placed(source, wires, wires), *(draft.placed(source.num_qubits) for draft in converted)]
+        placed = (draft.placed(source.num_qubits) for draft in converted)
+        return certificate_of([Placed(source, wires, wires), *placed])
 
     def known_state_gates_removed(self, steps: Steps) -> None:
         """Nothing: that pass is not TKET's."""

@@ -1,0 +1,90 @@
+// Guesses at what corresponds to what. A bad guess can lose a proof but never make a false one.
+#include <stdexcept>
+
+#include "verify/link.hpp"
+
+namespace {
+
+// Each run of gates on one pair of wires is a block, and so is each fence and each gate on three.
+struct Blocks {
+    std::vector<int> of_operation;
+    std::vector<std::vector<int>> on_wire;       // Bits come after `width` wires.
+    std::vector<std::pair<int, size_t>> places;  // A wire of each block or -1, and its place on that wire.
+
+    Blocks(const Listing& listing, int width) : on_wire(width + listing.bits) {
+        std::vector<char> is_pair;
+        for (const Operation& operation : listing.operations) {
+            const int size = operation.size();
+            if (size == 1) {
+                of_operation.push_back(-1);
+                continue;
+            }
+            if (size == 2) {
+                const auto &first = on_wire[operation.wires[0]], &second = on_wire[operation.wires[1]];
+                if (!first.empty() && !second.empty() && first.back() == second.back() &&
+                    is_pair[first.back()]) {
+                    of_operation.push_back(first.back());
+                    continue;
+                }
+            }
+            const int block = int(places.size());
+            of_operation.push_back(block), is_pair.push_back(size == 2), places.emplace_back(-1, 0);
+            auto join = [&](int wire) {
+                places.back() = {wire, on_wire[wire].size()};
+                on_wire[wire].push_back(block);
+            };
+            if (size == 0)
+                for (int bit : listing.fence_of(operation).bits) join(width + bit);
+            for (int wire : listing.wires_of(operation)) join(wire);
+        }
+    }
+};
+
+}  // namespace
+
+std::vector<int> numbers_by_origin(const Listing& listing, std::span<const int> numbers) {
+    std::vector<int> result;
+    result.reserve(listing.operations.size());
+    for (const Operation& operation : listing.operations) {
+        if (size_t(operation.origin) >= numbers.size()) throw std::invalid_argument("it has too few windows");
+        result.push_back(numbers[operation.origin]);
+    }
+    return result;
+}
+
+Wires starting_partners(const Listing& before, const Listing& after) {
+    if (before.starts.size() != after.starts.size() || before.bits != after.bits)
+        throw std::invalid_argument("it has another number of qubits or bits");
+    const int width = std::max(before.width, after.width);
+    if (before.starts == after.starts) return count_up(width);
+    auto in_order = [&](const Listing& listing) {
+        Wires order = listing.starts;
+        for (int wire : listing.spares_used()) order.push_back(wire);
+        std::vector<char> listed(width);
+        for (int wire : order) listed[wire] = true;
+        for (int wire = 0; wire < width; ++wire)
+            if (!listed[wire]) order.push_back(wire);
+        return order;
+    };
+    const Wires first = in_order(before), second = in_order(after);
+    Wires partners(width);
+    for (int place = 0; place < width; ++place) partners[first[place]] = second[place];
+    return partners;
+}
+
+Numbering aligned(const Listing& before, const Listing& after) {
+    const Wires partners = starting_partners(before, after);
+    const int width = int(partners.size());
+    Blocks first(before, width), second(after, width);
+    // What has no counterpart comes last, so that the replay stops at the first difference.
+    std::vector<int> numbers(second.places.size(), int(first.places.size()));
+    for (int block = int(first.places.size()); block-- > 0;) {
+        const auto [wire, place] = first.places[block];
+        if (wire < 0) continue;
+        const auto& candidates = second.on_wire[wire < width ? partners[wire] : wire];
+        if (place < candidates.size()) numbers[candidates[place]] = block;
+    }
+    for (int& block : second.of_operation)
+        if (block >= 0) block = numbers[block];
+    return {std::move(first.of_operation), std::move(second.of_operation)};
+}
