@@ -360,7 +360,11 @@ Replayed replay_rotations(const Listing& before, const Listing& after, const Ter
         int(before.starts.size() + std::max(before.spares_used().size(), after.spares_used().size()));
     budget.spend(20.0 * width * (width / 64 + 1));
     try {
-        return RotationReplay(before, after, width, terms, budget).run();
+        // The phase costs most of the time, so it is followed only once the rest is known to hold.
+        Terms unphased = terms;
+        unphased.phased = false;
+        const Replayed replayed = RotationReplay(before, after, width, unphased, budget).run();
+        return terms.phased ? RotationReplay(before, after, width, terms, budget).run() : replayed;
     } catch (const Mismatch& mismatch) {
         return {mismatch.cause};
     }

@@ -165,14 +165,14 @@ class _Comparison:
             item = certificate[number]() if number < count - 1 else None
             snapshot = item if isinstance(item, Snapshot) else None
             clbits = item.circuit.clbits if isinstance(item, Placed) else clbits
+            # Only our own passes promise that their links replay.
+            is_promised = snapshot is not None or (was_snapshot and not before.flows)
             try:
                 after = self._last if item is None else self._read(item, clbits)
-                answer = replay_link(before, after, snapshot, self._claim, self._effort)
+                answer = self._replay(before, after, snapshot, is_promised)
             except (ValueError, TypeError, KeyError) as cause:
                 return differed(REPLAY, f"link {number} of the certificate is malformed: {cause}")
             if not answer.same:
-                # Only our own passes promise that their links replay.
-                is_promised = snapshot is not None or (was_snapshot and not before.flows)
                 hard_steps += not is_promised
                 if count == 2 or (hard_steps == 2 and self._whole().same is not None):
                     return None
@@ -192,6 +192,15 @@ class _Comparison:
         if isinstance(item, Snapshot):
             return Reading.of_snapshot(item, clbits, draw, budget)
         return Reading.of_circuit(item, draw, budget)
+
+    def _replay(self, before: Reading, after: Reading, snapshot: Snapshot | None, is_promised: bool) -> Check:
+        claim, effort = self._claim, self._effort
+        answer = replay_link(before, after, snapshot, claim, effort, may_resynthesise=not is_promised)
+        if answer.same or before is not self._first or not before.is_annotated or is_promised:
+            return answer
+        wires, budget = tuple(range(self._source.num_qubits)), effort.budget(READING_WORK)
+        source = Reading.of_circuit(Placed(self._source, wires, wires), before.draw, budget, borrows=True)
+        return replay_link(source, after, None, claim, effort, may_resynthesise=True)
 
     def _compare(self, before: Reading, after: Reading, may_dwell: bool) -> Check:
         answer = compare_readings(before, after, self._claim, self._effort, QUICK)

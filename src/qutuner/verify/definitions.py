@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from qiskit import QiskitError, QuantumCircuit
+from qiskit.circuit import AnnotatedOperation
 
 from qutuner.circuits.meanings import meaning_of
 from qutuner.verify.classical import Unsupported
@@ -19,3 +21,10 @@ def definition_of(operation: Any) -> QuantumCircuit:
     if meaning is None:
         raise Unsupported(f"the instruction '{operation.name}', which has no definition, matrix or rule")
     return meaning
+
+
+def among_wires(operation: AnnotatedOperation, wires: Sequence[int], width: int) -> QuantumCircuit:
+    """The same for an annotated operation in a circuit, whose other wires it may borrow in any state."""
+    circuit = QuantumCircuit(width)
+    circuit.append(operation, wires)
+    return definition_of(AnnotatedOperation(circuit.to_instruction(), []))

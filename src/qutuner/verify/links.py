@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
@@ -16,17 +18,33 @@ from qutuner.verify.program import flattened
 from qutuner.verify.reading import Reading
 from qutuner.verify.verdict import REPLAY, Check, Gap, agreed, chained, differed, undecided
 
+_GUESS_WORK = 10_000  # For each gate, to see whether a link that promises nothing keeps its rotations.
+
 
 def replay_link(
-    before: Reading, after: Reading, snapshot: Snapshot | None, claim: Claim, effort: Effort
+    before: Reading,
+    after: Reading,
+    snapshot: Snapshot | None,
+    claim: Claim,
+    effort: Effort,
+    *,
+    may_resynthesise: bool = False,
 ) -> Check:
-    """`snapshot` is what `after` was read from, if any. A link that fails may still join equal circuits."""
+    """`snapshot` is what `after` was read from, if any. A link that fails may still join equal circuits.
+
+    Without one, the two must have the same runs of gates, or with `may_resynthesise` the same rotations.
+    """
     listings = before.listing, after.listing
     terms = Terms(claim.from_zero, claim.bits_only, claim.phased, ROUNDING_BUDGET)
     budget = effort.budget(REPLAY_WORK)
     try:
         if snapshot is None:
             replayed = replay_aligned(*listings, terms, budget)
+            if replayed[0] and may_resynthesise:
+                with suppress(OutOfBudget):
+                    short = effort.budget(_GUESS_WORK * sum(map(len, listings)))
+                    as_rotations = replay_rotations(*listings, terms, short)
+                    replayed = replayed if as_rotations[0] else as_rotations
         elif (change := Change(snapshot.change)) is Change.ROTATIONS:
             replayed = replay_rotations(*listings, terms, budget)
         else:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from qiskit import QuantumCircuit, capi
 from qiskit.circuit import (
+    AnnotatedOperation,
     Barrier,
     BreakLoopOp,
     CircuitError,
@@ -31,7 +32,7 @@ from qutuner.circuits.placed import Placed
 from qutuner.verify._native import Budget, Listing, Reader
 from qutuner.verify.certificate import Snapshot
 from qutuner.verify.classical import Unsupported, bits_in, formula_of, has_variable
-from qutuner.verify.definitions import definition_of
+from qutuner.verify.definitions import among_wires, definition_of
 
 READ_WORK = 3000  # Handling one instruction in Python takes as long as this many multiplications.
 _ROUTING_BARRIER = "qiskit.transpiler.internal"
@@ -109,16 +110,20 @@ class Reading:
     budget: Budget
     flows: list[Flow] = field(default_factory=list)
     is_scheduled: bool = False
+    borrows: bool = False  # Whether annotated operations are written with the help of the other wires.
+    is_annotated: bool = False
     length: int = 0  # In instructions of the circuit, or operations of the snapshot.
 
     @classmethod
-    def of_circuit(cls, placed: Placed, draw: Draw, budget: Budget) -> Reading:
+    def of_circuit(cls, placed: Placed, draw: Draw, budget: Budget, *, borrows: bool = False) -> Reading:
         circuit = placed.circuit
         if circuit.num_input_vars:
             raise Unsupported("a classical input variable")
         listing = Listing(circuit.num_qubits, circuit.num_clbits + 1, placed.starts, placed.ends)
         is_scheduled = getattr(circuit, "_op_start_times", None) is not None
-        reading = cls(listing, draw, budget, is_scheduled=is_scheduled, length=len(circuit.data))
+        reading = cls(
+            listing, draw, budget, is_scheduled=is_scheduled, borrows=borrows, length=len(circuit.data)
+        )
         reading._add_circuit(circuit, range(circuit.num_qubits), range(circuit.num_clbits), is_outermost=True)
         return reading
 
@@ -189,7 +194,11 @@ class Reading:
             touched = {*bits, *_classical_inputs(operation, bit_of, self.listing.bits - 1)}
             add_fence(len(self.flows), [wires[place] for place in _busy_places(operation)], sorted(touched))
             self.flows.append(Flow(operation, wires, bits, bit_of))
+        elif self.borrows and isinstance(operation, AnnotatedOperation) and not bits:
+            width = self.listing.width
+            self._add_circuit(among_wires(operation, wires, width), range(width), ())
         else:
+            self.is_annotated |= isinstance(operation, AnnotatedOperation)
             self._add_circuit(definition_of(operation), wires, bits)
 
 
