@@ -12,12 +12,13 @@ from qiskit.circuit import CircuitInstruction, Gate, Parameter, ParameterVectorE
 from qutuner.circuits.export.bits import bit_order, loose_bits
 from qutuner.circuits.export.gates import INCLUDED, PI_FRACTIONS, Definitions, Unwritable, is_zero
 from qutuner.circuits.kinds import measures
+from qutuner.circuits.qiskit_internals import append_unchecked
 from qutuner.circuits.record import Record
-from qutuner.circuits.vocabulary import KNOWN_GATES
+from qutuner.circuits.vocabulary import JUMPS, KNOWN_GATES
 
 _PHASE = "qutuner_gphase"  # The exporter has no `gphase`, so a gate on no qubits stands in for it.
 _PHASE_CALL = re.compile(rf"^( *){_PHASE}\((.*)\) *;$", re.M)
-_STATEMENTS = frozenset({"barrier", "break_loop", "continue_loop", "delay", "measure", "reset", "store"})
+_STATEMENTS = frozenset({"barrier", *JUMPS, "delay", "measure", "reset", "store"})
 _KEYWORDS_UNKNOWN_TO_QISKIT = "case default false im nop pragma readonly switch true void"
 _WHOLE_ANGLE = re.compile(r"(?:(?<=\()|(?<=, ))-?\d+\.\d+(?=[,)])")
 _WHOLE_NUMBER_IN_DIVISION = re.compile(r"(?<=/)\d++(?![.e])|(?<![\w.])(?<!e[-+])\d++(?=/)")
@@ -62,22 +63,22 @@ def _spelled(circuit: QuantumCircuit, definitions: Definitions, *, with_phase: b
     for step in circuit.data:
         if step.is_control_flow():
             blocks = [_spelled(block, definitions, with_phase=with_phase) for block in step.operation.blocks]
-            result._append(step.replace(operation=step.operation.replace_blocks(blocks)))
+            append_unchecked(result, step.replace(operation=step.operation.replace_blocks(blocks)))
         elif step.name in _STATEMENTS:
-            result._append(step)
+            append_unchecked(result, step)
         elif call := definitions.call(step):
             if not (call.name in INCLUDED[3] and step.is_standard_gate()):
                 step = CircuitInstruction(
                     _callable_as(call.name, len(step.qubits), list(call.angles)), step.qubits
                 )
-            result._append(step)
+            append_unchecked(result, step)
             if with_phase and not is_zero(call.phase):
                 phase += call.phase
         else:
             phase += step.params[0]
     result.global_phase = phase  # The exporter ignores it, but declares its parameters.
     if with_phase and not is_zero(result.global_phase):
-        result._append(CircuitInstruction(Gate(_PHASE, 0, [result.global_phase])))
+        append_unchecked(result, CircuitInstruction(Gate(_PHASE, 0, [result.global_phase])))
     return result
 
 
