@@ -139,8 +139,7 @@ void bind_listing(py::module_& module) {
                });
     module.def("replay_aligned",
                [](const Listing& before, const Listing& after, const Terms& terms, Budget& budget) {
-                   return as_tuple(
-                       replay_windows(before, after, aligned(before, after), Change::WINDOWS, terms, budget));
+                   return as_tuple(replay_aligned(before, after, terms, budget));
                });
     module.def("replay_rotations",
                [](const Listing& before, const Listing& after, const Terms& terms, Budget& budget) {

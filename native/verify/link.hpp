@@ -39,11 +39,13 @@ struct Numbering {
 // In each of these, `before` is taken to leave its spare wires as |0>, as the link before it has shown.
 Replayed replay_windows(const Listing& before, const Listing& after, const Numbering& numbering,
                         Change change, const Terms& terms, Budget& budget);
+Replayed replay_aligned(const Listing& before, const Listing& after, const Terms& terms, Budget& budget);
 Replayed replay_rotations(const Listing& before, const Listing& after, const Terms& terms, Budget& budget);
 
 // Gives each operation the number of its origin.
 std::vector<int> numbers_by_origin(const Listing& listing, std::span<const int> numbers);
-// The windows of two listings that have the same runs of gates on the same pairs of wires.
-Numbering aligned(const Listing& before, const Listing& after);
+// The windows of two listings that have the same entanglers, or runs of them, on the same wires.
+enum class Grain { GATES, RUNS };
+Numbering aligned(const Listing& before, const Listing& after, Grain grain);
 // For each wire of `before`, the wire of `after` that starts alike. The narrower one is padded.
 Wires starting_partners(const Listing& before, const Listing& after);

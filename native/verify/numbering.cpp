@@ -5,13 +5,13 @@
 
 namespace {
 
-// Each run of gates on one pair of wires is a block, and so is each fence and each gate on three.
+// Each fence is a block, and each entangler or run of them on one pair of wires.
 struct Blocks {
     std::vector<int> of_operation;
     std::vector<std::vector<int>> on_wire;       // Bits come after `width` wires.
     std::vector<std::pair<int, size_t>> places;  // A wire of each block or -1, and its place on that wire.
 
-    Blocks(const Listing& listing, int width) : on_wire(width + listing.bits) {
+    Blocks(const Listing& listing, int width, Grain grain) : on_wire(width + listing.bits) {
         std::vector<char> is_pair;
         for (const Operation& operation : listing.operations) {
             const int size = operation.size();
@@ -19,7 +19,7 @@ struct Blocks {
                 of_operation.push_back(-1);
                 continue;
             }
-            if (size == 2) {
+            if (size == 2 && grain == Grain::RUNS) {
                 const auto &first = on_wire[operation.wires[0]], &second = on_wire[operation.wires[1]];
                 if (!first.empty() && !second.empty() && first.back() == second.back() &&
                     is_pair[first.back()]) {
@@ -72,10 +72,10 @@ Wires starting_partners(const Listing& before, const Listing& after) {
     return partners;
 }
 
-Numbering aligned(const Listing& before, const Listing& after) {
+Numbering aligned(const Listing& before, const Listing& after, Grain grain) {
     const Wires partners = starting_partners(before, after);
     const int width = int(partners.size());
-    Blocks first(before, width), second(after, width);
+    Blocks first(before, width, grain), second(after, width, grain);
     // What has no counterpart comes last, so that the replay stops at the first difference.
     std::vector<int> numbers(second.places.size(), int(first.places.size()));
     for (int block = int(first.places.size()); block-- > 0;) {

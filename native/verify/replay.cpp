@@ -305,3 +305,17 @@ Replayed replay_windows(const Listing& before, const Listing& after, const Numbe
     auto [dropped, further] = attempt(FreeTurns::DROPPED);
     return dropped.fault.empty() || further > reach ? dropped : followed;
 }
+
+Replayed replay_aligned(const Listing& before, const Listing& after, const Terms& terms, Budget& budget) {
+    auto attempt = [&](Grain grain) {
+        return replay_windows(before, after, aligned(before, after, grain), Change::WINDOWS, terms, budget);
+    };
+    auto entanglers = [](const Listing& listing) {
+        return std::ranges::count_if(listing.operations,
+                                     [](const Operation& gate) { return gate.size() > 1; });
+    };
+    // Gate for gate is quicker, and can follow a known state further.
+    if (entanglers(before) == entanglers(after))
+        if (Replayed replayed = attempt(Grain::GATES); replayed.fault.empty()) return replayed;
+    return attempt(Grain::RUNS);
+}

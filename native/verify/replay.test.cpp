@@ -151,7 +151,7 @@ TEST(nonsense_among_fences_is_answered_without_a_crash) {
         Numbering numbering;
         const Listing before = nonsense(numbering.before), other = nonsense(numbering.after);
         const Listing& after = dice.below(2) ? before : other;
-        if (&after == &before || dice.below(2)) numbering = aligned(before, after);
+        if (&after == &before || dice.below(2)) numbering = aligned(before, after, Grain(dice.below(2)));
         const Terms terms{bool(dice.below(2)), bool(dice.below(2)), bool(dice.below(2)), ALLOWANCE};
         const Replayed answer = replay(before, after, numbering, Change(dice.below(5)), terms);
         EXPECT(!answer.fault.empty() || answer.lost <= ALLOWANCE);

@@ -133,6 +133,6 @@ def replay_windows(
     /,
 ) -> _Replayed: ...
 def replay_aligned(before: Listing, after: Listing, terms: Terms, budget: Budget, /) -> _Replayed:
-    """With each run of gates on a pair of wires as a window, and the same runs on both sides."""
+    """For two listings with the same entanglers, or runs of them, on the same wires."""
 
 def replay_rotations(before: Listing, after: Listing, terms: Terms, budget: Budget, /) -> _Replayed: ...
