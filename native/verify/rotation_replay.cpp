@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr double NOISE_ANGLE = 1e-10;
+constexpr double NOISE_ANGLE = 2e-7;  // One up to this size is dropped at once, and charged.
 constexpr double SMALL_ANGLE = 2e-4;  // One up to this size gives way, and is charged.
 constexpr double NEAR_UPRIGHT = 2e-7;
 
@@ -188,13 +188,11 @@ class RotationReplay {
         return moving.commutes(other);
     }
 
-    // If nothing but quarter turns is left of a rotation, they join a frame that the rotation can reach.
+    // Whole quarter turns join a frame that the rotation commutes up to. Gives whether nothing is left.
     bool dissolves(Element& element, Frame& frame, int sign) {
-        double rest = element.angle;
-        const int quarters = take_quarters(rest);
-        if (std::abs(rest) > NOISE_ANGLE) return false;
-        frame.absorb(element.axes[0], sign * quarters & 7), lost += std::abs(rest) / 2;
-        return true;
+        frame.absorb(element.axes[0], sign * take_quarters(element.angle) & 7);
+        if (std::abs(element.angle) > NOISE_ANGLE) return false;
+        return lost += std::abs(element.angle) / 2, true;
     }
 
     void append(Element element) {
@@ -244,7 +242,6 @@ class RotationReplay {
         };
         // Once a rotation has merged, what is left of it stands at that place.
         auto place = left.begin();
-        bool has_merged = false;
         for (auto other = left.begin(); other != left.end();) {
             if (element.fence && other->fence) {
                 if (auto wires = same_fence(*other, element)) {
@@ -254,7 +251,7 @@ class RotationReplay {
                 }
             } else if (!element.fence && other->shares_axis(element)) {
                 clear_the_way();
-                element.angle += other->angle, has_merged = true;
+                element.angle += other->angle;
                 place = other = left.erase(other);
                 if (dissolves(element, second, -1)) return;
                 continue;
@@ -266,7 +263,6 @@ class RotationReplay {
             ++other;
         }
         if (element.fence) throw Mismatch{"an operation that is no gate has no counterpart"};
-        if (has_merged) second.absorb(element.axes[0], -take_quarters(element.angle) & 7);
         left.insert(place, std::move(element));
     }
 

@@ -29,6 +29,7 @@ from qiskit.circuit import (
 
 from qutuner.circuits.copying import assigned
 from qutuner.circuits.placed import Placed
+from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.verify._native import Budget, Listing, Reader
 from qutuner.verify.certificate import Snapshot
 from qutuner.verify.classical import Unsupported, bits_in, formula_of, has_variable
@@ -120,7 +121,7 @@ class Reading:
         if circuit.num_input_vars:
             raise Unsupported("a classical input variable")
         listing = Listing(circuit.num_qubits, circuit.num_clbits + 1, placed.starts, placed.ends)
-        is_scheduled = getattr(circuit, "_op_start_times", None) is not None
+        is_scheduled = hasattr(circuit, "op_start_times")
         reading = cls(
             listing, draw, budget, is_scheduled=is_scheduled, borrows=borrows, length=len(circuit.data)
         )
@@ -167,16 +168,17 @@ class Reading:
         if circuit.num_parameters:
             self.budget.spend(READ_WORK / 10 * len(circuit.data))
             circuit = self.draw.bound(circuit)
+        steps = instructions_of(circuit)
         wire_of = dict(zip(circuit.qubits, wires, strict=True))
         bit_of = dict(zip(circuit.clbits, bits, strict=True))
 
         def add_other(index: int) -> None:
-            step = circuit.data[index]
+            step = steps[index]
             on = [wire_of[qubit] for qubit in step.qubits]
             self._add_operation(step.operation, on, [bit_of[bit] for bit in step.clbits], bit_of)
 
         self.listing.phase += float(circuit.global_phase)
-        _READER.read(self.listing, circuit._data, wires, bits, is_outermost, add_other, self.budget)
+        _READER.read(self.listing, steps, wires, bits, is_outermost, add_other, self.budget)
 
     def _add_operation(
         self, operation: Any, wires: Sequence[int], bits: Sequence[int], bit_of: Mapping[Clbit, int]
