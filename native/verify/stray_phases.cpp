@@ -7,6 +7,8 @@ namespace {
 
 constexpr double NEAR = 1e-6;
 
+double turned(double angle) { return std::abs(std::remainder(angle, 2 * HALF_TURN)); }
+
 Mismatch fault_at(const Listing& listing, int operation, const char* cause) {
     return {"the phase at operation " + std::to_string(listing.operations[operation].origin) + cause};
 }
@@ -73,8 +75,7 @@ double largest_sum(const Phase& phase, const PhaseTable& other) {
     double largest = 0;
     for (int state = 0; state < 8; ++state)
         if (phase.values[0] != phase.values[1] || (state & 1) == (state >> 1 & 1))
-            largest =
-                std::max(largest, std::abs(std::remainder(phase.table[state] + other[state], 2 * HALF_TURN)));
+            largest = std::max(largest, turned(phase.table[state] + other[state]));
     return largest;
 }
 
@@ -87,7 +88,7 @@ double show_unobserved(const Listing& listing, std::span<const Stray> strays, bo
     for (int index = int(listing.operations.size()); stray != strays.rend() && index-- > 0;) {
         const Operation& operation = listing.operations[index];
         const auto wires = listing.wires_of(operation);
-        bool all_blind = false;
+        unsigned seen = 0b111;  // The legs on which a phase would show.
         if (operation.size() == 1) {
             sights[wires[0]].basis = sights[wires[0]].basis * operation.spin();
         } else if (operation.kind == Kind::SWAP) {
@@ -105,8 +106,8 @@ double show_unobserved(const Listing& listing, std::span<const Stray> strays, bo
             auto basis_on = [&](int wire) {
                 return has_target && wire == wires.back() ? Spin::hadamard() : Spin{};
             };
-            all_blind = true;
-            for (int wire : wires) {
+            seen = 0;
+            for (int leg = 0; int wire : wires) {
                 Sight& sight = sights[wire];
                 if (sight.extent == Sight::VALUE) {
                     const double tilt = (sight.basis * basis_on(wire).inverse()).tilt();
@@ -115,14 +116,18 @@ double show_unobserved(const Listing& listing, std::span<const Stray> strays, bo
                     else
                         lost += 2 * tilt, sight.basis = basis_on(wire);
                 }
-                all_blind &= sight.extent != Sight::EVERYTHING;
+                seen |= unsigned(sight.extent == Sight::EVERYTHING) << leg++;
             }
             for (int wire : wires)
-                if (!all_blind && sights[wire].extent == Sight::NOTHING)
+                if (seen && sights[wire].extent == Sight::NOTHING)
                     sights[wire] = {Sight::VALUE, basis_on(wire)};
         }
         if (stray->operation != index) continue;
-        if (!all_blind) throw fault_at(listing, index, " can be observed");
+        double shown = 0;
+        for (unsigned state = 0; state < 1u << wires.size(); ++state)
+            shown = std::max(shown, turned(stray->table[state] - stray->table[state & ~seen]));
+        if (shown > NEAR) throw fault_at(listing, index, " can be observed");
+        lost += shown;
         ++stray;
     }
     return lost;

@@ -12,7 +12,8 @@ struct Stray {
 
 // Each gives the distance that it rounds away, or throws a `Mismatch`. Strays come in the listing's order.
 
-// Each is on wires whose phase nothing later can see. On the target of a CX or CCX it is diagonal in X.
+// Each depends only on wires whose phase nothing later can see. On the target of a CX or CCX it is diagonal
+// in X.
 double show_unobserved(const Listing& listing, std::span<const Stray> strays, bool bits_only);
 // Each follows a CCX, and along every path through the circuit another takes it off again.
 double show_paired(const Listing& listing, std::span<const Stray> strays);

@@ -125,6 +125,8 @@ def test_dropped_rotations_add_up_in_operator_norm(count, expected):
             False,
         ),
         ("0: cx 0 1; 1: measure 1 0", "1: measure 1 0", False, False),
+        (f"0: ccz 0 1 2; h 2; {MEASURE_ALL}", f"0: ccz 0 1 2; 0: cz 0 1; h 2; {MEASURE_ALL}", True, True),
+        (f"0: ccz 0 1 2; h 2; {MEASURE_ALL}", f"0: ccz 0 1 2; 0: cz 0 2; h 2; {MEASURE_ALL}", False, False),
         ("0: cx 0 1; 1: measure 0 0", "1: measure 0 0", False, True),
     ],
 )
