@@ -4,13 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from qiskit import QuantumCircuit, transpile
+from qiskit import ClassicalRegister, QuantumCircuit, transpile
 from qiskit.circuit import Barrier, Parameter
 from qiskit.circuit.library import PauliEvolutionGate, XGate
 from qiskit.quantum_info import SparsePauliOp
+from verify.samples import random_circuit
 from verify.snapshots import snapshot_of
 
 from qutuner.circuits.placed import Placed
+from qutuner.compilers import get_compiler
+from qutuner.devices import load_device
+from qutuner.problem import Problem
+from qutuner.steps import Steps
 from qutuner.verify import Verification, check
 from qutuner.verify.certificate import Change, Code, Other, certificate_of
 
@@ -108,3 +113,40 @@ def test_the_lowering_of_evolutions_and_annotated_gates_replays():
     )
     answer = checked(Placed.of(source), lowered, lowered)
     assert (answer.level, answer.method) == (Verification.PROVED, "certificate")
+
+
+def scrambled(seed, measured):
+    circuit = random_circuit("rotations", 24, 60, seed)
+    circuit.ry(0.7, range(4, 24))
+    toffolis = random_circuit("toffoli", 24, 16, seed)
+    circuit.compose(toffolis, inplace=True)
+    circuit.barrier(range(10))
+    circuit.compose(toffolis.inverse(), inplace=True)
+    if measured:
+        circuit.reset(3)
+        circuit.cx(3, 4)
+        circuit.add_register(ClassicalRegister(20))
+        circuit.measure(range(20), range(20))
+    return circuit
+
+
+@pytest.mark.parametrize("router", ["Beam(effort=2)", "Synthesis(effort=2)"])
+@pytest.mark.parametrize(("measured", "free"), [(False, False), (False, True), (True, False), (True, True)])
+def test_a_real_certificate_proves_its_result_and_no_other(router, measured, free):
+    source = scrambled(0, measured)
+    before = ["PairToffolis", *["PropagateKnownStates"] * free, *["TrimUnobserved"] * measured, "MirrorPairs"]
+    steps = Steps(tuple(before), router, 0, ("Windows(effort=4)", "AnnealOneQubitGates(effort=1)"))
+    problem = Problem(source, load_device("square_grid"), free, 0, measured_bits_only=measured and free)
+    runner = get_compiler("qiskit").runner(problem)
+    result, trace = Placed.of(runner.compile(steps)), runner.trace(steps)
+    freedoms = {"from_zero": free, "measured_bits_only": problem.measured_bits_only}
+
+    answer = check(source, result, **freedoms, trace=lambda: trace)
+    assert (answer.level, answer.method) == (Verification.PROVED, "certificate")
+
+    wrong = result.circuit.copy()
+    entanglers = [index for index, step in enumerate(wrong.data) if step.name == "cz"]
+    del wrong.data[entanglers[len(entanglers) // 2]]
+    answer = check(source, replace(result, circuit=wrong), **freedoms, trace=lambda: trace)
+    assert answer.same is False
+    assert f"link {len(trace) - 1} of the certificate fails: window" in answer.detail

@@ -7,7 +7,7 @@ import time
 import pytest
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
 from qiskit.circuit import AnnotatedOperation, Gate, InverseModifier, Parameter
-from qiskit.circuit.library import SGate, UnitaryGate
+from qiskit.circuit.library import QFTGate, SGate, UnitaryGate
 from qiskit.quantum_info import random_clifford, random_unitary
 from verify.samples import compiled, qasm, random_circuit, same
 
@@ -250,3 +250,9 @@ def test_verification_is_light_and_the_checks_share_nothing_with_the_passes():
         "from qutuner.verify import check; assert 'qutuner.passes' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_expected_time_follows_the_compiled_size_where_that_is_known():
+    source = QuantumCircuit(60)
+    source.append(QFTGate(60), range(60))
+    assert expected_seconds(source, source.decompose()) > expected_seconds(source)

@@ -30,6 +30,8 @@ PARAMETER_DRAWS = 3
 _PARAMETER_RANGES = ((-2 * pi, 2 * pi), (0, 1), (1, 2 * pi))  # The later ones suit arcsin(x) and log(x).
 # Up to these, checking the whole costs less than building a certificate.
 _SMALL_QUBITS, _SMALL_GATES = 10, 10_000
+_SECONDS_PER_ENTANGLER = 1.5e-5  # Of the result, over the thirty links of a usual certificate.
+_ROUTED_GROWTH = 4
 
 
 def check(
@@ -72,13 +74,18 @@ def check(
     )
 
 
-def expected_seconds(source: QuantumCircuit) -> float:
-    """About how long to leave for checking a compiled form of `source`. It only counts instructions."""
-    gates = sum(5 ** min(len(step.qubits) - 1, 3) for step in source.data if step.name != "barrier")
+def expected_seconds(source: QuantumCircuit, compiled: QuantumCircuit | None = None) -> float:
+    """About how long to leave for checking a compiled form of `source`. It only counts instructions.
+
+    One instruction may stand for thousands of gates, so any `compiled` form gives a much better guess.
+    """
+    entanglers = (
+        _ROUTED_GROWTH * source.num_nonlocal_gates() if compiled is None else compiled.num_nonlocal_gates()
+    )
     draws = PARAMETER_DRAWS if source.num_parameters else 1
-    # Past about 16 qubits the cost is that of the attempts at cancelling, which have fixed limits.
-    attempts = min(0.2, 2e-9 * gates * 2.0 ** min(source.num_qubits, 30))
-    return draws * (0.02 + 2e-5 * gates + attempts)
+    # The general methods have fixed limits, which they reach at about 16 qubits.
+    attempts = min(0.15, 2e-9 * entanglers * 2.0 ** min(source.num_qubits, 30))
+    return draws * (0.02 + _SECONDS_PER_ENTANGLER * entanglers + attempts)
 
 
 def _check_drawn(
@@ -154,7 +161,11 @@ class _Comparison:
             if by_links is None:
                 raise
             return by_links
-        return by_links if by_links is not None and answer.same is None else answer
+        if by_links is None or answer.same:
+            return answer
+        if answer.same is None:
+            return by_links
+        return replace(answer, detail=f"{answer.detail}, and {by_links.detail}")
 
     def _by_links(self, certificate: Certificate) -> Check | None:
         """That all links hold, or that one does not. None if one is undecided first."""
