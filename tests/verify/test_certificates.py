@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from qiskit import ClassicalRegister, QuantumCircuit, transpile
-from qiskit.circuit import Barrier, Parameter
+from qiskit.circuit import Barrier, CircuitInstruction, Parameter
 from qiskit.circuit.library import PauliEvolutionGate, XGate
 from qiskit.quantum_info import SparsePauliOp
 from verify.samples import random_circuit
@@ -145,8 +145,11 @@ def test_a_real_certificate_proves_its_result_and_no_other(router, measured, fre
     assert (answer.level, answer.method) == (Verification.PROVED, "certificate")
 
     wrong = result.circuit.copy()
-    entanglers = [index for index, step in enumerate(wrong.data) if step.name == "cz"]
-    del wrong.data[entanglers[len(entanglers) // 2]]
+    places = [
+        index for index, step in enumerate(wrong.data) if step.name == ("measure" if measured else "cz")
+    ]
+    place = places[len(places) // 2]
+    wrong.data.insert(place, CircuitInstruction(XGate(), wrong.data[place].qubits[:1]))
     answer = check(source, replace(result, circuit=wrong), **freedoms, trace=lambda: trace)
     assert answer.same is False
     assert f"link {len(trace) - 1} of the certificate fails: window" in answer.detail
