@@ -152,4 +152,4 @@ def test_a_real_certificate_proves_its_result_and_no_other(router, measured, fre
     wrong.data.insert(place, CircuitInstruction(XGate(), wrong.data[place].qubits[:1]))
     answer = check(source, replace(result, circuit=wrong), **freedoms, trace=lambda: trace)
     assert answer.same is False
-    assert f"link {len(trace) - 1} of the certificate fails: window" in answer.detail
+    assert f"link {len(trace) - 1} of the certificate fails" in answer.detail

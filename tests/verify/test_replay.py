@@ -13,7 +13,11 @@ from verify.snapshots import holds, numbered, replayed, snapshot_of
 from qutuner.circuits.placed import Placed
 from qutuner.verify._native import Budget, Fused
 from qutuner.verify.certificate import Change
+from qutuner.verify.claim import Claim
+from qutuner.verify.effort import Effort
+from qutuner.verify.links import replay_link
 from qutuner.verify.program import program_of
+from qutuner.verify.reading import Draw, Reading
 
 RCCX = "{n}: h 2; {n}: t 2; {n}: cx 1 2; {n}: tdg 2; {n}: cx 0 2; {n}: t 2; {n}: cx 1 2; {n}: tdg 2; {n}: h 2"
 MEASURE_ALL = "7: measure 0 0; 8: measure 1 1; 9: measure 2 2"
@@ -263,3 +267,11 @@ def test_blocks_of_control_flow_are_compared_for_every_value_of_the_bits():
     assert not replayed(source, feedback("cx 1 0"))
     assert not replayed(source, feedback("cx 0 1", qubits=(2, 1)))
     assert not replayed(source, feedback("cx 0 1", value=0))
+
+
+def test_a_link_that_fails_names_its_window():
+    (before, numbers), (after, windows) = numbered("3: cz 0 1; 8: cx 1 2"), numbered("3: cz 0 1; 8: cx 2 1")
+    snapshot = snapshot_of(after, Change.WINDOWS, numbers, windows)
+    first, second = (Reading.of_circuit(each, Draw({}), Budget(1e9, None)) for each in (before, after))
+    answer = replay_link(first, second, snapshot, Claim(False, False, True), Effort(None))
+    assert (answer.same, answer.detail) == (False, "window 8: its two sides differ")
