@@ -1,18 +1,25 @@
 import json
 import math
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 
 import pytest
 from helpers import KINDS, assert_same_meaning, random_circuit
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Gate
 from qiskit.providers.fake_provider import GenericBackendV2
+from qiskit.synthesis import synth_qft_full
 from qiskit.transpiler import CouplingMap, InstructionProperties, Layout, Target
 
 import qutuner
 from qutuner.circuits.cost import cost_of
+from qutuner.compilers import get_compiler
 from qutuner.devices import load_device, misfit
 from qutuner.objectives import OBJECTIVES
+from qutuner.problem import Problem
+from qutuner.steps import Steps, parameters_of
+from qutuner.workers.jobs import Evaluate, Screen
 
 
 @pytest.mark.parametrize("objective", ["gates", "fidelity"])
@@ -21,7 +28,7 @@ def test_the_score_is_that_of_the_returned_circuit_against_level_3(circuit, back
     level3 = transpile(circuit, backend, optimization_level=3, seed_transpiler=7, qubits_initially_zero=False)
 
     assert result.baseline_cost == cost_of(level3, backend.target)
-    assert result.cost == cost_of(result.circuit, backend.target)
+    assert astuple(result.cost) == pytest.approx(astuple(cost_of(result.circuit, backend.target)))
     assert result.score == OBJECTIVES[objective].score(result.cost, result.baseline_cost) > 0
     assert misfit(result.circuit, load_device(backend)) is None
     assert_same_meaning(circuit, result.circuit)
@@ -42,7 +49,8 @@ def test_every_kind_of_circuit_keeps_its_meaning(kind):
     result = qutuner.tune(circuit, backend, budget_s=60, max_evaluations=8)
 
     assert result.report()["qubits_initially_zero"] is False
-    assert result.score >= 0
+    assert astuple(result.cost) == pytest.approx(astuple(cost_of(result.circuit, backend.target)))
+    assert result.score == OBJECTIVES["gates"].score(result.cost, result.baseline_cost) > 0
     assert_same_meaning(circuit, result.circuit)
 
 
@@ -76,11 +84,34 @@ def test_a_tiny_circuit_does_not_use_up_a_long_budget(backend):
     assert [p.elapsed_s for p in progress] == sorted(p.elapsed_s for p in progress)
 
 
-def test_a_budget_too_short_for_anything_gives_the_baseline(circuit, backend):
-    result = qutuner.tune(circuit, backend, budget_s=1e-6)
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_budget_too_short_for_anything_gives_the_first_valid_circuit(circuit, backend, preset):
+    result = qutuner.tune(circuit, backend, budget_s=1e-6, preset=preset)
 
-    assert (result.score, result.evaluations) == (0, 0)
+    assert result.evaluations == 0
+    assert result.recipe.apply(circuit, backend) == result.circuit
     assert_same_meaning(circuit, result.circuit)
+
+
+def test_a_recipe_found_by_long_runs_under_a_budget_replays_to_the_same_circuit():
+    circuit = synth_qft_full(30)
+    result = qutuner.tune(circuit, "fake_washington", budget_s=3)
+
+    assert (
+        qutuner.Recipe.from_dict(result.recipe.to_dict()).apply(circuit, "fake_washington") == result.circuit
+    )
+
+
+@pytest.mark.parametrize("screen", [None, Screen()])
+def test_a_candidate_that_the_deadline_cuts_short_is_reported_as_it_ran(screen):
+    problem = Problem(synth_qft_full(12), load_device("fake_guadalupe"), from_zero=False, seed=1)
+    asked = Steps((), "Beam(effort=60000)", 1, ("Windows(effort=60000)",))
+    compiler = get_compiler("qiskit")
+    ran = Evaluate(asked, screen, time.monotonic() + 0.1).run(problem, first := compiler.runner(problem))
+
+    assert parameters_of(ran.steps.router)["stop"] > 0
+    assert compiler.runner(problem).compile(ran.steps) == first.compile(ran.steps)
+    assert ran.cost == compiler.runner(problem).cost(ran.steps)
 
 
 def test_the_report_is_json_and_carries_both_layouts(circuit, backend):

@@ -17,6 +17,9 @@ from qutuner.objectives import OBJECTIVES
 from qutuner.search.options import one_of
 from qutuner.workers.pool import Pool
 
+# Where pytket's passes are quick enough to be tried, and should not be imported within the budget.
+_SIZES_FOR_PYTKET = range(1, 2000)
+
 
 def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path:
     """The folder of the models to use. It loads nothing heavy."""
@@ -36,10 +39,16 @@ def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> P
     return Path(bundle)
 
 
-def start_up(pool: Pool, workers: int, folder: Path) -> Bundle:
-    """Load the models here while the nursery loads the compilers. Later calls return at once."""
+def start_up(pool: Pool, workers: int, folder: Path, operations: int = 0) -> Bundle:
+    """Load the models here while the fork server loads the compiler. Later calls return at once.
+
+    `operations` is the size of the circuit that is about to be tuned.
+    """
+    if not pool.is_warm and operations in _SIZES_FOR_PYTKET:
+        pool.load_compiler("pytket")
+    pool.load_compiler(read_manifest(folder).compiler)
     pool.prepare(workers + 1)
-    from qutuner.search.surrogate import warm_up
+    from qutuner.search.policies.surrogate import warm_up
 
     warm_up()
     bundle = _warmed(load_bundle(folder))
@@ -49,7 +58,7 @@ def start_up(pool: Pool, workers: int, folder: Path) -> Bundle:
 
 @lru_cache(maxsize=8)
 def _warmed(bundle: Bundle) -> Bundle:
-    from qutuner.search.surrogate import one_thread
+    from qutuner.search.policies.surrogate import one_thread
 
     circuit = QuantumCircuit(2)
     circuit.cx(0, 1)
