@@ -12,30 +12,32 @@ struct Blocks {
     std::vector<std::pair<int, size_t>> places;  // A wire of each block or -1, and its place on that wire.
 
     Blocks(const Listing& listing, int width, Grain grain) : on_wire(width + listing.bits) {
-        std::vector<char> is_pair;
+        std::vector<int> open_run(width, -1);
         for (const Operation& operation : listing.operations) {
             const int size = operation.size();
             if (size == 1) {
                 of_operation.push_back(-1);
                 continue;
             }
-            if (size == 2 && grain == Grain::RUNS) {
-                const auto &first = on_wire[operation.wires[0]], &second = on_wire[operation.wires[1]];
-                if (!first.empty() && !second.empty() && first.back() == second.back() &&
-                    is_pair[first.back()]) {
-                    of_operation.push_back(first.back());
-                    continue;
-                }
+            const auto wires = listing.wires_of(operation);
+            if (size == 2 && open_run[wires[0]] >= 0 && open_run[wires[0]] == open_run[wires[1]]) {
+                of_operation.push_back(open_run[wires[0]]);
+                continue;
             }
             const int block = int(places.size());
-            of_operation.push_back(block), is_pair.push_back(size == 2), places.emplace_back(-1, 0);
+            of_operation.push_back(block), places.emplace_back(-1, 0);
             auto join = [&](int wire) {
                 places.back() = {wire, on_wire[wire].size()};
                 on_wire[wire].push_back(block);
             };
-            if (size == 0)
-                for (int bit : listing.fence_of(operation).bits) join(width + bit);
-            for (int wire : listing.wires_of(operation)) join(wire);
+            for (int wire : wires) open_run[wire] = size == 2 && grain == Grain::RUNS ? block : -1;
+            if (size == 0) {
+                const Fence& fence = listing.fence_of(operation);
+                for (int bit : fence.bits) join(width + bit);
+                // Control flow may gain wires, so its bits say which it is.
+                if (fence.role >= 0 && !fence.bits.empty()) continue;
+            }
+            for (int wire : wires) join(wire);
         }
     }
 };

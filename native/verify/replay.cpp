@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr double EXACT = 1e-9, NEAR = 1e-6;
+constexpr double EXACT = 1e-9, NEAR = 1e-6, ROUNDED = 1e-4;
 
 // On a wire in a known state, a turn about that state is free. It is either followed like any other
 // difference, as suits a pass that knew nothing of the state, or dropped, as suits one that did.
@@ -130,7 +130,8 @@ class Replay {
         const double work = (window.before.size() + window.after.size() + 8) * std::pow(4, window.size) * 2;
         budget.spend(work);
         Match best = window.match();
-        if (best.distance < EXACT) return best;
+        // A match that relies on a state loses the turn about it, so mere rounding is no reason for one.
+        if (best.distance < (uses_states && free_turns == FreeTurns::FOLLOWED ? ROUNDED : EXACT)) return best;
         // The fewer states that a match relies on, the more it keeps of which qubit is which.
         for (int count = 1; count <= std::popcount(window.known); ++count)
             for (unsigned subset = window.known; subset; subset = (subset - 1) & window.known) {
@@ -174,7 +175,7 @@ class Replay {
     void take_fences(const Knot& earlier, const Knot& later) {
         const Fence &first = sides[0].fence_of(earlier), &second = sides[1].fence_of(later);
         if (std::min(first.role, 0) != std::min(second.role, 0) ||
-            first.wires.size() != second.wires.size() || (first.role < 0 && first.bits != second.bits))
+            (first.role < 0 && (first.wires.size() != second.wires.size() || first.bits != second.bits)))
             throw Mismatch{"its two sides are different operations"};
         const bool may_cross = first.role == Fence::BARRIER && sides[0].only_measurements_follow(earlier) &&
                                sides[1].only_measurements_follow(later);
@@ -182,13 +183,14 @@ class Replay {
         for (int side : {0, 1}) {
             const Knot& knot = side ? later : earlier;
             for (int leg = 0; leg < knot.legs; ++leg)
-                if (const Taken taken = sides[side].take(knot, leg); leg < std::ssize(first.wires))
+                if (const Taken taken = sides[side].take(knot, leg);
+                    leg < std::ssize((side ? second : first).wires))
                     absorb(side, taken.wire, taken.lead);
         }
-        for (size_t leg = 0; leg < first.wires.size(); ++leg) pair_up(first.wires[leg], second.wires[leg]);
+        if (first.wires.size() == 1 && second.wires.size() == 1) pair_up(first.wires[0], second.wires[0]);
         Wires reached;
         for (int wire : second.wires) reached.push_back(owners[wire]);
-        if (!std::ranges::is_permutation(reached, first.wires))
+        if (first.role < 0 && !std::ranges::is_permutation(reached, first.wires))
             throw Mismatch{"its two sides are on other qubits"};
         if (first.role >= 0) result.counterparts.push_back({first.role, second.role, reached});
 
@@ -203,6 +205,8 @@ class Replay {
                 line.residual = {}, line.known &= line.state.tilt() < NEAR / 4;
                 if (line.known) charge(2 * line.state.tilt(), "another axis is measured");
                 line.state = line.state.upright();
+            } else if (first.role >= 0 && !std::ranges::count(reached, wire)) {
+                continue;  // Where only one side has a wire, the caller shows that it is left alone.
             } else if (!may_cross) {
                 require_identity(line, "a gate crosses it");
                 line.known = false;
@@ -301,8 +305,10 @@ Replayed replay_windows(const Listing& before, const Listing& after, const Numbe
     const bool knows_states =
         terms.from_zero || partners.size() > before.starts.size() ||
         std::ranges::any_of(before.fences, [](const Fence& fence) { return fence.role == Fence::RESET; });
-    if (followed.fault.empty() || !knows_states) return followed;
+    if ((followed.fault.empty() && followed.lost < NEAR) || !knows_states) return followed;
     auto [dropped, further] = attempt(FreeTurns::DROPPED);
+    if (followed.fault.empty())
+        return dropped.fault.empty() && dropped.lost < followed.lost ? dropped : followed;
     return dropped.fault.empty() || further > reach ? dropped : followed;
 }
 

@@ -26,13 +26,16 @@ def compare_flows(
     effort: Effort,
 ) -> Iterator[Check]:
     """One check for each pair, up to the first that does not agree."""
-    busy = {role: wires for _, role, wires, _ in after.listing.fences()} if after.flows else {}
+    busy_before, busy_after = (
+        {role: wires for _, role, wires, _ in reading.listing.fences()} if reading.flows else {}
+        for reading in (before, after)
+    )
     answers: dict[tuple[object, ...], Check] = {}  # Feedback repeats the same few blocks on other wires.
     for earlier, later, wires in counterparts:
-        first, second = (
-            _alone(reading, reading.flows[role], on, effort)
-            for reading, role, on in ((before, earlier, wires), (after, later, busy[later]))
-        )
+        # Where only one of the two has a wire, the other gets an idle one.
+        lost = [wire for wire in busy_before[earlier] if wire not in wires]
+        first = _alone(before, before.flows[earlier], [*wires, *lost], effort)
+        second = _alone(after, after.flows[later], [*busy_after[later], *range(-len(lost), 0)], effort)
         keys = _key(first), _key(second)
         if keys not in answers:
             answers[keys] = _ALIKE if keys[0] == keys[1] else _on_random_bits(first, second, claim, effort)
