@@ -77,7 +77,7 @@ void Listing::add_fence(Fence fence) {
     require(are_within(fence.wires, width) && are_distinct(fence.wires),
             "a wire is out of range or repeated");
     require(are_within(fence.bits, bits) && are_distinct(fence.bits), "a bit is out of range or repeated");
-    require(fence.role >= Fence::DELAY, "an operation has an unknown code");
+    require(fence.role >= Fence::BARRIER, "an operation has an unknown code");
     if (fence.role == Fence::MEASURE || fence.role == Fence::RESET)
         require(fence.wires.size() == 1 && fence.bits.size() == (fence.role == Fence::MEASURE),
                 "a measurement or reset has the wrong number of wires");

@@ -23,7 +23,7 @@ struct Operation {
 
 // An operation that is no gate. A `role` from 0 up is the caller's number for a piece of control flow.
 struct Fence {
-    enum { MEASURE = -1, RESET = -2, BARRIER = -3, DELAY = -4 };
+    enum { MEASURE = -1, RESET = -2, BARRIER = -3 };
     int role;
     Wires wires, bits;
 };

@@ -133,7 +133,7 @@ TEST(nonsense_among_fences_is_answered_without_a_crash) {
     auto nonsense = [&](std::vector<int>& numbers) {
         Listing listing(WIDTH, 2, {0, 1, 2}, {dice.below(2) * 3, 1, 2});
         for (int left = dice.below(6); left > 0; --left) {
-            const int role = dice.below(12) - 4, wire = dice.below(WIDTH);
+            const int role = dice.below(11) - 3, wire = dice.below(WIDTH);
             Operation gate = dice.gate(WIDTH);
             if (role > 1)
                 listing.add(gate.kind, gate.wires, {dice.below(9) ? gate.values[0] : 1e150});

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from qiskit import ClassicalRegister, QuantumCircuit, transpile
-from qiskit.circuit import Barrier, CircuitInstruction, Parameter
+from qiskit.circuit import Barrier, CircuitInstruction, Delay, Parameter
 from qiskit.circuit.library import PauliEvolutionGate, XGate
 from qiskit.quantum_info import SparsePauliOp
 from verify.samples import random_circuit
@@ -153,3 +153,28 @@ def test_a_real_certificate_proves_its_result_and_no_other(router, measured, fre
     answer = check(source, replace(result, circuit=wrong), **freedoms, trace=lambda: trace)
     assert answer.same is False
     assert f"link {len(trace) - 1} of the certificate fails" in answer.detail
+
+
+def test_the_delays_of_a_schedule_do_not_break_the_last_link():
+    scheduled = ladder()
+    scheduled.circuit.data.insert(14, CircuitInstruction(Delay(160), scheduled.circuit.qubits[2:3]))
+    assert checked(ladder(), scheduled, GOOD).method == "certificate"
+
+
+def test_wide_feedback_with_free_angles_replays():
+    def feedback(scale):
+        circuit, angle = QuantumCircuit(20, 4), Parameter("angle")
+        for bit in range(4):
+            circuit.compose(random_circuit("rotations", 20, 40, bit), inplace=True)
+            circuit.measure(bit, bit)
+            with circuit.if_test((circuit.clbits[bit], 1)):
+                circuit.rx(scale * angle, 10 + bit)
+                circuit.cx(10 + bit, 19)
+        return circuit
+
+    runner = get_compiler("qiskit").runner(Problem(feedback(1), load_device("square_grid"), False, 0))
+    steps = Steps(("MirrorPairs",), "Beam(effort=2)", 0, ())
+    result, trace = Placed.of(runner.compile(steps)), runner.trace(steps)
+    answer = check(feedback(1), result, from_zero=False, trace=lambda: trace)
+    assert answer.level is Verification.SAMPLED and answer.method.startswith("certificate")
+    assert not check(feedback(2), result, from_zero=False, trace=lambda: trace).same

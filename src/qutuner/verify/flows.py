@@ -25,17 +25,21 @@ def compare_flows(
     claim: Claim,
     effort: Effort,
 ) -> Iterator[Check]:
-    """One check for each pair, up to the first that does not agree."""
+    """One check for each pair that is not the same object, up to the first that does not agree."""
     busy_before, busy_after = (
         {role: wires for _, role, wires, _ in reading.listing.fences()} if reading.flows else {}
         for reading in (before, after)
     )
     answers: dict[tuple[object, ...], Check] = {}  # Feedback repeats the same few blocks on other wires.
     for earlier, later, wires in counterparts:
+        old, new = before.flows[earlier], after.flows[later]
+        is_same = old.operation is new.operation and (old.bits, old.bit_of) == (new.bits, new.bit_of)
+        if is_same and wires == busy_before[earlier]:
+            continue
         # Where only one of the two has a wire, the other gets an idle one.
         lost = [wire for wire in busy_before[earlier] if wire not in wires]
-        first = _alone(before, before.flows[earlier], [*wires, *lost], effort)
-        second = _alone(after, after.flows[later], [*busy_after[later], *range(-len(lost), 0)], effort)
+        first = _alone(before, old, [*wires, *lost], effort)
+        second = _alone(after, new, [*busy_after[later], *range(-len(lost), 0)], effort)
         keys = _key(first), _key(second)
         if keys not in answers:
             answers[keys] = _ALIKE if keys[0] == keys[1] else _on_random_bits(first, second, claim, effort)

@@ -163,6 +163,7 @@ class Writer:
 
     def write(self, reading: Reading) -> None:
         self.phase += reading.listing.phase
+        self.delays += reading.delays
         begin = 0
         for position, role, wires, bits in reading.listing.fences():
             self._write_gates(reading, begin, position)
@@ -173,8 +174,6 @@ class Writer:
                 self.add(Clear(wires[0]))
             elif role == Role.BARRIER:
                 self.add(Fence(tuple(wires)))
-            elif role == Role.DELAY:
-                self.delays += 1
             else:
                 self.write_flow(reading, reading.flows[role])
         self._write_gates(reading, begin, len(reading.listing))

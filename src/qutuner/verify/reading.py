@@ -29,7 +29,7 @@ from qiskit.circuit import (
 
 from qutuner.circuits.copying import assigned
 from qutuner.circuits.placed import Placed
-from qutuner.circuits.qiskit_internals import instructions_of
+from qutuner.circuits.qiskit_internals import append_unchecked, instructions_of
 from qutuner.verify._native import Budget, Listing, Reader
 from qutuner.verify.certificate import Snapshot
 from qutuner.verify.classical import Unsupported, bits_in, formula_of, has_variable
@@ -37,6 +37,7 @@ from qutuner.verify.definitions import among_wires, definition_of
 
 READ_WORK = 3000  # Handling one instruction in Python takes as long as this many multiplications.
 _ROUTING_BARRIER = "qiskit.transpiler.internal"
+_PLACEHOLDER = CircuitInstruction(Barrier(0))
 _READER = Reader(lambda name: ctypes.cast(getattr(capi, name), ctypes.c_void_p).value or 0)
 
 
@@ -46,7 +47,6 @@ class Role(IntEnum):
     MEASURE = -1
     RESET = -2
     BARRIER = -3
-    DELAY = -4
 
 
 class OutOfDomain(Exception):
@@ -74,15 +74,24 @@ class Draw:
             self._seen[id(angle)] = angle, value
         return self._seen[id(angle)][1]
 
-    def bound(self, circuit: QuantumCircuit) -> QuantumCircuit:
-        """The global phase is evaluated apart, which for a long sum is a thousand times as fast."""
-        bound = circuit.copy()
+    def bound(self, circuit: QuantumCircuit) -> tuple[QuantumCircuit, dict[int, CircuitInstruction]]:
+        """Also gives, by position, the instructions that were set aside and left unbound.
+
+        Blocks of control flow are bound when they are read, and the duration of a delay is not looked at.
+        The global phase is evaluated apart, which for a long sum is a thousand times as fast.
+        """
+        aside: dict[int, CircuitInstruction] = {}
+        if circuit.has_control_flow_op() or "delay" in circuit.count_ops():
+            bound = circuit.copy_empty_like()  # Qiskit panics if control flow is replaced in a copy.
+            for index, step in enumerate(instructions_of(circuit)):
+                if step.is_control_flow() or step.name == "delay":
+                    aside[index] = step
+                append_unchecked(bound, _PLACEHOLDER if index in aside else step)
+        else:
+            bound = circuit.copy()
         bound.global_phase = self.value_of(circuit.global_phase)
-        for index, step in enumerate(bound.data if "delay" in bound.count_ops() else ()):
-            if step.name == "delay":  # Its duration may have to be a whole number, and is not looked at.
-                bound.data[index] = CircuitInstruction(Delay(0), step.qubits)
         try:
-            return assigned(bound, {parameter: self._named(parameter) for parameter in bound.parameters})
+            return assigned(bound, {symbol: self._named(symbol) for symbol in bound.parameters}), aside
         except (RuntimeError, TypeError, CircuitError) as error:  # For an angle that is NaN, or complex.
             raise OutOfDomain from error
 
@@ -110,6 +119,7 @@ class Reading:
     draw: Draw
     budget: Budget
     flows: list[Flow] = field(default_factory=list)
+    delays: int = 0  # They do nothing, so they are only counted.
     is_scheduled: bool = False
     borrows: bool = False  # Whether annotated operations are written with the help of the other wires.
     is_annotated: bool = False
@@ -165,15 +175,16 @@ class Reading:
         self, circuit: QuantumCircuit, wires: Sequence[int], bits: Sequence[int], is_outermost: bool = False
     ) -> None:
         self.budget.spend(READ_WORK)
+        aside: dict[int, CircuitInstruction] = {}
         if circuit.num_parameters:
             self.budget.spend(READ_WORK / 10 * len(circuit.data))
-            circuit = self.draw.bound(circuit)
+            circuit, aside = self.draw.bound(circuit)
         steps = instructions_of(circuit)
         wire_of = dict(zip(circuit.qubits, wires, strict=True))
         bit_of = dict(zip(circuit.clbits, bits, strict=True))
 
         def add_other(index: int) -> None:
-            step = steps[index]
+            step = aside[index] if index in aside else steps[index]
             on = [wire_of[qubit] for qubit in step.qubits]
             self._add_operation(step.operation, on, [bit_of[bit] for bit in step.clbits], bit_of)
 
@@ -191,7 +202,7 @@ class Reading:
             if not (operation.label or "").startswith(_ROUTING_BARRIER):
                 add_fence(Role.BARRIER, wires, ())
         elif isinstance(operation, Delay):
-            add_fence(Role.DELAY, wires, ())
+            self.delays += 1
         elif isinstance(operation, ControlFlowOp | Store | BreakLoopOp | ContinueLoopOp):
             touched = {*bits, *_classical_inputs(operation, bit_of, self.listing.bits - 1)}
             add_fence(len(self.flows), [wires[place] for place in _busy_places(operation)], sorted(touched))
