@@ -1,12 +1,11 @@
-"""The check of a compiled circuit against its source: form first, then the whole, then step by step."""
+"""The check of a compiled circuit against its source: its form, its certificate and the whole."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 from math import pi, remainder
 
 import numpy as np
@@ -15,17 +14,20 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.verify._native import OutOfBudget
-from qutuner.verify.barriers import kicked
+from qutuner.verify.certificate import Certificate
 from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Unsupported
+from qutuner.verify.comparison import Comparison
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.form import content_fault, form_fault
-from qutuner.verify.methods import QUICK, SLOW, compare
-from qutuner.verify.program import OutOfDomain, Program, program_of
-from qutuner.verify.verdict import Check, chained, combined, differed, undecided
+from qutuner.verify.program import flattened
+from qutuner.verify.reading import Draw, OutOfDomain, Reading
+from qutuner.verify.verdict import Check, combined, differed, undecided
 
 PARAMETER_DRAWS = 3
 _PARAMETER_RANGES = ((-2 * pi, 2 * pi), (0, 1), (1, 2 * pi))  # The later ones suit arcsin(x) and log(x).
+_SECONDS_PER_ENTANGLER = 1.5e-5  # Of the result, over the thirty links of a usual certificate.
+_ROUTED_GROWTH = 4
 
 
 def check(
@@ -36,14 +38,14 @@ def check(
     measured_bits_only: bool = False,
     up_to_phase: bool = False,
     deadline: float | None = None,
-    trace: Callable[[], Sequence[Placed]] | None = None,
+    trace: Callable[[], Certificate] | None = None,
 ) -> Check:
     """Whether `compiled` does what `source` does, from |0...0> or on every input.
 
     That is the same to every qubit, or with `measured_bits_only` to the classical bits if any is measured.
     If nothing is measured or reset, the global phase must agree too, unless `up_to_phase`.
     `deadline` is on `time.monotonic()`; without one, fixed limits on work apply and no clock is read.
-    `trace` gives the source and the circuit after each step. It is called only if the whole is too hard.
+    `trace` gives a certificate. It is not called for a small circuit that can be checked as a whole.
     """
     if fault := form_fault(source, compiled):
         return differed("form", fault)
@@ -68,13 +70,18 @@ def check(
     )
 
 
-def expected_seconds(source: QuantumCircuit) -> float:
-    """About how long to leave for checking a compiled form of `source`. It only counts instructions."""
-    gates = sum(5 ** min(len(step.qubits) - 1, 3) for step in source.data if step.name != "barrier")
+def expected_seconds(source: QuantumCircuit, compiled: QuantumCircuit | None = None) -> float:
+    """About how long to leave for checking a compiled form of `source`. It only counts instructions.
+
+    One instruction may stand for thousands of gates, so any `compiled` form gives a much better guess.
+    """
+    entanglers = (
+        _ROUTED_GROWTH * source.num_nonlocal_gates() if compiled is None else compiled.num_nonlocal_gates()
+    )
     draws = PARAMETER_DRAWS if source.num_parameters else 1
-    # Past about 16 qubits the cost is that of the attempts at cancelling, which have fixed limits.
-    attempts = min(0.2, 2e-9 * gates * 2.0 ** min(source.num_qubits, 30))
-    return draws * (0.02 + 2e-5 * gates + attempts)
+    # The general methods have fixed limits, which they reach at about 16 qubits.
+    attempts = min(0.15, 2e-9 * entanglers * 2.0 ** min(source.num_qubits, 30))
+    return draws * (0.02 + _SECONDS_PER_ENTANGLER * entanglers + attempts)
 
 
 def _check_drawn(
@@ -83,80 +90,40 @@ def _check_drawn(
     draw: int,
     claim: Claim,
     effort: Effort,
-    trace: Callable[[], Sequence[Placed]] | None,
+    trace: Callable[[], Certificate] | None,
 ) -> Check:
     for low, high in _PARAMETER_RANGES:
         angles = np.random.default_rng(draw).uniform(low, high, source.num_parameters)
         values = {p.name: float(angle) for p, angle in zip(source.parameters, angles, strict=True)}
         with suppress(OutOfDomain):
-            return _check_bound(source, compiled, values, claim, effort, trace)
+            return _check_bound(source, compiled, Draw(values), claim, effort, trace)
     return undecided("found no values of the parameters for which every angle is a real number")
 
 
 def _check_bound(
     source: QuantumCircuit,
     compiled: Placed,
-    values: dict[str, float],
+    draw: Draw,
     claim: Claim,
     effort: Effort,
-    trace: Callable[[], Sequence[Placed]] | None,
+    trace: Callable[[], Certificate] | None,
 ) -> Check:
-    def read(placed: Placed) -> Program:
-        return program_of(placed, values, effort.budget(READING_WORK))
-
     wires = tuple(range(source.num_qubits))
-    first, last = read(Placed(source, wires, wires)), read(compiled)
-    bits_only = claim.bits_only and first.measures
-    claim = replace(claim, bits_only=bits_only, phased=claim.phased and first.is_unitary and last.is_unitary)
-    if fault := content_fault(first, last, bits_only):
+    try:
+        first, last = (
+            Reading.of_circuit(placed, draw, effort.budget(READING_WORK))
+            for placed in (Placed(source, wires, wires), compiled)
+        )
+    except ValueError as cause:
+        raise Unsupported(f"a circuit in which {cause}") from None
+    before, after = (flattened(each, effort.budget(READING_WORK), with_gates=False) for each in (first, last))
+    bits_only = claim.bits_only and before.measures
+    claim = Claim(claim.from_zero, bits_only, claim.phased and before.is_unitary and after.is_unitary)
+    if fault := content_fault(before, after, bits_only):
         return differed("form", fault)
 
-    def between() -> list[Program]:
-        return (
-            [read(placed) for placed in trace()[1:] if placed.circuit is not compiled.circuit]
-            if trace
-            else []
-        )
-
-    answer = _whole_or_by_steps(first, last, between, claim, effort)
+    answer = Comparison(source, first, last, claim, effort).decide(trace)
     shift = remainder(answer.gap.phase, 2 * pi)
     if answer.same and claim.phased and abs(shift) > ROUNDING_BUDGET:
         return replace(answer, same=False, level=None, detail=f"the global phase differs by {shift:.3f}")
     return answer
-
-
-def _whole_or_by_steps(
-    first: Program, last: Program, between: Callable[[], list[Program]], claim: Claim, effort: Effort
-) -> Check:
-    whole = kicked(first, last)
-    answer = compare(*whole, claim, effort, QUICK)
-    if answer.same is not None:
-        return answer
-    by_steps = None if effort.expired else _step_by_step([first, *between(), last], claim, effort)
-    if by_steps is not None and by_steps.same:
-        return by_steps
-    # A later step may undo a difference, but only a check of the whole can show that it did.
-    answer = compare(*whole, claim, effort, SLOW)
-    return by_steps if by_steps is not None and answer.same is None else answer
-
-
-def _step_by_step(chain: list[Program], claim: Claim, effort: Effort) -> Check | None:
-    """That all steps agree, or that one differs. None if a step is undecided first."""
-    if (
-        len(chain) < 3
-        or len({(program.measures, claim.phased and program.is_unitary) for program in chain}) > 1
-    ):
-        return None
-    checks: list[Check] = []
-    may_dwell = True  # One step may take the slow methods, which bounds the cost of getting nowhere.
-    for before, after in pairwise(chain):
-        pair = kicked(before, after)
-        answer = compare(*pair, claim, effort, QUICK)
-        if answer.same is None and may_dwell:
-            answer, may_dwell = compare(*pair, claim, effort, SLOW), False
-        if answer.same is None:
-            return None
-        if not answer.same:
-            return differed(answer.method, f"step {len(checks) + 1} differs: {answer.detail}")
-        checks.append(answer)
-    return chained(checks, f"each of {len(checks)} steps agrees with the one before")
