@@ -32,13 +32,13 @@ from qiskit.quantum_info import Statevector
 from qiskit.synthesis import adder_ripple_c04, synth_qft_full
 from qiskit.transpiler import CouplingMap, Target
 
+from qutuner.circuits.certificate import Certificate, Change, Snapshot
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import get_compiler
 from qutuner.devices import Device, load_device
 from qutuner.problem import Problem
 from qutuner.steps import Steps
 from qutuner.verify import TOLERANCE, Check, check
-from qutuner.verify.certificate import Certificate, Change, Snapshot
 
 BASIS = ["rz", "sx", "x", "cx"]
 RECIPES = [

@@ -15,7 +15,15 @@ LAYERS = [
     *("recipe", "result", "tuner", "pass_managers", "stage_plugin", "__init__"),
     *("service", "pipeline", "cli", "__main__"),
 ]
-OF_OTHER_LIBRARIES = {"_asdict", "_fields", "_make", "_replace", "_exit", "_interp"}  # Tuples, os and ANTLR.
+OF_OTHER_LIBRARIES = {
+    "_asdict",
+    "_fields",
+    "_fields_",
+    "_make",
+    "_replace",
+    "_exit",
+    "_interp",
+}  # Tuples, ctypes, os and ANTLR.
 
 
 @cache

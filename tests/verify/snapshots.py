@@ -3,9 +3,9 @@
 import numpy as np
 from qiskit import QuantumCircuit
 
+from qutuner.circuits.certificate import Change, Code, Other, Snapshot
 from qutuner.circuits.placed import Placed
 from qutuner.verify._native import Budget
-from qutuner.verify.certificate import Change, Code, Other, Snapshot
 from qutuner.verify.claim import Claim
 from qutuner.verify.effort import Effort
 from qutuner.verify.links import replay_link

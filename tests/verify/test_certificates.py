@@ -11,13 +11,13 @@ from qiskit.quantum_info import SparsePauliOp
 from verify.samples import random_circuit
 from verify.snapshots import snapshot_of
 
+from qutuner.circuits.certificate import Change, Code, Other, certificate_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import get_compiler
 from qutuner.devices import load_device
 from qutuner.problem import Problem
 from qutuner.steps import Steps
 from qutuner.verify import Verification, check
-from qutuner.verify.certificate import Change, Code, Other, certificate_of
 
 
 def ladder(angle=0.3):

@@ -10,9 +10,9 @@ from qiskit.synthesis import synth_clifford_full
 from verify.samples import STANDARD, mutant, random_circuit, truly_same
 from verify.snapshots import holds, numbered, replayed, snapshot_of
 
+from qutuner.circuits.certificate import Change
 from qutuner.circuits.placed import Placed
 from qutuner.verify._native import Budget, Fused
-from qutuner.verify.certificate import Change
 from qutuner.verify.claim import Claim
 from qutuner.verify.effort import Effort
 from qutuner.verify.links import replay_link

@@ -8,10 +8,10 @@ from qiskit.quantum_info import Clifford, StabilizerState
 from qiskit.synthesis import synth_circuit_from_stabilizers, synth_clifford_ag, synth_qft_full
 from verify.samples import compiled, mutant, random_circuit, same
 
+from qutuner.circuits.certificate import certificate_of
 from qutuner.circuits.placed import Placed
 from qutuner.ir.phase import phase_between
 from qutuner.verify import Verification, check
-from qutuner.verify.certificate import certificate_of
 
 
 def proved(source, placed, from_zero=False, **options):

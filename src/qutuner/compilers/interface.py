@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 from qiskit import QuantumCircuit
 
+from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.cost import Cost
 from qutuner.passes.entry import Catalogue, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
-from qutuner.verify.certificate import Certificate
 
 PRESETS = ("default", "paper")
 

@@ -10,6 +10,7 @@ from qiskit import QuantumCircuit
 from qiskit.converters import circuit_to_dag
 from qiskit.transpiler import TranspilerError
 
+from qutuner.circuits.certificate import Snapshot
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
@@ -20,7 +21,6 @@ from qutuner.ir.hardware import Hardware
 from qutuner.ir.reading import Origin, read
 from qutuner.ir.snapshots import history_of, snapshots_of
 from qutuner.ir.writing import write
-from qutuner.verify.certificate import Snapshot
 
 Link = Callable[[], Placed | Snapshot]
 # A native gate takes about this share of the memory of one in Qiskit's graph.

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from qutuner.circuits.certificate import Change, Other, Snapshot
 from qutuner.ir import _native
 from qutuner.ir.reading import Origin
-from qutuner.verify.certificate import Change, Other, Snapshot
 
 
 def history_of(circuit: _native.Circuit, since: _native.Circuit | None = None) -> list[_native.Circuit]:

@@ -11,10 +11,10 @@ from math import pi, remainder
 import numpy as np
 from qiskit import QuantumCircuit
 
+from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.verify._native import OutOfBudget
-from qutuner.verify.certificate import Certificate
 from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Unsupported
 from qutuner.verify.comparison import Comparison

@@ -9,9 +9,9 @@ from functools import cache
 from qiskit import QuantumCircuit
 from qiskit.circuit import Clbit
 
+from qutuner.circuits.certificate import Certificate, Snapshot
 from qutuner.circuits.placed import Placed
 from qutuner.verify._native import OutOfBudget
-from qutuner.verify.certificate import Certificate, Snapshot
 from qutuner.verify.claim import Claim
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.links import compare_readings, replay_link

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 
+from qutuner.circuits.certificate import Change, Snapshot
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.verify._native import OutOfBudget, Terms, replay_aligned, replay_rotations, replay_windows
 from qutuner.verify.barriers import kicked
-from qutuner.verify.certificate import Change, Snapshot
 from qutuner.verify.claim import Claim
 from qutuner.verify.effort import READING_WORK, REPLAY_WORK, Effort
 from qutuner.verify.flows import compare_flows

@@ -27,11 +27,11 @@ from qiskit.circuit import (
     Store,
 )
 
+from qutuner.circuits.certificate import Snapshot
 from qutuner.circuits.copying import assigned
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.qiskit_internals import append_unchecked, instructions_of
 from qutuner.verify._native import Budget, Listing, Reader
-from qutuner.verify.certificate import Snapshot
 from qutuner.verify.classical import Unsupported, bits_in, formula_of, has_variable
 from qutuner.verify.definitions import among_wires, definition_of
 

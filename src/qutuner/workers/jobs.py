@@ -13,6 +13,7 @@ import cloudpickle
 from qiskit import QuantumCircuit
 
 from qutuner import verify
+from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Runner
@@ -20,7 +21,6 @@ from qutuner.objectives import OBJECTIVES
 from qutuner.passes.entry import Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
-from qutuner.verify.certificate import Certificate
 from qutuner.workers.packing import pack, unpack
 from qutuner.workers.threads import all_threads
 
@@ -96,7 +96,7 @@ class Compile:
             cost=runner.cost(self.steps),
             packed=packed,
             packing_s=packing_s,
-            expected_check_s=verify.expected_seconds(problem.circuit) if self.is_first else None,
+            expected_check_s=verify.expected_seconds(problem.circuit, circuit) if self.is_first else None,
             known_state_gates_removed=runner.known_state_gates_removed(self.steps),
             prefix=cloudpickle.dumps(runner.export_prefix()) if shares_prefix else None,
         )

@@ -15,6 +15,7 @@ from qiskit.converters import dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout
 
+from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.cost import Cost, cost_of
 from qutuner.compilers.deadlines import run_until
 from qutuner.compilers.interface import Space
@@ -40,7 +41,6 @@ from qutuner.passes.catalogue import OWN_ENTRIES, own_starts, quickest
 from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
-from qutuner.verify.certificate import Certificate
 
 # What a pass before routing, or another router, is compared with in the pass embedding.
 PROFILE_REFERENCE = Steps((), "Sabre", 0, ("Level3Loop",))

@@ -17,6 +17,7 @@ from qiskit.passmanager import FlowControllerLinear
 from qiskit.transpiler import CouplingMap, Target
 from qiskit.transpiler.passes import SabreSwap, Unroll3qOrMore
 
+from qutuner.circuits.certificate import Certificate, certificate_of
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Space
@@ -33,7 +34,6 @@ from qutuner.compilers.tket.tools import Mapped, mapping_pass, sequence, spare
 from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.steps import Steps
-from qutuner.verify.certificate import Certificate, certificate_of
 
 # What a pass or another router is compared with in the pass embedding.
 PROFILE_REFERENCE = Steps((), "LightSabre", 0, ("KAKDecomposition",))
