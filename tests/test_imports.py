@@ -15,6 +15,7 @@ LAYERS = [
     *("recipe", "result", "tuner", "pass_managers", "stage_plugin", "__init__"),
     *("service", "pipeline", "cli", "__main__"),
 ]
+# Of tuples, ctypes, os and ANTLR.
 OF_OTHER_LIBRARIES = {
     "_asdict",
     "_fields",
@@ -23,7 +24,7 @@ OF_OTHER_LIBRARIES = {
     "_replace",
     "_exit",
     "_interp",
-}  # Tuples, ctypes, os and ANTLR.
+}
 
 
 @cache

@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/qiskit.hpp"
+#include "ir/record.hpp"
 #include "rewrite/gauge.hpp"
 #include "rewrite/rewrites.hpp"
 #include "rewrite/simplify.hpp"
@@ -66,7 +67,7 @@ void bind_circuits(py::module_& module) {
         .def_readonly("qubits", &Circuit::qubits)
         .def_readonly("starts", &Circuit::starts)
         .def_readonly("ends", &Circuit::ends)
-        .def_property_readonly("previous", [](const Circuit& c) { return c.previous; })
+        .def_property_readonly("record", [](const Circuit& c) { return c.record; })
         .def_property_readonly("change", [](const Circuit& c) { return int(c.change); })
         .def_property_readonly("phase", [](const Circuit& c) { return c.account.phase; })
         .def_property_readonly("rounded", [](const Circuit& c) { return c.account.rounded; })
@@ -75,6 +76,10 @@ void bind_circuits(py::module_& module) {
         .def("cost", &Circuit::cost)
         .def("symbols", &symbols_in)
         .def("arrays", &arrays_of);
+    py::classh<Record>(module, "Record")
+        .def_property_readonly("previous", [](const Record& record) { return record.previous; })
+        .def_property_readonly("bytes", &Record::bytes)
+        .def("unpacked", &Record::unpacked);
     py::class_<Reader>(module, "Reader")
         .def(py::init([](int clbits, bool pins_rzz, std::vector<int> starts, std::vector<int> ends,
                          double rounded, double allowance) {
@@ -103,6 +108,8 @@ void bind_circuits(py::module_& module) {
         });
     py::class_<Qiskit>(module, "Qiskit")
         .def(py::init<const std::map<std::string, uintptr_t>&>())
+        .def("dump", &Qiskit::dump)
+        .def("load", &Qiskit::load)
         .def("read", &Qiskit::read)
         .def("write", &Qiskit::write);
     module.def("generic_listing", &generic_listing);

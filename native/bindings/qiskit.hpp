@@ -29,6 +29,12 @@ public:
     using WriteOther = std::function<void(const char*, std::vector<int>, double, int)>;
     void write(pybind11::handle data, const Listing& listing, const WriteOther& write_other) const;
 
+    // The instructions as bytes, and the places of those that it leaves a gap for, which `append_other`
+    // fills.
+    std::pair<pybind11::bytes, std::vector<size_t>> dump(
+        pybind11::handle data, const std::map<std::string, uint8_t>& gate_codes) const;
+    void load(pybind11::handle data, std::string_view bytes, const std::function<void()>& append_other) const;
+
 private:
     struct View {
         const char* name;

@@ -49,6 +49,19 @@ struct Bloch {
                 out.m[i][j] = m[i][0] * first.m[0][j] + m[i][1] * first.m[1][j] + m[i][2] * first.m[2][j];
         return out;
     }
+    // The product with a turn about Z that comes after it, or before it.
+    Bloch then_about_z(double cosine, double sine) const {
+        Bloch out = *this;
+        for (int j = 0; j < 3; ++j)
+            out.m[X][j] = cosine * m[X][j] - sine * m[Y][j], out.m[Y][j] = sine * m[X][j] + cosine * m[Y][j];
+        return out;
+    }
+    Bloch after_about_z(double cosine, double sine) const {
+        Bloch out = *this;
+        for (int i = 0; i < 3; ++i)
+            out.m[i][X] = cosine * m[i][X] + sine * m[i][Y], out.m[i][Y] = cosine * m[i][Y] - sine * m[i][X];
+        return out;
+    }
     Bloch inverse() const {
         Bloch out;
         for (int i = 0; i < 3; ++i)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/record.hpp"
+
 namespace qutuner {
 
 Circuit::Circuit(const CircuitPtr& source, Change change)
@@ -16,18 +18,15 @@ Circuit::Circuit(const CircuitPtr& source, Change change)
       previous(source),
       change(change),
       windows_before(source->gates.size(), -1) {
-    gates.reserve(source->gates.size()), windows.reserve(source->gates.size());
-}
-
-// A long chain would overflow the stack if each link freed the next.
-Circuit::~Circuit() {
-    while (previous.use_count() == 1) previous = CircuitPtr(previous->previous);
+    // Room that is never written takes no memory, and growing would copy every gate.
+    gates.reserve(3 * source->gates.size()), windows.reserve(3 * source->gates.size());
 }
 
 CircuitPtr Circuit::finished(Form reached) {
     form = reached;
     account.phase = wrapped(account.phase);
-    if (gates.capacity() > 1.5 * gates.size()) gates.shrink_to_fit(), windows.shrink_to_fit();
+    record = std::make_shared<const Record>(*this);
+    previous.reset(), windows = std::vector<int>(), windows_before = std::vector<int>();
     return std::make_shared<const Circuit>(std::move(*this));
 }
 

@@ -1,5 +1,4 @@
-// The form that every kernel works on. A circuit remembers the one it was made from, and how: that chain
-// is its certificate.
+// The form that every kernel works on. A circuit keeps a record of those that it was made from, and how.
 #pragma once
 
 #include <memory>
@@ -21,7 +20,9 @@ struct Fence {
 };
 
 struct Circuit;
+class Record;
 using CircuitPtr = std::shared_ptr<const Circuit>;
+using RecordPtr = std::shared_ptr<const Record>;
 
 inline std::vector<int> identity_permutation(int size) {
     std::vector<int> wires(size);
@@ -40,6 +41,9 @@ struct Circuit {
     Account account;
     Form form = ANY;  // The last kernel's, so that it need not run again.
 
+    RecordPtr record;
+
+    // These serve while it is being built. `finished` moves them into the record.
     CircuitPtr previous;
     Change change = Change::READ;
     // Gates of one window do the same here as in `previous`. One-qubit gates may be in none.
@@ -50,9 +54,6 @@ struct Circuit {
         : qubits(qubits), clbits(clbits), starts(identity_permutation(qubits)), ends(starts) {}
     // An empty circuit, to be filled with a rewrite of `source`.
     explicit Circuit(const CircuitPtr& source, Change change = Change::WINDOWS);
-    Circuit(Circuit&&) = default;
-    Circuit& operator=(Circuit&&) = default;
-    ~Circuit();
 
     CircuitPtr finished(Form form = ANY);
 

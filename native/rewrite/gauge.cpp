@@ -16,14 +16,14 @@ namespace {
 // A CZ lets a Z rotation through on either leg, turns an X on one leg into XZ, and can be built in either
 // direction. None of that changes the circuit, but it decides how many gates the slots in between need.
 class GaugeAnnealer {
+    static constexpr uint8_t BARE = 2;  // The role of no dressing at all, which spares a product.
+
     // The one-qubit gate between two operations on a wire.
     struct Slot {
         Bloch rotation;
         Slack slack;
-        Bloch lead{}, trail{};  // The dressings of the entanglers on either side.
+        uint8_t lead = BARE, trail = BARE;  // The roles that it has in the entanglers on either side.
         float weight = 1;
-
-        Bloch physical() const { return trail * rotation * lead; }
     };
     struct Step {
         const Gate* gate;
@@ -52,18 +52,22 @@ class GaugeAnnealer {
         return slot.weight * (pulses + basis.phase_price * phases);
     }
     void dress(Slot& before, Slot& after, int role) const {
-        before.trail = trails[role], after.lead = leads[role];
+        before.trail = dressing.before[role].is_identity() ? BARE : role;
+        after.lead = dressing.after[role].is_identity() ? BARE : role;
     }
+    Bloch led(const Bloch& r, const Slot& slot) const { return slot.lead == BARE ? r : r * leads[slot.lead]; }
+    Bloch trailed(const Bloch& r, const Slot& slot) const {
+        return slot.trail == BARE ? r : trails[slot.trail] * r;
+    }
+    Bloch physical(const Slot& slot) const { return trailed(led(slot.rotation, slot), slot); }
 
     // Moves the best Z rotation from one slot to the other, and returns their price.
     float regauge(Slot& before, Slot& after) {
-        const Bloch entering = before.rotation * before.lead, leaving = after.trail * after.rotation;
+        const Bloch entering = led(before.rotation, before), leaving = trailed(after.rotation, after);
         float best = 1e9;
         auto attempt = [&](double cosine, double sine) {
-            Bloch turn = Bloch::about(Z, cosine, sine);
-            float total = price(before.trail * (turn * entering), before) +
-                          price(leaving * turn.inverse() * after.lead, after);
-            return total;
+            return price(trailed(entering.then_about_z(cosine, sine), before), before) +
+                   price(led(leaving.after_about_z(cosine, -sine), after), after);
         };
         std::pair<double, double> chosen;
         float lowest = 1e9;
@@ -84,8 +88,8 @@ class GaugeAnnealer {
         align(entering.m[X][column], entering.m[Y][column]);
         align(leaving.m[row][X], leaving.m[row][Y]);
         if (best == 1e9f) align(1, 0);
-        const Bloch turn = Bloch::about(Z, chosen.first, chosen.second);
-        before.rotation = turn * before.rotation, after.rotation = after.rotation * turn.inverse();
+        before.rotation = before.rotation.then_about_z(chosen.first, chosen.second);
+        after.rotation = after.rotation.after_about_z(chosen.first, -chosen.second);
         return best;
     }
 
@@ -96,12 +100,12 @@ class GaugeAnnealer {
         float change = 0;
         for (int leg = 0; leg < 2; ++leg) {
             before[leg] = slots[this->before(step)[leg]], after[leg] = slots[step.first_after + leg];
-            change -= price(before[leg].physical(), before[leg]) + price(after[leg].physical(), after[leg]);
+            change -= price(physical(before[leg]), before[leg]) + price(physical(after[leg]), after[leg]);
             if (flips[leg]) {
                 before[leg].rotation = Bloch::half_turn(X) * before[leg].rotation;
                 after[leg].rotation = after[leg].rotation * Bloch::half_turn(X);
             }
-            if (flips[1 - leg]) after[leg].rotation = after[leg].rotation * Bloch::half_turn(Z);
+            if (flips[1 - leg]) after[leg].rotation = after[leg].rotation.after_about_z(-1, 0);
             dress(before[leg], after[leg], leg ^ reversed);
             change += regauge(before[leg], after[leg]);
         }
@@ -121,7 +125,7 @@ class GaugeAnnealer {
         std::vector<double> length(slots.size()), to(slots.size()), from(slots.size()), depth(slots.size());
         double total = 1, longest = 1, all_paths = 0;
         for (size_t slot = 0; slot < slots.size(); ++slot) {
-            auto [pulses, phases] = count_pulses(slots[slot].physical(), slots[slot].slack);
+            auto [pulses, phases] = count_pulses(physical(slots[slot]), slots[slot].slack);
             total += length[slot] = pulses + basis.phase_price * phases;
         }
         for (const Step& step : steps) {
@@ -157,6 +161,7 @@ public:
           given(circuit.qubits),
           last_slot(identity_permutation(circuit.qubits)),
           slot_before(circuit.qubits) {
+        slots.reserve(circuit.qubits + 2 * circuit.gates.size()), given.reserve(slots.capacity());
         for (const Gate& gate : circuit.gates) {
             if (gate.kind == Kind::LOCAL) {
                 Rotation& rotation = given[last_slot[gate.qubits[0]]];

@@ -127,6 +127,10 @@ CircuitPtr with_pairs_merged(const CircuitPtr& circuit) {
     return simplified(lowered(with_pairs_replaced(circuit, false)));
 }
 
+CircuitPtr with_pairs_shortened(const CircuitPtr& circuit) {
+    return folded(with_pairs_replaced(folded(without_swaps(circuit)), false));
+}
+
 CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit) {
     return folded(without_swaps(with_pairs_replaced(folded(without_swaps(circuit)), true)));
 }

@@ -9,7 +9,10 @@ namespace qutuner {
 // Rewrites each block on one pair with the fewest CZ gates, which merges swaps into their neighbours.
 CircuitPtr with_pairs_merged(const CircuitPtr& circuit);
 
-// The same before routing, where a block may also leave its two qubits exchanged, as `ends` records.
+// The same before routing, where ZZ rotations and Toffolis stay whole and swaps go into the layout.
+CircuitPtr with_pairs_shortened(const CircuitPtr& circuit);
+
+// The same, and a block may also leave its two qubits exchanged, as `ends` records.
 CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit);
 
 // Rewrites windows of up to `max_qubits`, sweeping until it stops paying or the work is done.

@@ -190,7 +190,7 @@ CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, co
                           Work& work, uint64_t seed) {
     constexpr int TRIALS_WANTED = 30, LONG = 100'000;
     constexpr double LEAST_WORK = 25;  // For each CZ, whatever the effort: a few narrow searches.
-    const CircuitPtr circuit = folded(without_swaps(source));
+    const CircuitPtr circuit = with_pairs_shortened(source);
     Random random(seed);
     work.done -= LEAST_WORK * std::min(circuit->cost(), LONG);
     RouteTrials whole(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work, random);

@@ -7,8 +7,8 @@ namespace qutuner {
 RowWeights RowWeights::draw(Random& random) {
     auto between = [&](double low, double high) { return float(random.between(low, high)); };
     auto by_ratio = [&](double low, double high) { return float(low * std::pow(high / low, random.unit())); };
-    return {between(0.2, 2.2),   between(0.6, 1),     between(0.2, 0.6),
-            by_ratio(0.01, 0.3), by_ratio(0.02, 0.4), random.below(3) ? by_ratio(0.05, 1) : 0};
+    return {by_ratio(0.3, 10),   between(0.3, 1),       between(0.05, 0.6),
+            by_ratio(0.01, 0.3), by_ratio(0.015, 0.25), random.below(2) ? by_ratio(0.02, 0.4) : 0};
 }
 
 RowWeights RowWeights::varied(Random& random) const {

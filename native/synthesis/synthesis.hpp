@@ -9,13 +9,13 @@ namespace qutuner {
 
 // What one link on a row is worth, against 1 for a link that is spent. No setting suits every circuit.
 struct RowWeights {
-    float finished = 1.2;  // A rotation that reaches one qubit.
-    float front = 0.7, second = 0.45,
-          later = 0.15;  // Rotations that wait for none, only for those, or for others.
-    float clifford = 0.08;
+    float finished = 2.5;  // A rotation that reaches one qubit.
+    float front = 0.6, second = 0.3,
+          later = 0.02;  // Rotations that wait for none, only for those, or for others.
+    float clifford = 0.05;
     // The product of a rotation and an earlier one much like it. While that is short, one follows the other
     // cheaply.
-    float difference = 0.17;
+    float difference = 0.04;
 
     static RowWeights draw(Random& random);
     RowWeights varied(Random& random) const;

@@ -3,6 +3,7 @@ import pickle
 import pytest
 from qiskit import ClassicalRegister, QuantumCircuit, transpile
 from qiskit.circuit import Clbit, Gate, Parameter, Qubit
+from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
 from qutuner.workers.packing import LONG, pack, unpack
@@ -15,19 +16,20 @@ def long_circuit():
         circuit.cx(turn % 3, (turn + 1) % 3)
     circuit.barrier(0, 1, label="pause")
     circuit.reset(1)
+    circuit.rz(2 * Parameter("free"), 0)
     circuit.measure([0, 1, 2], [2, 0, 1])
     compiled = transpile(circuit, FakeManilaV2(), optimization_level=0, initial_layout=[3, 1, 2])
     compiled.global_phase, compiled.name, compiled.metadata = 0.25, "long", {"not JSON": {1j}}
     return compiled
 
 
-def test_a_long_circuit_travels_as_qpy_and_loses_nothing():
+def test_a_long_circuit_travels_in_bulk_and_loses_nothing():
     circuit = long_circuit()
 
     packed = pack(circuit)
     back = unpack(packed)
 
-    assert pickle.loads(packed)[1].startswith(b"QISKIT")
+    assert len(pickle.loads(packed)[0].data) == 1
     assert [(s.name, s.params, s.qubits, s.clbits, s.label) for s in back.data] == [
         (s.name, s.params, s.qubits, s.clbits, s.label) for s in circuit.data
     ]
@@ -35,6 +37,15 @@ def test_a_long_circuit_travels_as_qpy_and_loses_nothing():
         assert getattr(back, name) == getattr(circuit, name)
     assert back.layout.initial_layout == circuit.layout.initial_layout
     assert back.layout.final_index_layout() == circuit.layout.final_index_layout()
+
+
+def test_every_standard_gate_and_a_label_travel_unchanged():
+    circuit = QuantumCircuit(4, 1)
+    for gate in 10 * [each for each in get_standard_gate_name_mapping().values() if isinstance(each, Gate)]:
+        circuit.append(gate.base_class(*range(1, len(gate.params) + 1)), range(gate.num_qubits))
+    assert unpack(pack(circuit)) == circuit
+    circuit.x(0, label="noisy")
+    assert unpack(pack(circuit)).data[-1].label == "noisy"
 
 
 class Native(Gate):

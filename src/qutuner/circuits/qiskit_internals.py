@@ -13,6 +13,7 @@ from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import TranspileLayout
 
 _STANDARD = {name: gate._standard_gate for name, gate in get_standard_gate_name_mapping().items()}
+STANDARD_CODES = {name: int(gate) for name, gate in _STANDARD.items() if gate is not None}  # As `QkGate`.
 
 
 def append_unchecked(circuit: QuantumCircuit, step: CircuitInstruction) -> None:

@@ -23,7 +23,7 @@ def run_until(
     gates: int,
     deadline: float,
 ) -> Steps:
-    """The time that is left is shared among the anytime steps by their efforts. `gates` is the source's count."""
+    """The anytime steps share the time that is left by their efforts. `gates` counts the source's."""
     stops: list[int] = []
     for place, move in enumerate(moves):
         if move.within is None:

@@ -10,7 +10,8 @@ from weakref import WeakValueDictionary, ref
 
 from qutuner.steps import step
 
-MAX_CACHED_GATES = 1_000_000
+MAX_CACHED_GATES = 300_000
+_ONE_RECIPE = 20  # Moves. A recipe in the native form stays whole, however long its circuit.
 
 
 class State(Protocol):
@@ -87,7 +88,9 @@ class Prefixes(Generic[S]):
         size = 1 if result is state else result.size
         self.gates += size - self._results.pop((ref(state), name, seed), (None, 0))[1]
         self._results[ref(state), name, seed] = result, size
-        while self.gates > self._max_gates and len(self._results) > 1:
+        while self.gates > self._max_gates and len(self._results) > (
+            _ONE_RECIPE if hasattr(result, "is_compact") else 1
+        ):
             self.gates -= self._results.popitem(last=False)[1][1]
         return result
 

@@ -23,8 +23,7 @@ from qutuner.ir.snapshots import history_of, snapshots_of
 from qutuner.ir.writing import write
 
 Link = Callable[[], Placed | Snapshot]
-# A native gate takes about this share of the memory of one in Qiskit's graph.
-_NATIVE_WEIGHT = 0.2
+_NATIVE_GATE_BYTES, _GRAPH_GATE_BYTES = 48, 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,7 @@ class NativeDraft:
     is_routed: bool
     angles: FreeAngles
     withheld: str
+    is_compact = True
     size: int = 0  # What it adds to the memory that the state before it holds.
 
     @classmethod
@@ -55,7 +55,8 @@ class NativeDraft:
     def followed_by(self, circuit: _native.Circuit, is_routed: bool) -> NativeDraft:
         if circuit is self.circuit:
             return self
-        size = int(_NATIVE_WEIGHT * sum(link.size for link in history_of(circuit, self.circuit)))
+        records = sum(record.bytes for record in history_of(circuit, self.circuit))
+        size = (records + _NATIVE_GATE_BYTES * circuit.size) // _GRAPH_GATE_BYTES
         return replace(self, circuit=circuit, is_routed=is_routed, size=size)
 
     @cached_property

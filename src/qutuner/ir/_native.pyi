@@ -2,13 +2,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 class Circuit:
-    """It never changes. `previous` is the circuit that it was made from, back to the one that was read."""
+    """It never changes. Only one that comes out of a record has its windows among its arrays."""
 
     qubits: int
     size: int
     starts: list[int]
     ends: list[int]
-    previous: Circuit | None
+    record: Record
     change: int
     phase: float
     rounded: float
@@ -16,6 +16,13 @@ class Circuit:
     def cost(self) -> int: ...
     def symbols(self) -> list[int]: ...
     def arrays(self) -> tuple[Any, Any, Any, Any, list[tuple[int, list[int]]], Any, Any]: ...
+
+class Record:
+    """A circuit, packed. `previous` is the one that it was made from, back to the one that was read."""
+
+    previous: Record | None
+    bytes: int
+    def unpacked(self) -> Circuit: ...
 
 class Reader:
     symbol_phases: list[float]
@@ -42,6 +49,8 @@ class Listing:
 
 class Qiskit:
     def __init__(self, table: Mapping[str, int], /) -> None: ...
+    def dump(self, data: object, gate_codes: Mapping[str, int], /) -> tuple[bytes, list[int]]: ...
+    def load(self, data: object, body: bytes, append_other: Callable[[], None], /) -> None: ...
     def read(
         self,
         data: object,

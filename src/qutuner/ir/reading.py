@@ -1,4 +1,4 @@
-"""From a Qiskit circuit of standard gates to the native form. Only unusual instructions pass through Python."""
+"""From a Qiskit circuit to the native form. Only unusual instructions pass through Python."""
 
 from __future__ import annotations
 

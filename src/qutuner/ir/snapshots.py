@@ -10,12 +10,12 @@ from qutuner.ir import _native
 from qutuner.ir.reading import Origin
 
 
-def history_of(circuit: _native.Circuit, since: _native.Circuit | None = None) -> list[_native.Circuit]:
+def history_of(circuit: _native.Circuit, since: _native.Circuit | None = None) -> list[_native.Record]:
     """From the circuit that was read, or from the one after `since`."""
-    chain = [circuit]
-    while chain[-1] is not since and (earlier := chain[-1].previous) is not None:
+    chain, known = [circuit.record], since and since.record
+    while chain[-1] is not known and (earlier := chain[-1].previous) is not None:
         chain.append(earlier)
-    return [link for link in reversed(chain) if link is not since]
+    return [link for link in reversed(chain) if link is not known]
 
 
 def snapshots_of(circuit: _native.Circuit, origin: Origin, owned: int) -> list[Callable[[], Snapshot]]:
@@ -23,7 +23,8 @@ def snapshots_of(circuit: _native.Circuit, origin: Origin, owned: int) -> list[C
     return [partial(_snapshot, link, origin, owned) for link in history_of(circuit)]
 
 
-def _snapshot(circuit: _native.Circuit, origin: Origin, owned: int) -> Snapshot:
+def _snapshot(record: _native.Record, origin: Origin, owned: int) -> Snapshot:
+    circuit = record.unpacked()
     codes, wires, values, references, fences, windows_before, windows = circuit.arrays()
     source = origin.placed.circuit
     steps = ((origin.fences[number], tuple(on)) for number, on in fences)

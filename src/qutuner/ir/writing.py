@@ -63,7 +63,7 @@ def _physical(origin: Origin, width: int) -> QuantumCircuit:
 def _compiled(
     operation: ControlFlowOp, wires: Sequence[int], hardware: Hardware
 ) -> tuple[ControlFlowOp, list[int], float]:
-    """With its blocks on the couplers, and widened by the qubits that they pass through and leave as they were."""
+    """With its blocks on the couplers, and widened by the qubits that they pass through."""
     every = tuple(range(hardware.width))
     blocks = []
     for block in operation.blocks:

@@ -170,11 +170,12 @@ OWN_ENTRIES = (
     ),
 )
 
-_BEFORE = ("PairToffolis", "PropagateKnownStates", "TrimUnobserved", "MirrorPairs")
+_BEFORE = ("PairToffolis", "PropagateKnownStates", "TrimUnobserved")
+_MIRRORED = (*_BEFORE, "MirrorPairs")
 
 
 def quickest(problem: Problem) -> Steps:
-    return Steps(("PairToffolis", "MirrorPairs"), step("Beam", effort=0), problem.seed, ())
+    return Steps(("PairToffolis",), step("Beam", effort=0), problem.seed, ())
 
 
 def own_starts(problem: Problem) -> tuple[Steps, ...]:
@@ -182,9 +183,10 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
     quick = ("Windows", "TrimUnobserved", "AnnealOneQubitGates")
     thorough = (step("Windows", effort=400, qubits=5), *quick[1:])
     recipes = (
-        ("Beam", quick),
-        ("Synthesis", quick),
-        (step("Beam", effort=400), thorough),
-        (step("Synthesis", effort=400), thorough),
+        (_MIRRORED, "Beam", quick),
+        (_MIRRORED, "Synthesis", quick),
+        (_BEFORE, "Beam", quick),
+        (_MIRRORED, step("Beam", effort=400), thorough),
+        (_MIRRORED, step("Synthesis", effort=400), thorough),
     )
-    return tuple(Steps(_BEFORE, router, problem.seed, after) for router, after in recipes)
+    return tuple(Steps(before, router, problem.seed, after) for before, router, after in recipes)

@@ -1,42 +1,54 @@
-"""A compiled circuit as bytes, for the trip from a worker to the caller."""
+"""A circuit as bytes, for the trip between a worker and the caller."""
 
 from __future__ import annotations
 
-import io
 import pickle
+from operator import attrgetter
 
-from qiskit import QuantumCircuit, qpy
-from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit import QuantumCircuit
 
 from qutuner.circuits.copying import pickled
+from qutuner.circuits.qiskit_internals import (
+    STANDARD_CODES,
+    append_unchecked,
+    instructions_of,
+    standard_instruction,
+)
+from qutuner.ir.c_api import qiskit_api
 
-LONG = 1000  # Instructions.
-_PLAIN = frozenset(get_standard_gate_name_mapping()) - {"delay"} | {"barrier"}
+LONG = 300  # Instructions.
 
 
 def pack(circuit: QuantumCircuit) -> bytes:
-    """QPY is several times as fast as pickle, but loses custom classes, metadata and the identity of bits.
-
-    So it carries only the instructions of a long, plain circuit, and pickle carries the rest.
-    """
-    if not _is_long_and_plain(circuit):
-        return pickled((circuit, None))
-    body = QuantumCircuit(circuit.num_qubits, circuit.num_clbits)
-    body.compose(circuit, inplace=True, copy=False)
-    body.global_phase = 0
-    qpy.dump(body, file := io.BytesIO())
-    return pickled((circuit.copy_empty_like(), file.getvalue()))
+    """Pickle makes an object for every gate, so it carries only what Qiskit's C API cannot."""
+    steps = instructions_of(circuit)
+    if len(steps) < LONG or hasattr(circuit, "op_start_times"):
+        return pickled((circuit, None, None))
+    body, places = qiskit_api().dump(steps, STANDARD_CODES)
+    if sum(map(bool, map(attrgetter("label"), steps))) > sum(bool(steps[place].label) for place in places):
+        return pickled((circuit, None, None))  # The C API would drop a gate's label.
+    rest = circuit.copy_empty_like()
+    free: list[tuple[str, list[int], list[object]] | None] = []
+    for step in (steps[place] for place in places):
+        if step.is_standard_gate() and not step.label:
+            free.append((step.name, [circuit.find_bit(qubit).index for qubit in step.qubits], step.params))
+        else:
+            append_unchecked(rest, step)
+            free.append(None)
+    return pickled((rest, body, free))
 
 
 def unpack(packed: bytes) -> QuantumCircuit:
-    circuit, body = pickle.loads(packed)
-    if body is not None:
-        circuit.compose(qpy.load(io.BytesIO(body))[0], inplace=True, copy=False)
+    rest, body, free = pickle.loads(packed)
+    if body is None:
+        return rest
+    circuit, qubits = rest.copy_empty_like(), list(rest.qubits)
+    unusual = iter(instructions_of(rest))
+    others = (
+        next(unusual)
+        if gate is None
+        else standard_instruction(gate[0], [qubits[q] for q in gate[1]], gate[2])
+        for gate in free
+    )
+    qiskit_api().load(instructions_of(circuit), body, lambda: append_unchecked(circuit, next(others)))
     return circuit
-
-
-def _is_long_and_plain(circuit: QuantumCircuit) -> bool:
-    has_symbols = circuit.num_parameters or circuit.num_identifiers
-    is_scheduled = hasattr(circuit, "op_start_times")
-    is_plain = circuit.count_ops().keys() <= _PLAIN and not has_symbols and not is_scheduled
-    return len(circuit.data) >= LONG and is_plain

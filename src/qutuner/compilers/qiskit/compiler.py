@@ -26,6 +26,7 @@ from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.catalogue import NEWER_ENTRIES, PAPER_ENTRIES, ROUTERS
 from qutuner.compilers.qiskit.draft import Draft, Given, wires_of
 from qutuner.compilers.qiskit.finishing import circuit_of, cost_on_device
+from qutuner.compilers.qiskit.lowering import PAULI_NETWORKS
 from qutuner.compilers.qiskit.moves import (
     SHORTENED_ROUTER,
     STOCK_ROUTER,
@@ -156,7 +157,7 @@ class QiskitRunner:
         return drafted(self._source).run(presets.stages(level0, "init", "layout", "routing", "translation"))
 
     def _start(self, steps: Steps) -> tuple[State, list[Move[State]]]:
-        """A state and the moves from it. The baseline's routing is kept for good, and may be another worker's."""
+        """A state and the moves from it. The baseline's routing is kept, and may be another worker's."""
         routing, closing = routing_moves(self._catalogue, steps, self._context), self._closing_moves(steps)
         if replace(steps, after=()) != replace(_baseline(self._problem), after=()):
             return self._source, [*routing, *closing]
@@ -208,6 +209,9 @@ def _baseline(problem: Problem) -> Steps:
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:
     yield from (own := own_starts(problem))
+    yield replace(own[0], before=("Level3Init", *own[0].before))
+    if "PauliEvolution" in problem.circuit.count_ops():
+        yield replace(own[0], before=(PAULI_NETWORKS, *own[0].before))
     yield replace(own[0], router="Sabre", after=("Level3Loop", *own[0].after))
     yield Steps((), STOCK_ROUTER, problem.seed, ("Level3Loop", *own[0].after))
     for before in (

@@ -83,8 +83,8 @@ def level3_loop(context: PassContext) -> Task:
 class Routing(Task):
     """Level 3's layout and routing stages at one seed.
 
-    `stock` is exactly Qiskit's, and `shortened` the same with short VF2 searches. The others keep off dead couplers if the circuit can do without them:
-    `thorough` shortens the VF2 searches, and `quick` has none, and few Sabre trials.
+    `stock` is exactly Qiskit's, and `shortened` the same with short VF2 searches. The others keep off dead
+    couplers if they can: `thorough` has short VF2 searches, and `quick` has none, and few Sabre trials.
     """
 
     def __init__(self, context: PassContext, effort: str) -> None:
