@@ -27,7 +27,7 @@ def _into_native_form(context: PassContext) -> Move[State]:
         native = NativeDraft.of(state, hardware_for(context), context.from_zero, context.stage is Stage.AFTER)
         return native if native is state else replace(native, size=native.circuit.size // 2)
 
-    return Move("into the native form", 0, apply)
+    return Move(f"into the native form {context.stage is Stage.AFTER}", 0, apply)
 
 
 def _kernel_move(entry: CatalogueEntry, context: PassContext) -> Move[State]:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import groupby
 
 from qiskit import QuantumCircuit
 from qiskit.converters import circuit_to_dag
@@ -42,6 +44,8 @@ class NativeDraft:
     def of(cls, state: State, hardware: Hardware, from_zero: bool, is_routed: bool) -> NativeDraft:
         if isinstance(state, NativeDraft):
             return state
+        if isinstance(state, ForeignDraft):
+            state = state.draft()
         placed = state.placed(len(state.starts))
         circuit, origin = read(placed, state.rounded, pins_rzz=hardware.has_rzz)
         return cls(circuit, origin, hardware, from_zero, is_routed, state.angles, state.withheld)
@@ -109,7 +113,28 @@ class NativeDraft:
         return _native.generic_listing(self.circuit)
 
 
-State = Given | Draft | NativeDraft
+class ForeignDraft(ABC):
+    """A circuit in the form of a library that is imported only when a recipe needs it."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def draft(self) -> Draft: ...
+
+    def placed(self, width: int) -> Placed:
+        return self.draft().placed(width)
+
+    def signature(self) -> int:
+        # Equal circuits can differ in the order of their vertices, which sways passes, so none are merged.
+        return id(self)
+
+    def same_as(self, other: State) -> bool:
+        return self is other
+
+
+State = Given | Draft | NativeDraft | ForeignDraft
 
 
 def drafted(state: State) -> Draft:
@@ -120,9 +145,9 @@ def certificate_of(source: QuantumCircuit, states: Sequence[State]) -> list[Link
     """The source, then all that changed it on the way through these states."""
     owned, wires = source.num_qubits, tuple(range(source.num_qubits))
     links: list[Link] = [lambda: Placed(source, wires, wires)]
-    distinct = [state for state in dict.fromkeys(states) if not isinstance(state, Given)]
+    distinct = [state for state, _ in groupby(states) if not isinstance(state, Given)]
     for state, after in zip(distinct, [*distinct[1:], None], strict=False):
-        if isinstance(state, Draft):
+        if not isinstance(state, NativeDraft):
             if not isinstance(after, NativeDraft):  # Else its links begin with this circuit.
                 links.append(partial(state.placed, owned))
         elif not (isinstance(after, NativeDraft) and after.origin is state.origin):

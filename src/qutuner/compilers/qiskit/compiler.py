@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from weakref import WeakKeyDictionary
 
 import cloudpickle
 import qiskit
-from qiskit import QuantumCircuit
 from qiskit.converters import dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout
 
-from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.cost import Cost, cost_of
-from qutuner.compilers.deadlines import run_until
 from qutuner.compilers.interface import Space
-from qutuner.compilers.own_moves import known_state_gates_removed
 from qutuner.compilers.parameters import spelled_out
-from qutuner.compilers.prefixes import Move, Prefixes
+from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.catalogue import NEWER_ENTRIES, PAPER_ENTRIES, ROUTERS
 from qutuner.compilers.qiskit.draft import Draft, Given, wires_of
-from qutuner.compilers.qiskit.finishing import circuit_of, cost_on_device
 from qutuner.compilers.qiskit.moves import (
     SHORTENED_ROUTER,
     STOCK_ROUTER,
@@ -34,16 +28,14 @@ from qutuner.compilers.qiskit.moves import (
     routing_moves,
 )
 from qutuner.compilers.qiskit.resynthesis import RESYNTHESIS_ENTRIES
-from qutuner.compilers.space import entry_for, space_of
-from qutuner.compilers.states import State, certificate_of, drafted
+from qutuner.compilers.runner import RecipeRunner
+from qutuner.compilers.space import space_of
+from qutuner.compilers.states import State, drafted
 from qutuner.devices.live import DEAD_COUPLER
 from qutuner.passes.catalogue import OWN_ENTRIES, own_starts, quickest
-from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext, Stage
+from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext
 from qutuner.problem import Problem
 from qutuner.steps import Steps
-
-# What a pass before routing, or another router, is compared with in the pass embedding.
-PROFILE_REFERENCE = Steps((), "Sabre", 0, ("Level3Loop",))
 
 
 class QiskitCompiler:
@@ -81,27 +73,9 @@ class QiskitCompiler:
         return PassManager([*(RecipeStep(move) for move in moves), scheduling])
 
 
-class QiskitRunner:
-    def __init__(self, catalogue: Mapping[str, CatalogueEntry], problem: Problem) -> None:
-        self._catalogue = catalogue
-        self._problem = problem
-        self._context = PassContext.of(problem)
-        self.on_step: Callable[[str], None] = lambda name: None
-        self._prefixes = Prefixes[State](lambda name: self.on_step(name))
-        self._costs: WeakKeyDictionary[State, Cost] = WeakKeyDictionary()
-        self._routed_baseline: State | bytes | None = None
-
-    def run_until(self, steps: Steps, deadline: float) -> Steps:
-        start, moves = self._start(steps)
-        return run_until(
-            self._prefixes, start, moves, steps, self._catalogue, len(self._problem.circuit.data), deadline
-        )
-
-    def cost(self, steps: Steps) -> Cost:
-        return self._cost(self._prefixes.last(*self._start(steps)))
-
-    def compile(self, steps: Steps) -> QuantumCircuit:
-        return circuit_of(self._prefixes.last(*self._start(steps)), self._problem)
+class QiskitRunner(RecipeRunner):
+    profile_reference = Steps((), "Sabre", 0, ("Level3Loop",))
+    _routed_baseline: State | bytes | None = None
 
     def original_baseline(self) -> tuple[Cost, str] | None:
         draft = drafted(self._prefixes.last(*self._start(_baseline(self._problem))))
@@ -112,15 +86,6 @@ class QiskitRunner:
                 return cost, dead if dead and cost.uses_dead_coupler else draft.withheld
         return None if draft.dead_baseline is None else (draft.dead_baseline, dead)
 
-    def trace(self, steps: Steps) -> Certificate:
-        moves = [*routing_moves(self._catalogue, steps, self._context), *self._closing_moves(steps)]
-        return certificate_of(self._problem.circuit, list(self._prefixes.walk(self._source, moves)))
-
-    def known_state_gates_removed(self, steps: Steps) -> int | None:
-        return known_state_gates_removed(
-            self._prefixes, self._source, routing_moves(self._catalogue, steps, self._context)
-        )
-
     def export_prefix(self) -> bytes:
         # Pickled here, so that the process which hands it on need not rebuild the graph.
         return cloudpickle.dumps(self._start(_baseline(self._problem))[0])
@@ -129,31 +94,23 @@ class QiskitRunner:
         if self._routed_baseline is None:
             self._routed_baseline = prefix
 
-    def profile(self, stage: Stage, name: str) -> tuple[Cost, Cost]:
-        entry = entry_for(self._catalogue, name, stage)
-        reference = PROFILE_REFERENCE
-        if stage is Stage.AFTER:
-            bare = replace(reference, after=())
-            routing = routing_moves(self._catalogue, bare, self._context)
-            start = self._level0 if entry.paper else self._prefixes.last(self._source, routing)
-            without, with_it = (
-                self._prefixes.last(start, self._closing_moves(s))
-                for s in (bare, replace(bare, after=(name,)))
-            )
-            return self._cost(without), self._cost(with_it)
-        changed = (
-            replace(reference, before=(name,)) if stage is Stage.BEFORE else replace(reference, router=name)
+    def _profile_after(self, entry: CatalogueEntry) -> tuple[Cost, Cost]:
+        if not entry.paper:
+            return super()._profile_after(entry)
+        bare = replace(self.profile_reference, after=())
+        without, with_it = (
+            self._prefixes.last(self._level0, self._closing_moves(steps))
+            for steps in (bare, replace(bare, after=(entry.name,)))
         )
-        return self.cost(reference), self.cost(changed)
-
-    @cached_property
-    def _source(self) -> State:
-        return Given.of(self._problem.circuit, self._problem.rounded)
+        return self._cost(without), self._cost(with_it)
 
     @cached_property
     def _level0(self) -> Draft:
         level0 = presets.preset(replace(self._context, seed=0), level=0)
         return drafted(self._source).run(presets.stages(level0, "init", "layout", "routing", "translation"))
+
+    def _moves(self, steps: Steps) -> list[Move[State]]:
+        return [*routing_moves(self._catalogue, steps, self._context), *self._closing_moves(steps)]
 
     def _start(self, steps: Steps) -> tuple[State, list[Move[State]]]:
         """A state and the moves from it. The baseline's routing is kept for good, and may be another worker's."""
@@ -169,12 +126,6 @@ class QiskitRunner:
 
     def _closing_moves(self, steps: Steps) -> list[Move[State]]:
         return [*after_moves(self._catalogue, steps, self._context), *fitting_moves(self._context)]
-
-    def _cost(self, state: State) -> Cost:
-        if state not in self._costs:
-            self.on_step("")
-            self._costs[state] = cost_on_device(state, self._problem)
-        return self._costs[state]
 
 
 class RecipeStep(TransformationPass):

@@ -7,15 +7,15 @@ waits in a table, and a barrier marks its place. No pass moves a gate across tha
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
 from pytket import Bit, Circuit, OpType, Qubit
 from pytket import passes as tp
-from pytket.circuit import Op
+from pytket.circuit import Node, Op
 from qiskit import QuantumCircuit, QuantumRegister
 from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction
 from qiskit.converters import circuit_to_dag, dag_to_circuit
@@ -36,6 +36,7 @@ from qutuner.circuits.vocabulary import JUMPS
 from qutuner.compilers.qiskit.draft import Draft
 from qutuner.compilers.qiskit.free_angles import FreeAngles
 from qutuner.compilers.qiskit.lowering import LOWERED
+from qutuner.compilers.states import ForeignDraft
 from qutuner.compilers.tket.gates import OP_TYPES, TO_KNOWN_GATES, add_unitary
 from qutuner.compilers.tket.holding import release
 from qutuner.compilers.tket.tools import barrier_data, exits_of, sequence
@@ -53,7 +54,7 @@ _ORDER = Bit("order", 0)  # Every marker with a classical effect holds this bit,
 
 
 @dataclass(frozen=True, eq=False)
-class TketDraft:
+class TketDraft(ForeignDraft):
     """Source qubit `i` enters `circuit` as `starts[i]` and leaves it as `ends[i]`. Spare qubits follow."""
 
     circuit: Circuit
@@ -62,39 +63,47 @@ class TketDraft:
     rounded: float = 0.0  # The most that passes have rounded away, as a distance between operators.
     bounded: tuple[Op, ...] = ()  # Gates with a free angle in bounds, for which barriers stand until the end.
     departure: str = ""  # Why this is not what pytket's passes alone would have given, if it is not.
+    bridge: Bridge | None = None  # The way back, unless the circuit was never Qiskit's.
 
     @property
     def size(self) -> int:
         return self.circuit.n_gates
 
-    def signature(self) -> int:
-        # Equal circuits can differ in the order of their vertices, which sways passes, so none are merged.
-        return id(self)
-
-    def same_as(self, other: TketDraft) -> bool:
-        return self is other
+    def draft(self) -> Draft:
+        assert self.bridge is not None
+        return self.bridge.to_qiskit(self, self.bridge.width_of(self))
 
 
 class Bridge:
-    """One problem's circuit as a pytket circuit, and the way back from anything compiled from that."""
+    """One problem's circuit as a pytket circuit, and the way back from anything compiled from that.
 
-    def __init__(self, problem: Problem) -> None:
+    `begun` is what other steps have already made of the circuit.
+    """
+
+    def __init__(self, problem: Problem, begun: Draft | None = None, *, is_routed: bool = False) -> None:
         self._source = problem.circuit
         self._target = problem.device.target
         self._held: list[CircuitInstruction] = []
         self._symbols = Symbols()
         self._phase: Any = 0.0
-        self._angles = FreeAngles.of(problem.circuit)
+        self._angles = FreeAngles.of(problem.circuit) if begun is None else begun.angles
         self._may_branch = measures(problem.circuit)  # pytket does not keep the phase of a branch.
-        if problem.native is not None and _is_static(problem.native):
-            self.draft = _from_native(problem.native)
+        if begun is not None:
+            draft = self._from_routed(begun) if is_routed else self._from_unrouted(begun)
+        elif problem.native is not None and _is_static(problem.native):
+            draft = _from_native(problem.native)
         else:
-            self.draft = self._from_qiskit(problem)
+            draft = self._from_source(problem)
+        self.draft = replace(draft, bridge=self)
 
     @property
     def holds_blocks(self) -> bool:
         """Whether some control flow is hidden from pytket, so that the gates in it are not yet routed."""
         return any(step.is_control_flow() for step in self._held)
+
+    def width_of(self, draft: TketDraft) -> int:
+        is_routed = any(qubit.reg_name == "node" for qubit in draft.starts)
+        return (is_routed and self._target.num_qubits) or self._source.num_qubits
 
     def to_qiskit(self, draft: TketDraft, width: int) -> Draft:
         """On `width` wires, numbered as the draft's qubits are."""
@@ -129,20 +138,46 @@ class Bridge:
             empty.add_stretch(stretch)
         return empty
 
-    def _from_qiskit(self, problem: Problem) -> TketDraft:
+    def _from_source(self, problem: Problem) -> TketDraft:
         source = problem.circuit
+        draft = self._unrolled(Draft.of(source))
+        self._angles = self._angles.allowing(draft.dag, self._target)
+        ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)
+        qubits = tuple(map(Qubit, ranks))
+        return TketDraft(self._converted(draft, dict(enumerate(ranks))), qubits, qubits, draft.rounded)
+
+    def _from_unrouted(self, begun: Draft) -> TketDraft:
+        draft = self._unrolled(begun)
+        # The routers take an initial layout to be in the order of the circuit's qubits.
+        ranks = {wire: rank for rank, wire in enumerate(draft.starts)}
+        starts, ends = (tuple(Qubit(ranks[wire]) for wire in wires) for wires in (draft.starts, draft.ends))
+        return TketDraft(self._converted(draft, ranks), starts, ends, draft.rounded)
+
+    def _from_routed(self, begun: Draft) -> TketDraft:
+        draft = self._unrolled(begun)
+        idle = set(draft.dag.idle_wires())
+        used = {wire for wire, qubit in enumerate(draft.dag.qubits) if qubit not in idle}
+        starts, ends = in_play(draft.starts, draft.ends, self._source.num_qubits, used)
+        ranks = {wire: rank for rank, wire in enumerate(sorted(starts))}
+        circuit = self._converted(draft, ranks)
+        circuit.rename_units({Qubit(rank): Node(wire) for wire, rank in ranks.items()})
+        return TketDraft(circuit, tuple(map(Node, starts)), tuple(map(Node, ends)), draft.rounded)
+
+    def _unrolled(self, draft: Draft) -> Draft:
         own = sorted(name for name in self._target.operation_names if name.startswith(("measure_", "reset_")))
         unrolling = _unrolling((*_FIXED_GATES, *_ROTATIONS, "unitary", *_NOT_GATES, *own))
         # Translation leaves a gate that is in a provider's rule unopened, and finds no rule that leads back.
         vendors = Decompose([name for name in self._target.operation_names if name not in (*LOWERED, *own)])
-        draft = Draft.of(source).run(
+        return draft.run(
             FlowControllerLinear([vendors, unrolling]) if vendors.gates_to_decompose else unrolling
         )
+
+    def _converted(self, draft: Draft, ranks: Mapping[int, int]) -> Circuit:
+        """Wire `w` becomes `Qubit(ranks[w])`."""
         unrolled = dag_to_circuit(draft.dag)
-        self._angles = self._angles.allowing(draft.dag, self._target)
-        ranks = range(source.num_qubits) if problem.initial_layout else _pytket_order(source)
-        index = dict(zip(unrolled.qubits, ranks, strict=True)) | {c: i for i, c in enumerate(unrolled.clbits)}
-        circuit = Circuit(source.num_qubits, source.num_clbits)
+        index = {unrolled.qubits[wire]: rank for wire, rank in ranks.items()}
+        index |= {clbit: place for place, clbit in enumerate(unrolled.clbits)}
+        circuit = Circuit(len(ranks), unrolled.num_clbits)
         converter = _ForPasses(circuit, self._symbols, self._target)
         for step in unrolled.data:
             if self._is_converted(step):
@@ -152,8 +187,7 @@ class Bridge:
             else:
                 self._hold(step, circuit, [index[qubit] for qubit in step.qubits])
         self._phase = unrolled.global_phase
-        qubits = tuple(Qubit(rank) for rank in ranks)
-        return TketDraft(circuit, qubits, qubits, draft.rounded)
+        return circuit
 
     def _is_converted(self, step: CircuitInstruction) -> bool:
         if step.name != "if_else":
@@ -235,6 +269,14 @@ def _from_native(native: Circuit) -> TketDraft:
     names = dict(zip(circuit.qubits, qubits, strict=True))
     circuit.rename_units(names | {bit: Bit(index) for index, bit in enumerate(circuit.bits)})
     return TketDraft(circuit, qubits, qubits)
+
+
+def in_play(
+    starts: Sequence[int], ends: Sequence[int], owned: int, used: Collection[int]
+) -> tuple[list[int], list[int]]:
+    """Where the source's qubits start and end, and then the spare ones that are used or moved."""
+    kept = [i for i, start in enumerate(starts) if i < owned or start in used or start != ends[i]]
+    return [starts[i] for i in kept], [ends[i] for i in kept]
 
 
 def _with_ancillas(

@@ -1,8 +1,8 @@
-"""A PyTKET recipe as moves from one draft to the next, each of which keeps the contract."""
+"""A run of pytket's steps as moves from one draft to the next, each of which keeps the contract."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -14,7 +14,6 @@ from qiskit.transpiler import TranspilerError
 
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit.rounding import TOO_MUCH_ROUNDING
-from qutuner.compilers.space import entry_for
 from qutuner.compilers.tket import routing as tket_routing
 from qutuner.compilers.tket.circuits import TketDraft
 from qutuner.compilers.tket.device import to_device
@@ -25,7 +24,6 @@ from qutuner.compilers.tket.snapping import snapped
 from qutuner.compilers.tket.tools import Mapped, tracked, unconditional
 from qutuner.devices.live import DEAD_COUPLER
 from qutuner.passes.entry import CatalogueEntry, PassContext, Stage
-from qutuner.steps import Steps
 
 # The next best thing, where a pass would round too much. Any other pass is skipped.
 _GENTLER = {
@@ -46,29 +44,34 @@ class _Option(NamedTuple):
     rounds_like: str
 
 
-def moves_of(
-    catalogue: Catalogue, steps: Steps, context: PassContext, *, guarded: bool = True
-) -> list[Move[TketDraft]]:
-    """Unless `guarded`, the moves take dead couplers and any rounding as pytket does."""
-    before, after = (replace(context, seed=0, stage=stage) for stage in (Stage.BEFORE, Stage.AFTER))
-    router = entry_for(catalogue, steps.router, Stage.ROUTER)
-    routing = replace(context, seed=steps.seed if router.seeded else 0, stage=Stage.ROUTER)
+class Use(NamedTuple):
+    """A step of a recipe, with the stage and seed that it has there."""
+
+    entry: CatalogueEntry
+    context: PassContext
+
+
+def pytket_moves(catalogue: Catalogue, run: Sequence[Use], *, guarded: bool = True) -> list[Move[TketDraft]]:
+    """A run that leaves the circuit routed ends as level 2 does, in the device's gates."""
+    before, after = (replace(run[0].context, seed=0, stage=stage) for stage in (Stage.BEFORE, Stage.AFTER))
 
     def rewriting(entry: str, first: _Option, at: PassContext) -> Move[TketDraft]:
         gentler = _gentler(catalogue, first.rounds_like)
         apply = partial(_rewrite, options=(first, *gentler), context=at, guarded=guarded)
         return Move(f"{entry} {at.stage} {guarded}", 0, apply, entry)
 
-    def passes(names: tuple[str, ...], at: PassContext) -> Iterator[Move[TketDraft]]:
-        return (rewriting(n, _Option(entry_for(catalogue, n, at.stage).build, n), at) for n in names)
-
-    moves = [Move("open", 0, partial(_hold_bounded, context=context)), *passes(steps.before, before)]
-    if router.prepare is not None:
-        moves.append(rewriting(router.name, _Option(router.prepare, "FullPeepholeOptimise"), before))
-    route = partial(_route, build=router.build, context=routing, guarded=guarded)
-    moves.append(Move(f"{router.name} {routing.stage} {guarded}", routing.seed, route, router.name))
-    close = partial(_close, context=after, guarded=guarded)
-    return [*moves, *passes(steps.after, after), Move(f"close {guarded}", 0, close)]
+    moves = [Move("open", 0, partial(_hold_bounded, context=after))]
+    for entry, context in run:
+        if context.stage is not Stage.ROUTER:
+            moves.append(rewriting(entry.name, _Option(entry.build, entry.name), context))
+            continue
+        if entry.prepare is not None:
+            moves.append(rewriting(entry.name, _Option(entry.prepare, "FullPeepholeOptimise"), before))
+        route = partial(_route, build=entry.build, context=context, guarded=guarded)
+        moves.append(Move(f"{entry.name} {context.stage} {guarded}", context.seed, route, entry.name))
+    if run[-1].context.stage is Stage.BEFORE:
+        return moves
+    return [*moves, Move(f"close {guarded}", 0, partial(_close, context=after, guarded=guarded))]
 
 
 def _gentler(catalogue: Catalogue, name: str) -> Iterator[_Option]:
