@@ -191,6 +191,8 @@ def _run(circuit, branches, qubits, clbits, barriers):
                 branches = inside(
                     body.assign_parameters({counter: index} if counter else {}, strict=False), branches
                 )
+        elif step.name == "box":
+            branches = inside(operation.blocks[0], branches)
         elif isinstance(operation, Gate) or step.name in ("clifford", "annotated"):
             matrix = Operator(operation).data if step.matrix is None else step.matrix
             branches = [(bits, _apply(matrix, state, axes)) for bits, state in branches]

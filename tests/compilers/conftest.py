@@ -1,58 +1,7 @@
-import numpy as np
 import pytest
-from qiskit.circuit import IfElseOp, Measure, Parameter, Reset
-from qiskit.circuit.library import CZGate, RXGate, RXXGate, RYGate, RZGate, RZZGate, SXGate, XGate
-from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.transpiler import CouplingMap, InstructionProperties, Target
+from compilers.shapes import TARGETS
 
 from qutuner.devices import load_device
-
-
-def generic(gate, coupling):
-    backend = GenericBackendV2(
-        coupling.size(), [gate, "rz", "sx", "x"], coupling_map=coupling, control_flow=True, seed=5
-    )
-    return backend.target
-
-
-def fractional():
-    target = Target(num_qubits=5)
-    each = {(qubit,): InstructionProperties(error=1e-4) for qubit in range(5)}
-    pairs = {edge: InstructionProperties(error=1e-2) for edge in CouplingMap.from_line(5).get_edges()}
-    angle = Parameter("angle")
-    for gate in (RZGate(angle), RXGate(angle), SXGate(), XGate(), Measure(), Reset()):
-        target.add_instruction(gate, each)
-    target.add_instruction(CZGate(), pairs)
-    target.add_instruction(RZZGate(angle), pairs, angle_bounds=[(0, np.pi / 2)])
-    target.add_instruction(IfElseOp, name="if_else")
-    return target
-
-
-def ion_trap():
-    target = Target(num_qubits=5)
-    angle = Parameter("angle")
-    for gate in (RXGate(angle), RYGate(angle), RZGate(angle), RXXGate(angle), Measure(), Reset()):
-        target.add_instruction(gate)
-    target.add_instruction(IfElseOp, name="if_else")
-    return target
-
-
-def with_dead_coupler():
-    target = generic("cx", CouplingMap.from_ring(5))
-    for edge in ((0, 1), (1, 0)):
-        target.update_instruction_properties("cx", edge, InstructionProperties(error=1.0))
-    return target
-
-
-TARGETS = {
-    "cx line": lambda: generic("cx", CouplingMap.from_line(6)),
-    "one-way cx": lambda: generic("cx", CouplingMap([(0, 1), (2, 1), (2, 3), (4, 3)])),
-    "one-way ecr": lambda: generic("ecr", CouplingMap([(1, 0), (1, 2), (3, 1), (3, 4)])),
-    "cz grid": lambda: generic("cz", CouplingMap.from_grid(2, 3)),
-    "fractional": fractional,
-    "ion trap": ion_trap,
-    "dead coupler": with_dead_coupler,
-}
 
 
 @pytest.fixture(scope="session")

@@ -19,14 +19,14 @@ from qutuner.compilers import COMPILER_NAMES, get_compiler
 from qutuner.passes.catalogue import OWN_ENTRIES
 from qutuner.passes.entry import Assumption, Stage
 from qutuner.problem import Problem
-from qutuner.steps import Steps
+from qutuner.steps import EFFORT, Steps, step
 
 SEEDS = int(os.environ.get("QUTUNER_PROPERTY_SEEDS", "4"))
 QUICK_ROUTER = {"qiskit": "Sabre", "pytket": "LightSabre"}
 # These take tenths of a second on a dozen gates, so they get one small circuit of each kind for every four.
 SLOW = {
     *("TemplateOptimization", "CliffordResynthesis", "PauliSquash", "FullPeepholeOptimise"),
-    *("ThreeQubitSquash", "Level2", "WideBeam", "WideSynthesis", "SynthesiseTK"),
+    *("ThreeQubitSquash", "Level2", "SynthesiseTK"),
 }
 USES = [
     (compiler, entry.name, stage)
@@ -116,6 +116,8 @@ HAZARDS = tuple(hazards())
 
 
 def alone(compiler, name, stage, seed):
+    if EFFORT in get_compiler(compiler).catalogue[name].parameters:
+        name = step(name, effort=3)
     if stage is Stage.ROUTER:
         return Steps((), name, seed, ())
     before, after = ((name,), ()) if stage is Stage.BEFORE else ((), (name,))

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
+from compilers.shapes import assert_fits
 from helpers import KINDS, assert_same_meaning, random_circuit
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
 from qiskit.circuit import Parameter, ParameterVector
@@ -16,7 +16,7 @@ from qutuner.circuits.parameters import parameters_on_gates
 from qutuner.compilers import COMPILER_NAMES, get_compiler
 from qutuner.errors import InputError
 from qutuner.problem import Problem
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of
 
 QUICK = {
     "qiskit": Steps(("ElidePermutations", "CliffordSimp"), "Sabre", 3, ("Level3Loop", "Relocate")),
@@ -30,19 +30,6 @@ def compiled_both_ways(name, problem):
     compiler = get_compiler(name)
     runner = compiler.runner(problem)
     return [runner.compile(steps) for steps in (compiler.space(problem, "default").baseline, QUICK[name])]
-
-
-def assert_fits(circuit, target, wires=None):
-    for step in circuit.data:
-        on = tuple(
-            (wires or range(circuit.num_qubits))[circuit.find_bit(qubit).index] for qubit in step.qubits
-        )
-        if step.is_control_flow():
-            for block in step.operation.blocks:
-                assert_fits(block, target, on)
-        elif step.name not in ("barrier", "store"):
-            assert target.instruction_supported(step.name, on), (step.name, on)
-            assert step.name != "rzz" or 0 <= step.params[0] <= np.pi / 2
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -125,9 +112,10 @@ def test_a_free_angle_stays_in_its_bounded_gate_as_it_was_written(name, devices)
         circuit.cx(second, first)
     problem = Problem(circuit, device, False, 7)
     compiled = compiled_both_ways(name, problem)
-    if name == "qiskit":
-        own = Steps(("MirrorPairs",), "Beam", 1, ("Windows3", "AnnealOneQubitGates", "Level3Loop"))
-        compiled.append(get_compiler(name).runner(problem).compile(own))
+    last = QUICK[name].after[0]
+    own = Steps(("MirrorPairs",), "Beam", 1, ("Windows", "AnnealOneQubitGates", last))
+    compiled.append(get_compiler(name).runner(problem).compile(own))
+    compiled.append(get_compiler(name).runner(problem).compile(replace(own, router=QUICK[name].router)))
     for each in compiled:
         assert [step.params for step in each.data if step.is_parameterized()] == [[angle / 2]] * 5
         assert_fits(each.assign_parameters([3.0]), device.target)
@@ -137,19 +125,18 @@ def test_a_free_angle_stays_in_its_bounded_gate_as_it_was_written(name, devices)
 def test_no_other_free_angle_goes_into_a_bounded_gate(name, devices):
     circuit, device = QuantumCircuit(2), devices["fractional"]
     circuit.crz(Parameter("angle"), 0, 1)
-    steps = replace(QUICK[name], before=("MirrorPairs",)) if name == "qiskit" else QUICK[name]
-    compiled = get_compiler(name).runner(Problem(circuit, device, False, 7)).compile(steps)
-    for value in (-1.0, 1.0):
-        assert_fits(compiled.assign_parameters([value]), device.target)
+    runner = get_compiler(name).runner(Problem(circuit, device, False, 7))
+    for steps in (QUICK[name], replace(QUICK[name], before=("MirrorPairs",))):
+        for value in (-1.0, 1.0):
+            assert_fits(runner.compile(steps).assign_parameters([value]), device.target)
 
 
 def test_under_a_pinned_layout_spare_qubits_may_hold_anything(name, line):
     circuit = random_circuit("unitary", 1, width=3, gates=12)
     problem = Problem(circuit, line, False, 7, initial_layout=(4, 0, 2))
     compiled = compiled_both_ways(name, problem)
-    if name == "qiskit":
-        own = Steps((), "Beam", 1, ("Windows5", "AnnealOneQubitGates"))
-        compiled.append(get_compiler(name).runner(problem).compile(own))
+    own = Steps((), "Beam", 1, ("Windows(qubits=5)", "AnnealOneQubitGates"))
+    compiled.append(get_compiler(name).runner(problem).compile(own))
     for each in compiled:
         starts, ends = (each.layout.initial_index_layout(False), each.layout.final_index_layout(False))
         assert_same_meaning(QuantumCircuit(6).compose(circuit), each, starts=starts, ends=ends)
@@ -222,7 +209,8 @@ def test_the_space_holds_only_what_the_problem_allows(name, preset, line):
     space = compiler.space(Problem(random_circuit("unitary", 0), line, False, 7), preset)
     allowed = {*space.before, *space.routers, *space.after}
     assert not any(compiler.catalogue[entry].needs for entry in allowed)
-    assert space.starts and all(set(steps.names) <= allowed for steps in (space.baseline, *space.starts))
+    used = {name_of(step) for steps in (space.baseline, *space.starts) for step in steps.names}
+    assert space.starts and used <= allowed
     assert space.free_seed == bool(space.before) == (len(space.routers) > 1) == (preset == "default")
     whole = compiler.space(Problem(random_circuit("measured", 0), line, True, 7), preset)
     assert set(whole.after) > set(space.after)

@@ -153,7 +153,7 @@ def test_the_peephole_before_routing_rewrites_only_blocks_that_shrink(line):
     trace = QISKIT.runner(Problem(circuit, line, False, 0)).trace(
         Steps(("TwoQubitPeepholeOptimization",), "Sabre", 0, ())
     )
-    counts = trace[1]().circuit.count_ops()
+    counts = trace[2]().circuit.count_ops()  # After the source and its graph.
     assert (counts["ccx"], counts["cx"], counts["rz"], "rzz" in counts) == (1, 4, 1, False)
 
 

@@ -79,9 +79,9 @@ def _baseline(problem: Problem) -> Steps:
 
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:
-    """A portfolio: each start wins on some family of circuits, and the cheap ones come first."""
+    """Ours, then ours behind one of pytket's passes, then pytket's alone."""
     yield from (own := own_starts(problem))
-    for name in ("FullPeepholeOptimise", "GreedyPauliSimpForCount"):
+    for name in ("PeepholeOptimise2Q", "GreedyPauliSimpForCount"):
         yield replace(own[0], before=(*own[0].before, name))
     by_noise = problem.objective == "fidelity"
     known = ("SimplifyInitial", "RemoveDiscarded")
