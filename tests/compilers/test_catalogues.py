@@ -16,7 +16,6 @@ from qiskit.transpiler import passes
 
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import COMPILER_NAMES, get_compiler
-from qutuner.passes.catalogue import OWN_ENTRIES
 from qutuner.passes.entry import Assumption, Stage
 from qutuner.problem import Problem
 from qutuner.steps import EFFORT, Steps, step
@@ -231,5 +230,4 @@ def test_each_of_the_papers_passes_can_act(name, line):
 def test_the_docs_name_every_entry():
     folder = Path(__file__).parents[2] / "docs"
     text = (folder / "passes.md").read_text()
-    own = {entry.name for entry in OWN_ENTRIES}
-    assert [name for _, name, _ in USES if name not in own and f"`{name}`" not in text] == []
+    assert [name for _, name, _ in USES if f"`{name}`" not in text] == []

@@ -36,7 +36,8 @@ from qutuner.steps import Steps
 TKET = get_compiler("pytket")
 BASELINE = Steps((), "Level2", 0, ("Level2Optimisation",))
 QUICK = Steps((), "LightSabre", 0, ())
-ROUTERS = [entry.name for entry in TKET.catalogue.values() if Stage.ROUTER in entry.stages]
+# Synthesis refuses the scattered layouts and the bounded free angles that these tests use.
+ROUTERS = [e.name for e in TKET.catalogue.values() if Stage.ROUTER in e.stages and e.name != "Synthesis"]
 PASSES = [e.name for e in TKET.catalogue.values() if Stage.ROUTER not in e.stages and not e.needs]
 
 
