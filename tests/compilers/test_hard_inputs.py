@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from compilers.shapes import assert_fits
 from helpers import assert_same_meaning
 from qiskit import QuantumCircuit
 from qiskit.circuit import BreakLoopOp, ContinueLoopOp, Parameter
+from qiskit.circuit.classical import expr
 from qiskit.circuit.library import CZGate, MCPhaseGate
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Operator
@@ -105,3 +107,18 @@ def test_a_gate_is_turned_round_where_its_coupler_is_dead_one_way(name):
     compiled = baseline(name, circuit, load_device(target), initial_layout=(0, 1, 2))
     assert not cost_of(compiled, target).uses_dead_coupler
     assert_same_meaning(circuit, compiled)
+
+
+def test_a_gate_is_turned_round_beside_a_variable(name, devices):
+    circuit = QuantumCircuit(2, 1)
+    circuit.h(0)
+    circuit.measure(0, 0)
+    seen = circuit.add_var("seen", expr.lift(circuit.clbits[0]))
+    circuit.ecr(0, 1)
+    with circuit.if_test(seen):
+        circuit.store(seen, False)
+        circuit.ecr(0, 1)
+    device = devices["one-way ecr"]
+    compiled = baseline(name, circuit, device, initial_layout=(0, 1))
+    assert_fits(compiled, device.target)
+    assert is_checked(circuit, compiled)

@@ -23,6 +23,7 @@ from qutuner.circuits.qiskit_internals import circuit_sharing
 from qutuner.circuits.tolerance import ROUNDED, SPENDABLE
 from qutuner.compilers.qiskit.barriers import forgetting_at_barriers
 from qutuner.compilers.qiskit.comparing import is_unchanged
+from qutuner.compilers.qiskit.directions import minding_variables
 from qutuner.compilers.qiskit.flows import with_each_pass
 from qutuner.compilers.qiskit.free_angles import FreeAngles
 from qutuner.compilers.qiskit.rounding import (
@@ -115,7 +116,8 @@ class Draft:
         )
         properties.update({ROUNDED: self.rounded, WITHHELD: self.withheld})
         state = PassManagerState(WorkflowStatus(), properties)
-        dag, state = guarded(with_each_pass(task, forgetting_at_barriers)).execute(deepcopy(self.dag), state)
+        mended = with_each_pass(task, lambda part: minding_variables(forgetting_at_barriers(part)))
+        dag, state = guarded(mended).execute(deepcopy(self.dag), state)
         if state.property_set["post_layout"] is not None:
             dag, state = ApplyLayout().execute(dag, state)
         left = state.property_set
