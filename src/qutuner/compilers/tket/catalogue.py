@@ -117,7 +117,12 @@ ENTRIES = (
     _local("Level2Optimisation", "What level 2 runs after routing.", AFTER),
     _local("Level2Repeated", "The same, repeated while it removes two-qubit gates.", paper=False),
     _global("GreedyPauliSimpForCount", "GreedyPauliSimp with no weight on depth.", paper=False),
-    entry("Relocate", tket_routing.relocate, "Moves the circuit, gate for gate, to less noisy qubits."),
+    entry(
+        "Relocate",
+        tket_routing.relocate,
+        "Moves the circuit, gate for gate, to less noisy qubits.",
+        seconds_per_gate=1e-3,
+    ),
     _router(
         "Level2",
         tket_routing.level2,
