@@ -16,17 +16,16 @@ from qiskit.transpiler import passes
 
 from qutuner.circuits.kinds import kinds_of
 from qutuner.compilers import COMPILER_NAMES, get_compiler
-from qutuner.passes.catalogue import OWN_ENTRIES
 from qutuner.passes.entry import Assumption, Stage
 from qutuner.problem import Problem
-from qutuner.steps import Steps
+from qutuner.steps import EFFORT, Steps, step
 
 SEEDS = int(os.environ.get("QUTUNER_PROPERTY_SEEDS", "4"))
 QUICK_ROUTER = {"qiskit": "Sabre", "pytket": "LightSabre"}
 # These take tenths of a second on a dozen gates, so they get one small circuit of each kind for every four.
 SLOW = {
     *("TemplateOptimization", "CliffordResynthesis", "PauliSquash", "FullPeepholeOptimise"),
-    *("ThreeQubitSquash", "Level2", "WideBeam", "WideSynthesis", "SynthesiseTK"),
+    *("ThreeQubitSquash", "Level2", "SynthesiseTK"),
 }
 USES = [
     (compiler, entry.name, stage)
@@ -116,6 +115,8 @@ HAZARDS = tuple(hazards())
 
 
 def alone(compiler, name, stage, seed):
+    if EFFORT in get_compiler(compiler).catalogue[name].parameters:
+        name = step(name, effort=3)
     if stage is Stage.ROUTER:
         return Steps((), name, seed, ())
     before, after = ((name,), ()) if stage is Stage.BEFORE else ((), (name,))
@@ -229,5 +230,4 @@ def test_each_of_the_papers_passes_can_act(name, line):
 def test_the_docs_name_every_entry():
     folder = Path(__file__).parents[2] / "docs"
     text = (folder / "passes.md").read_text()
-    own = {entry.name for entry in OWN_ENTRIES}
-    assert [name for _, name, _ in USES if name not in own and f"`{name}`" not in text] == []
+    assert [name for _, name, _ in USES if f"`{name}`" not in text] == []

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
+from qutuner.passes.entry import CatalogueEntry
 from qutuner.search.admission import Proposal, Slot
 from qutuner.search.policies.interface import SearchState
 from qutuner.search.policies.moves import Moves
@@ -62,9 +63,17 @@ class Starts:
         )
 
     def interleave(self, suggested: Sequence[Steps]) -> None:
-        """The models' recipes go first, with the compiler's own between them, since a model can be wrong."""
-        pairs = itertools.zip_longest(suggested, self._starts)
-        self._starts = [steps for pair in pairs for steps in pair if steps is not None]
+        """The models' recipes go first, with the compiler's own between them, since a model can be wrong.
+
+        A model that suggests none of our routers has not seen them, so the starts that use one go before.
+        """
+
+        def has_own_router(steps: Steps) -> bool:
+            return self._state.catalogue.get(name_of(steps.router), CatalogueEntry).is_native
+
+        first = [] if any(map(has_own_router, suggested)) else list(filter(has_own_router, self._starts))
+        pairs = itertools.zip_longest(suggested, (steps for steps in self._starts if steps not in first))
+        self._starts = [*first, *(steps for pair in pairs for steps in pair if steps is not None)]
 
     def propose(self, slot: Slot) -> Proposal | None:
         admission = self._state.admission
