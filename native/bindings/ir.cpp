@@ -149,6 +149,7 @@ PYBIND11_MODULE(_native, module) {
         .def_property_readonly("stop", &Work::stop);
 
     module.def("phase_of_identity", &phase_of_identity);
+    module.def("lowered", &lowered);
     module.def("folded", &folded);
     module.def("without_swaps", &without_swaps);
     module.def("rescheduled", &rescheduled);

@@ -79,7 +79,7 @@ protected:
           request(request),
           tactics(request.tactics),
           random(random),
-          lookahead(partners, coupling, tactics),
+          lookahead(partners, coupling, tactics, request.starts),
           first_site(random.pick(coupling.sites)) {}
 
     void make(RouteNode& node, const Move& move) {

@@ -25,6 +25,7 @@ class RouteTrials {
     const std::vector<int> order;
     std::optional<Schedule> reversed;
     std::optional<Partners> backward;
+    int placements = 0;
     std::optional<Route> champion;  // The best with a narrow beam, against which other tactics are measured.
 
     Tactics allowed(Tactics tactics) const { return tactics.bridges &= bridges, tactics; }
@@ -40,9 +41,11 @@ class RouteTrials {
 
     std::vector<int> fresh_placement(double allowance) {
         const int qubits = circuit.qubits;
-        const Interactions interactions = interactions_of(circuit, random.between(0.75, 1));
+        const Interactions interactions =
+            interactions_of(circuit, !placements++ || random.below(2) ? 1 : random.between(0.75, 1));
         work.done += 10 + 0.01 * circuit.gates.size();
-        const int sweeps = std::clamp<double>(allowance / (0.15 * qubits), 60, 2 * qubits * qubits + 100);
+        const int sweeps =
+            std::min<double>(std::max(allowance / (0.15 * qubits), 12.0 * qubits), 2 * qubits * qubits + 100);
         return multilevel_placement(interactions, coupling, coupling.nearest[random.pick(coupling.sites)],
                                     sweeps, work, random);
     }
@@ -86,10 +89,10 @@ class RouteTrials {
         const bool is_free = fixed_starts.empty();
         const double draw = random.unit();
         if (!champion && !is_free) {
-            challenge(attempt({fixed_starts, {}, allowance}), {});
-        } else if (!champion || (is_free && draw < 0.3 - 0.25 * progress)) {
-            const bool is_lazy = champion && random.below(3) == 0;
-            start_afresh(champion && random.below(2) ? Tactics::draw(random) : tactics, allowance,
+            challenge(attempt({fixed_starts, tactics, allowance}), tactics);
+        } else if (!champion || (is_free && (!placements || draw < 0.4 - 0.3 * progress))) {
+            const bool is_lazy = placements && random.below(4) == 0;
+            start_afresh(placements && random.below(3) == 0 ? Tactics::draw(random) : tactics, allowance,
                          std::max(8 * allowance, champion ? 2 * champion->work : 0), is_lazy);
         } else if (!is_free || draw < 0.75 - 0.3 * progress) {
             const Tactics tried =
@@ -117,7 +120,7 @@ public:
     const Schedule schedule;
     const Partners forward;
     std::optional<Route> best;
-    Tactics tactics;
+    Tactics tactics = forward.has_triples ? Tactics::for_toffolis() : Tactics{};
     bool bridges = true;
 
     RouteTrials(const Circuit& circuit, std::vector<int> gates, const Coupling& coupling,
@@ -137,6 +140,9 @@ public:
         if (route && (!best || merit(*route) < merit(*best))) best = route;
         return route;
     }
+    void adopt(const RouteTrials& part, double allowance) {
+        challenge(attempt({part.best->starts, part.tactics, allowance}), part.tactics);
+    }
     bool needs_no_move() const { return best && best->moves.empty(); }
 
     // Placements that follow the circuit's shape. Several are tried, since some have better couplers.
@@ -150,7 +156,7 @@ public:
             if (starts.empty())
                 starts = placement_along_path(interactions, coupling, steps / 2, work, random);
             if (starts.empty()) return;
-            challenge(attempt({starts, {}}), {});
+            challenge(attempt({starts, tactics}), tactics);
         }
     }
 
@@ -163,7 +169,7 @@ public:
         for (int count = 0;
              !best || (progress() < 1 && allowance > 0 && count < MOST_TRIALS && !work.is_cut_short());
              ++count) {
-            if (best && progress() >= next_wide) {
+            if (champion && progress() >= next_wide) {
                 const double left = (1 - progress()) * allowance,
                              wanted = std::max(allowance / 8, 6 * champion->work);
                 next_wide = widen(std::min(left, wanted)) ? progress() : progress() + 0.08;
@@ -188,11 +194,12 @@ std::vector<Move> back_and_forth(const Route& route, int times) {
 
 CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, const std::vector<int>& starts,
                           Work& work, uint64_t seed) {
-    constexpr int TRIALS_WANTED = 30, LONG = 100'000;
-    constexpr double LEAST_WORK = 25;  // For each CZ, whatever the effort: a few narrow searches.
+    constexpr int TRIALS_WANTED = 30;
+    constexpr double LEAST_WORK =
+        25;  // For each CZ, whatever the effort: a few narrow searches, fewer if long.
     const CircuitPtr circuit = with_pairs_shortened(source);
     Random random(seed);
-    work.done -= LEAST_WORK * std::min(circuit->cost(), LONG);
+    work.done -= std::min(LEAST_WORK * circuit->cost(), 1e5 + LEAST_WORK / 4 * circuit->cost());
     RouteTrials whole(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work, random);
     if (starts.empty()) whole.try_embeddings(work.left() / 10);
 
@@ -207,15 +214,17 @@ CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, co
         whole.attempt({settled_starts(block.schedule, coupling, *block.best), block.tactics, 0, false,
                        back_and_forth(*block.best, repeat.times)});
     }
-    const bool is_done = whole.needs_no_move() || (whole.best && !work.goes_on());
+    bool is_done = whole.needs_no_move() || (whole.best && !work.goes_on());
     if (!is_done && whole.schedule.cost > 3 * affordable) {
         RouteTrials slice(*circuit, opening_slice(whole.schedule, affordable), coupling, starts, work,
                           random);
-        slice.search(0.5 * work.left(), false);
-        whole.attempt({slice.best->starts, slice.tactics, work.left()});
-    } else if (!is_done) {
-        whole.search(work.left(), true);
+        slice.search(0.4 * work.left(), false);
+        // The slice may not show all that matters, so its choices compete on the whole if there is time.
+        const double narrow_work = slice.best->work * whole.schedule.cost / slice.schedule.cost;
+        is_done = work.left() < 6 * narrow_work;
+        whole.adopt(slice, is_done ? work.left() : 0);
     }
+    if (!is_done) whole.search(work.left(), true);
     const CircuitPtr routed = with_pairs_merged(written(circuit, whole.schedule, coupling, *whole.best));
     return starts.empty() ? relocated(routed, coupling, work) : routed;
 }

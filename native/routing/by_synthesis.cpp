@@ -296,9 +296,12 @@ struct Trials {
     std::optional<Plan> leading{};  // Of those that search.
     double unit_work = 0;           // Of the whole circuit, for each unit of width.
 
+    // A search with no result by then is not going to beat the swaps.
+    double ceiling() const { return best ? INFINITY : 1.5 * work.allowance + 2e4 + 25.0 * limit; }
+
     void attempt(Plan plan, int width) {
         const double before = work.done;
-        auto solution = synthesiser.solve(plan, limit, {width, work, true});
+        auto solution = synthesiser.solve(plan, limit, {width, work, ceiling()});
         if (!solution || (best && solution->cost >= best->cost)) return;
         best = std::move(solution), limit = 1.1 * best->cost + 10;
         if (!plan.sweeps) leading = plan, unit_work = (work.done - before) / width;
@@ -320,7 +323,7 @@ struct Trials {
         for (int count = 0; !count || (count < MAX_PLANS && work.goes_on(0.25)); ++count) {
             const Plan plan = next_plan(count);
             const double before = work.done;
-            const size_t cost = synthesiser.cost_of_slice(plan, {1, work, true});
+            const size_t cost = synthesiser.cost_of_slice(plan, {1, work, ceiling()});
             const double scale = double(synthesiser.rotations()) / synthesiser.slice();
             if (cost < fewest && cost * scale < 1.5 * limit)
                 fewest = cost, leading = plan, unit_work = (work.done - before) * scale;
@@ -348,10 +351,10 @@ struct Trials {
 
 CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling,
                               const std::vector<int>& starts, bool from_zero, Work& work, uint64_t seed) {
-    constexpr double HOPELESS = 1.5, SLACK = 100;
+    constexpr double HOPELESS = 1.3, SLACK = 100;
     if (source->qubits > MAX_SEARCH_QUBITS) throw std::length_error("too many qubits to synthesise at once");
     const CircuitPtr circuit = folded(without_swaps(source));
-    Work least(0);
+    Work least(0, 1);  // One narrow search.
     const CircuitPtr by_swaps = route_by_swaps(circuit, coupling, starts, least, seed);
     const Synthesiser synthesiser(circuit, coupling, from_zero);
     Random random(seed);

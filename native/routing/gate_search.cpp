@@ -13,6 +13,7 @@ class GateSearch : RouteBeam {
         int id;
         const RouteNode* parent;
         int first_move, last_move;
+        float delay_price;
     };
     struct Member {
         double score;
@@ -25,25 +26,33 @@ class GateSearch : RouteBeam {
     std::vector<Option> options;
     std::vector<Move> option_moves;
     std::vector<int> path;
-    std::vector<float> from_start, from_end;
+    struct Walk {
+        float price;
+        int arrival;  // In layers.
+    };
+    std::vector<Walk> from_start, from_end;
     int paths_left = 0, members = 0;
 
-    void offer(const RouteNode& node, float change, int first_move) {
-        options.push_back({node.score + change + 0.01 * random.unit(), int(options.size()), &node, first_move,
-                           int(option_moves.size())});
+    void offer(const RouteNode& node, float change, int first_move, float delay_price = 0) {
+        const double estimate = node.score + change + delay_price + 0.01 * random.unit();
+        options.push_back(
+            {estimate, int(options.size()), &node, first_move, int(option_moves.size()), delay_price});
     }
 
     // What it takes for the qubit at one end of the path to walk each number of steps along it.
     template <class Site>
-    void price_walk(const RoutingState& state, Site site, std::vector<float>& prices) {
+    void price_walk(const RoutingState& state, Site site, std::vector<Walk>& walks) {
         const int walker = state.qubit_at[site(0)], partner = site(path.size() - 1);
-        prices.assign(1, 0);
+        walks.assign(1, {0, state.wires[walker].depth});
         float others = 0;
         for (size_t step = 1; step + 1 < path.size(); ++step) {
-            const int from = site(step - 1), to = site(step);
-            others += step == 1 ? state.swap_price(from, to) : 3 * coupling.price(from, to);
-            others += lookahead.move_change(state.qubit_at[to], to, from, site(0));
-            prices.push_back(others + lookahead.move_change(walker, site(0), to, partner));
+            const int from = site(step - 1), to = site(step), displaced = state.qubit_at[to];
+            const float price = step == 1 ? state.swap_price(from, to) : 3 * coupling.price(from, to);
+            others += price + lookahead.move_change(displaced, to, from, site(0));
+            const int start =
+                std::max(walks.back().arrival, displaced == NOWHERE ? 0 : state.wires[displaced].depth);
+            walks.push_back({others + lookahead.move_change(walker, site(0), to, partner),
+                             start + std::min(3, int(price))});
         }
     }
 
@@ -54,15 +63,21 @@ class GateSearch : RouteBeam {
         const float relief = tactics.step_price * lookahead.gap(path[0], path[last]);
         const bool may_bridge =
             tactics.bridges && schedule.tasks[task].block_cost == 1 && schedule.tasks[task].kind == Kind::CZ;
+        // Two qubits that both walk meet sooner than if one waits.
+        const float soonest = std::max(from_start[0].arrival, from_end[0].arrival) + 1.5 * (last - 1);
         for (int apart = 1; apart <= 1 + may_bridge; ++apart)
             for (int steps = 0; steps + apart <= last; ++steps) {
-                const int first_move = option_moves.size(), other_steps = last - apart - steps;
+                const int first_move = option_moves.size(), other_steps = last - apart - steps,
+                          bridge = 3 * (apart - 1);
                 for (int i = 0; i < steps; ++i)
                     option_moves.push_back({Move::SWAP, path[i], Wire(path[i + 1])});
                 for (int i = 0; i < other_steps; ++i)
                     option_moves.push_back({Move::SWAP, path[last - i], Wire(path[last - i - 1])});
-                if (apart == 2) option_moves.push_back({Move::BRIDGE, task, Wire(path[steps + 1])});
-                offer(node, from_start[steps] + from_end[other_steps] + 3 * (apart - 1) - relief, first_move);
+                if (bridge) option_moves.push_back({Move::BRIDGE, task, Wire(path[steps + 1])});
+                const Walk &one = from_start[steps], &other = from_end[other_steps];
+                const float delay = std::max(one.arrival, other.arrival) + bridge - soonest;
+                offer(node, one.price + other.price + bridge - relief, first_move,
+                      tactics.waiting_price * delay);
             }
         lookahead.work += last * (0.04 + 0.004 * last);
     }
@@ -103,7 +118,7 @@ class GateSearch : RouteBeam {
     }
 
     // False if the beam has that state already, at no higher score.
-    bool admit(const RouteNode& parent, std::span<const Move> sequence) {
+    bool admit(const RouteNode& parent, std::span<const Move> sequence, float delay_price = 0) {
         RouteNode* child = pool.copy_of(parent);
         for (const Move& move : sequence)
             if (move.type != Move::BRIDGE || child->state.is_waiting(schedule.tasks[move.a]))
@@ -114,7 +129,7 @@ class GateSearch : RouteBeam {
         const bool is_new = twin == beam.end() || child->state.spent < twin->node->state.spent - 1e-6;
         if (!child->state.remaining) note_finished(*child);
         if (!is_new || !child->state.remaining) return pool.release(child), is_new;
-        child->score = lookahead.score(child->state);
+        child->score = lookahead.score(child->state) + (child->paid += delay_price);
         if (twin != beam.end()) twin->score = INFINITY, twin->hash = 0;
         beam.push_back({child->score, members++, child, hash});
         return true;
@@ -126,7 +141,8 @@ class GateSearch : RouteBeam {
             if (count)
                 count -= admit(
                     *option.parent,
-                    std::span(option_moves).subspan(option.first_move, option.last_move - option.first_move));
+                    std::span(option_moves).subspan(option.first_move, option.last_move - option.first_move),
+                    option.delay_price);
         options.clear(), option_moves.clear();
     }
 

@@ -2,6 +2,17 @@
 
 namespace qutuner {
 
+Tactics Tactics::for_toffolis() {
+    return {.queue_discount = 0.52,
+            .layer_discount = 0.72,
+            .step_price = 1.7,
+            .usual_gap = 2,
+            .backlog_price = 2.7,
+            .depth_price = 0.15,
+            .mirror_from = 1,
+            .blocks_ahead = 4};
+}
+
 Tactics Tactics::draw(Random& random) {
     auto between = [&](double low, double high) { return float(random.between(low, high)); };
     auto by_ratio = [&](double low, double high) { return float(low * std::pow(high / low, random.unit())); };
@@ -13,9 +24,11 @@ Tactics Tactics::draw(Random& random) {
             .usual_gap = between(0, 1) * between(0, 6),
             .backlog_price = by_ratio(1.2, 14),
             .depth_price = by_ratio(0.05, 1.5),
+            .waiting_price = by_ratio(0.02, 0.6),
+            .cohesion = random.below(3) ? by_ratio(0.1, 5) : 0,
             .gap_delay = by_ratio(0.02, 6),
             .urgent_gates = 1 << random.below(5),
-            .mirror_from = 2 + random.below(2),
+            .mirror_from = 1 + random.below(3),
             .blocks_ahead = int(by_ratio(3, 14)),
             .ignores_order = random.below(5) == 0,
             .bridges = random.below(5) > 0};
@@ -36,6 +49,7 @@ Tactics Tactics::varied(Random& random) const {
         nudge(&Tactics::far_discount, 0.6);
     nudge(&Tactics::step_price, 6), nudge(&Tactics::backlog_price, 30), nudge(&Tactics::depth_price, 3);
     nudge(&Tactics::usual_gap, 10), nudge(&Tactics::gap_delay, 20), vary(&Tactics::whole_gates);
+    nudge(&Tactics::waiting_price, 2), nudge(&Tactics::cohesion, 10);
     vary(&Tactics::urgent_gates), vary(&Tactics::mirror_from), vary(&Tactics::blocks_ahead);
     vary(&Tactics::ignores_order), vary(&Tactics::bridges);
     return out;
@@ -68,12 +82,14 @@ Partners::Partners(const Schedule& schedule) : schedule(schedule), entries(sched
     }
 }
 
-Lookahead::Lookahead(const Partners& partners, const Coupling& coupling, const Tactics& tactics)
+Lookahead::Lookahead(const Partners& partners, const Coupling& coupling, const Tactics& tactics,
+                     const std::vector<int>& starts)
     : partners(partners),
       schedule(partners.schedule),
       coupling(coupling),
       tactics(tactics),
       gaps(coupling.size * coupling.size),
+      remoteness(coupling.size),
       pulls_of(schedule.qubits) {
     for (int a = 0; a < coupling.size; ++a)
         for (int b = 0; b < coupling.size; ++b) {
@@ -81,6 +97,10 @@ Lookahead::Lookahead(const Partners& partners, const Coupling& coupling, const T
             gaps[a * coupling.size + b] =
                 steps / (1 + tactics.far_discount / 3 * (steps < 3 ? steps : 3) * std::sqrt(steps));
         }
+    if (!std::ranges::count(starts, NOWHERE))
+        for (int start : starts)
+            for (int site : coupling.sites)
+                remoteness[site] += tactics.cohesion * coupling.distance(start, site) / starts.size();
     work += 0.0006 * gaps.size();
     const float per_tick = tactics.ignores_order ? 1 : std::sqrt(std::sqrt(tactics.layer_discount));
     by_queue[0] = tactics.step_price, by_wait[0] = 1;
@@ -143,7 +163,9 @@ double Lookahead::score(const RoutingState& state) {
     int visits = 0;
     for (int qubit = 0; qubit < schedule.qubits; ++qubit) {
         const int site = state.wires[qubit].site;
-        if (!state.wires[qubit].waiting || site == NOWHERE) continue;
+        if (site == NOWHERE) continue;
+        total += remoteness[site];
+        if (!state.wires[qubit].waiting) continue;
         for_each_ahead(state, qubit, now, false, [&](const Partners::Entry& entry, float weight, bool) {
             const bool is_triple = entry.third != NOWHERE;
             const int second = state.wires[entry.second].site,
@@ -165,7 +187,9 @@ void Lookahead::focus_on(const RoutingState& state) {
 }
 
 float Lookahead::move_change(int qubit, int from, int to, int spared) {
-    if (qubit == NOWHERE || !focus->wires[qubit].waiting) return 0;
+    if (qubit == NOWHERE) return 0;
+    float change = remoteness[to] - remoteness[from];
+    if (!focus->wires[qubit].waiting) return change;
     auto& [first, last] = pulls_of[qubit];
     if (first == NOWHERE) {
         first = pulls.size();
@@ -182,7 +206,6 @@ float Lookahead::move_change(int qubit, int from, int to, int spared) {
         last = pulls.size();
         work += 0.02 + 0.008 * (last - first);
     }
-    float change = 0;
     for (const auto& [second, third, weight, reward] : std::span(pulls).subspan(first, last - first)) {
         if (second == spared || third == spared) continue;
         change += weight * (separation(to, second, third) - separation(from, second, third));

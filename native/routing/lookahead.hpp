@@ -9,20 +9,25 @@ namespace qutuner {
 // No setting suits every circuit, so the router draws them at random and keeps what works.
 struct Tactics {
     bool whole_gates = true;      // Search gate by gate, and not swap by swap.
-    float queue_discount = 0.65;  // How much less a gate counts for each block ahead of it.
-    float layer_discount = 0.7;   // How much less it counts for each layer until it is due.
+    float queue_discount = 0.7;   // How much less a gate counts for each block ahead of it.
+    float layer_discount = 0.85;  // How much less it counts for each layer until it is due.
     float far_discount = 0.03;    // How much less each further step between its qubits counts.
-    float step_price = 3;         // The estimated price of one such step.
-    float usual_gap = 2;          // The steps that a gate is expected to need before it comes into view.
-    float backlog_price = 4;      // The estimated routing price of one CZ that is still to do.
+    float step_price = 3.4;       // The estimated price of one such step.
+    float usual_gap = 2.5;        // The steps that a gate is expected to need before it comes into view.
+    float backlog_price = 5;      // The estimated routing price of one CZ that is still to do.
     float depth_price = 0.3;      // The price of one layer.
-    float gap_delay = 0.3;        // By how many layers each step between its qubits makes a gate less urgent.
-    int urgent_gates = 2;         // How many ready gates may call for a swap.
+    float waiting_price = 0.1;    // Of each layer by which two qubits meet later than they could.
+    float cohesion =
+        0.7;  // The price of a qubit's mean distance from where the others began, which keeps them together.
+    float gap_delay = 0.3;       // By how many layers each step between its qubits makes a gate less urgent.
+    int urgent_gates = 2;        // How many ready gates may call for a swap.
     int mirror_from = 2;         // The size of block whose qubits may be exchanged even far from those gates.
     int blocks_ahead = 6;        // How far it looks along each wire.
     bool ignores_order = false;  // Gates that commute all count as next.
     bool bridges = true;
 
+    // The defaults suit most circuits of two-qubit gates, and these most that have Toffolis.
+    static Tactics for_toffolis();
     static Tactics draw(Random& random);
     // With a few settings drawn afresh or moved a little.
     Tactics varied(Random& random) const;
@@ -48,7 +53,8 @@ struct Partners {
 
 class Lookahead {
 public:
-    Lookahead(const Partners& partners, const Coupling& coupling, const Tactics& tactics);
+    Lookahead(const Partners& partners, const Coupling& coupling, const Tactics& tactics,
+              const std::vector<int>& starts);
 
     double work = 0;  // In nominal microseconds.
 
@@ -74,7 +80,7 @@ private:
     const Schedule& schedule;
     const Coupling& coupling;
     const Tactics tactics;
-    std::vector<float> gaps;
+    std::vector<float> gaps, remoteness;
     std::array<float, MOST_AHEAD + 1> by_queue{};
     std::array<float, MOST_TICKS + 1> by_wait{};
     const RoutingState* focus = nullptr;

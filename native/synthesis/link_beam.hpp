@@ -34,13 +34,19 @@ struct Tree {
     }
 };
 
-// What a search may spend. If it is `dispensable` it throws `Abandoned` when cut short, and else narrows.
+struct Abandoned {};
+
+// What a search may spend.
 struct Breadth {
     int width;
     Work& work;
-    bool dispensable = false;
+    std::optional<double>
+        ceiling{};  // With one, the search is abandoned past that much work, or when cut short.
+
+    void checkpoint() const {
+        if (ceiling && (work.is_cut_short() || work.done > *ceiling)) throw Abandoned{};
+    }
 };
-struct Abandoned {};
 
 template <size_t ROWS>
 class LinkBeam {
@@ -133,10 +139,7 @@ public:
     // Replaces the beam by its best unseen children. `settle` updates a child and says whether it goes on.
     template <class Settle>
     void advance(std::vector<Node>& beam, size_t width, Settle settle) {
-        if (++steps % 16 == 0 && breadth.work.is_cut_short()) {
-            if (breadth.dispensable) throw Abandoned{};
-            breadth.width = 1;
-        }
+        if (++steps % 16 == 0) breadth.checkpoint();
         options.clear(), estimates.clear(), ranking.clear();
         for (size_t parent = 0; parent < beam.size(); ++parent) list_options(beam[parent], parent);
         keep_best(estimates, 4 * width + 4);

@@ -108,9 +108,8 @@ std::vector<Link> disentangle(std::vector<Pauli> stabilisers, const Tree& tree, 
                               Random& random) {
     std::vector<Disentangler> beam{{std::move(stabilisers), tree, random}};
     while (!beam[0].done()) {
-        const bool is_cut_short = breadth.work.is_cut_short();
-        if (is_cut_short && breadth.dispensable) throw Abandoned{};
-        const int tries = is_cut_short ? 1 : breadth.width;
+        breadth.checkpoint();
+        const int tries = breadth.width;
         std::vector<Disentangler> children, kept;
         std::vector<Ranked> ranking;
         for (int child = 0; child < tries; ++child) {

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import AnnotatedOperation, Gate, Instruction, library
+from qiskit.circuit.library.standard_gates.equivalence_library import StandardEquivalenceLibrary
 from qiskit.quantum_info import Clifford, Operator
 from qiskit.synthesis import multiplier_cumulative_h18, synth_clifford_full, synth_permutation_basic
 from qiskit.transpiler.passes import HighLevelSynthesis
@@ -90,7 +91,11 @@ def _shape(operation: Instruction) -> tuple[int, int, int]:
 @cache
 def _synthesis() -> HighLevelSynthesis:
     basis = [name for name, gate in STANDARD_GATES.items() if gate.num_qubits <= 3]
-    return HighLevelSynthesis(basis_gates=[*basis, "global_phase"], qubits_initially_zero=False)
+    return HighLevelSynthesis(
+        basis_gates=[*basis, "global_phase"],
+        equivalence_library=StandardEquivalenceLibrary,
+        qubits_initially_zero=False,
+    )
 
 
 def _library_meaning(operation: Instruction) -> QuantumCircuit | None:

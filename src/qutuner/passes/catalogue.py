@@ -119,6 +119,13 @@ OWN_ENTRIES = (
         5e-7,
     ),
     _entry(
+        "ExpandToffolis",
+        _plain(lambda circuit: _native.folded(_native.lowered(_native.without_swaps(circuit)))),
+        [Stage.BEFORE],
+        "Writes Toffolis in two-qubit gates, so that these can cancel with their neighbours",
+        2e-6,
+    ),
+    _entry(
         "MirrorPairs",
         _plain(_native.with_pairs_mirrored),
         [Stage.BEFORE],
@@ -186,6 +193,7 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
         (_MIRRORED, "Beam", quick),
         (_MIRRORED, "Synthesis", quick),
         (_BEFORE, "Beam", quick),
+        ((*_BEFORE, "ExpandToffolis", "MirrorPairs"), "Beam", quick),
         (_MIRRORED, step("Beam", effort=400), thorough),
         (_MIRRORED, step("Synthesis", effort=400), thorough),
     )

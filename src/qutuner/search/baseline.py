@@ -23,7 +23,7 @@ _LARGEST_SHARED = 50_000
 _LARGEST_SHARED_AMONG_ROUTERS = 10_000
 _LARGEST_KEPT = 100_000  # Gates of a beaten baseline, above which its worker is replaced to free the memory.
 
-_STAND_IN_SHARES = (0.15, 0.3)  # Of the budget: the earliest and the latest start of the stand-in.
+_STAND_IN_SHARE = 0.15  # Of the budget, before which the stand-in does not start.
 _USUAL_BASELINE_S = 0.3  # Even a small circuit can take this long.
 _CORE_SHARE = 0.25  # Of the budget, for which the baseline keeps its core in any case.
 _STUCK = 1.5  # Times the stand-in's time.
@@ -139,8 +139,7 @@ class BaselineJobs:
         if self._space.stand_in is None or self.baseline.worker is None or self.awaits_first_circuit:
             return False
         needs_s, left_s = self._forecast.listed_s(self._space.stand_in), self._budget.left_s
-        earliest_s, latest_s = (share * self._budget.total_s for share in _STAND_IN_SHARES)
-        due_s = min(max(earliest_s, 2 * needs_s, _USUAL_BASELINE_S), latest_s)
+        due_s = max(_STAND_IN_SHARE * self._budget.total_s, 2 * needs_s, _USUAL_BASELINE_S)
         return _running_s(self.baseline) > due_s and (self._trials.floor is None or 1.5 * needs_s < left_s)
 
     def _is_stuck(self) -> bool:

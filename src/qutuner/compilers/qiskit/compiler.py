@@ -160,7 +160,6 @@ def _baseline(problem: Problem) -> Steps:
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:
     yield from (own := own_starts(problem))
-    yield replace(own[0], before=("Level3Init", *own[0].before))
     if "PauliEvolution" in problem.circuit.count_ops():
         yield replace(own[0], before=(PAULI_NETWORKS, *own[0].before))
     yield replace(own[0], router="Sabre", after=("Level3Loop", *own[0].after))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from qiskit.circuit import CONTROL_FLOW_OP_NAMES
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES, SessionEquivalenceLibrary
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.passmanager import FlowControllerLinear, Task
 from qiskit.transpiler.passes import HighLevelSynthesis, HLSConfig, UnitarySynthesis
@@ -37,6 +37,7 @@ def _lowering(kept: frozenset[str], from_zero: bool, pauli_networks: bool) -> Ta
                 # The default scatters a Hamiltonian over all pairs, which a router cannot undo.
                 hls_config=HLSConfig(PauliEvolution=["default" if pauli_networks else "basic"]),
                 basis_gates=sorted(kept),
+                equivalence_library=SessionEquivalenceLibrary,
                 qubits_initially_zero=from_zero,
                 optimization_level=3,
             ),

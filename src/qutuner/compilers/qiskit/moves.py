@@ -53,9 +53,7 @@ def routing_moves(
             ),
         ]
     router = entry_for(catalogue, steps.router, Stage.ROUTER)
-    # Level 3's first stage lowers the source in a way of its own.
-    lowers_itself = steps.before[:1] == ("Level3Init",) and not context.device.target.has_angle_bounds()
-    moves = [] if lowers_itself else [lowering_move(context, PAULI_NETWORKS in steps.before)]
+    moves = [lowering_move(context, PAULI_NETWORKS in steps.before)]
     for name in (name for name in steps.before if name != PAULI_NETWORKS):
         entry = entry_for(catalogue, name, Stage.BEFORE)
         moves += (

@@ -23,7 +23,7 @@ LONG = 1000  # Two-qubit gates in the leader.
 SURVEY, COMPARE, ROUTE, POLISH = "survey", "compare", "route", "polish"
 
 # Shares of the budget.
-_SURVEY_ENDS, _COMPARING_ENDS = 0.2, 0.3
+_SURVEY_ENDS, _COMPARING_ENDS = 0.14, 0.22
 _ONE_SURVEY = 0.1
 _ONE_COMPARISON = 0.03
 _ONE_FIXED_PASS = 0.03  # For a pass after routing that takes no effort.
@@ -127,8 +127,13 @@ class LongRuns:
         total_s = self._budget.total_s
         room_s = min(_ONE_SURVEY * total_s, _SURVEY_ENDS * total_s - self._budget.elapsed_s)
         routers = {router for _, (_, router) in self._issued}
+        quickest = self._state.space.quickest
+        tried = routers | {name_of(quickest.router)} if quickest else routers
         starts = (*self._state.space.starts, *self._suggestions.recipes)
-        for start in sorted(starts, key=lambda start: name_of(start.router) in routers):
+        for start in sorted(
+            starts,
+            key=lambda start: name_of(start.router) in tried or not self._efforts.is_anytime(start.router),
+        ):
             light = replace(start, router=self._efforts.set(start.router, 0), after=self._light_passes)
             if (steps := self._moves.fit(light)) is None or self._issued[SURVEY, _approach(steps)]:
                 continue
