@@ -2,9 +2,9 @@
 
     python benchmarks/recipe_scaling.py
 
-Each figure comes from a fresh process, and both compilers get one thread. Memory is how far the process grows.
-It exits 1 unless the recipe takes at most half of level 3's time and scores above 0, its conversions are under
-a tenth of its time, and ten times the size costs at most 12 times the time and the memory.
+Each figure comes from a fresh process, and both compilers get one thread. Memory is how far the process
+grows. It exits 1 unless the recipe takes at most half of level 3's time and scores above 0, its conversions
+are under a tenth of its time, and ten times the size costs at most 12 times the time and the memory.
 """
 
 import os
@@ -37,7 +37,9 @@ def reversible(rng: random.Random, circuit: QuantumCircuit) -> None:
     """Toffolis, CX and T gates among qubits of nearby numbers, as in arithmetic."""
     first = rng.randrange(WIDTH - 7)
     a, b, c = rng.sample(range(first, first + 8), 3)
-    rng.choice([lambda: circuit.ccx(a, b, c), lambda: circuit.cx(a, b), lambda: circuit.t(a), lambda: circuit.h(a)])()
+    rng.choice(
+        [lambda: circuit.ccx(a, b, c), lambda: circuit.cx(a, b), lambda: circuit.t(a), lambda: circuit.h(a)]
+    )()
 
 
 def scattered(rng: random.Random, circuit: QuantumCircuit) -> None:
@@ -84,7 +86,9 @@ def timing_conversions() -> Counter[str]:
 
 def measure(family: str, size: int, is_ours: bool) -> Run:
     device, compiler, spent = load_device(DEVICE), get_compiler("qiskit"), timing_conversions()
-    level3 = generate_preset_pass_manager(3, target=device.target, seed_transpiler=SEED, qubits_initially_zero=False)
+    level3 = generate_preset_pass_manager(
+        3, target=device.target, seed_transpiler=SEED, qubits_initially_zero=False
+    )
 
     def compiled(circuit: QuantumCircuit) -> QuantumCircuit:
         if not is_ours:
@@ -101,25 +105,40 @@ def measure(family: str, size: int, is_ours: bool) -> Run:
         result = compiled(circuit)
         seconds = time.perf_counter() - started
         grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10 - before
-        runs.append(Run(seconds, spent.total(), runs[0].mib if runs else grown, cost_of(result, device.target)))
+        runs.append(
+            Run(seconds, spent.total(), runs[0].mib if runs else grown, cost_of(result, device.target))
+        )
     return min(runs, key=lambda run: run.seconds)
 
 
 def main() -> int:
     os.environ["RAYON_NUM_THREADS"] = "1"
     passed = True
-    print("| Circuit | Operations | Time, of level 3's | Score | Converting | Growth in time | Growth in memory |")
+    print("| Circuit | Operations | Time / level 3's | Score | Converting | Time grows | Memory grows |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for family in FAMILIES:
-            runs = [[pool.submit(measure, family, size, ours).result() for ours in (True, False)] for size in SIZES]
-            growths = [(1.0, 1.0)] + [(b.seconds / a.seconds, b.mib / a.mib) for (a, _), (b, _) in pairwise(runs)]
+            runs = [
+                [pool.submit(measure, family, size, ours).result() for ours in (True, False)]
+                for size in SIZES
+            ]
+            growths = [(1.0, 1.0)] + [
+                (b.seconds / a.seconds, b.mib / a.mib) for (a, _), (b, _) in pairwise(runs)
+            ]
             for size, (ours, theirs), growth in zip(SIZES, runs, growths, strict=True):
                 share, converting = ours.seconds / theirs.seconds, ours.converting_s / ours.seconds
                 score = OBJECTIVES["gates"].score(ours.cost, theirs.cost)
-                passed &= share <= MOST_TIME and score > 0 and converting < MOST_CONVERTING and max(growth) <= MOST_GROWTH
+                passed &= (
+                    share <= MOST_TIME
+                    and score > 0
+                    and converting < MOST_CONVERTING
+                    and max(growth) <= MOST_GROWTH
+                )
                 grown = " | ".join("" if size == SIZES[0] else f"{times:.1f}" for times in growth)
-                print(f"| {family} | {size:,} | {share:.2f} | {score:.2f} | {converting:.1%} | {grown} |", flush=True)
+                print(
+                    f"| {family} | {size:,} | {share:.2f} | {score:.2f} | {converting:.1%} | {grown} |",
+                    flush=True,
+                )
     return int(not passed)
 
 

@@ -145,7 +145,7 @@ PYBIND11_MODULE(_native, module) {
     bind_circuits(module), bind_devices(module);
     py::class_<Work>(module, "Work")
         .def(py::init<double, int64_t, std::optional<double>>())
-        .def_readonly("done", &Work::done)
+
         .def_property_readonly("stop", &Work::stop);
 
     module.def("phase_of_identity", &phase_of_identity);

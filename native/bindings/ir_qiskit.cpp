@@ -27,7 +27,8 @@ void* Qiskit::borrowed(pybind11::handle data) const {
 
 void Qiskit::read(pybind11::handle data, Reader& reader, const std::vector<int>& wire_of, bool is_inner,
                   const std::function<std::vector<int>(size_t)>& symbols_at,
-                  const std::function<void(size_t)>& read_other) const {
+                  const std::function<void(size_t)>& read_other,
+                  const std::function<bool(size_t, int)>& keeps_readout) const {
     constexpr size_t MOST = 4;  // Qubits or angles of a standard gate that has a rule.
     const void* circuit = borrowed(data);
     const size_t stride = param_stride(), size = length(circuit);
@@ -46,7 +47,8 @@ void Qiskit::read(pybind11::handle data, Reader& reader, const std::vector<int>&
         for (size_t leg = 0; leg < view.num_qubits; ++leg) qubits[leg] = wire_of.at(view.qubits[leg]);
         if (is_readout) {
             reader.add_fence(kind == measure_kind ? Kind::MEASURE : Kind::RESET, {qubits, 1},
-                             {{view.clbits, view.clbits + view.num_clbits}});
+                             {.clbits{view.clbits, view.clbits + view.num_clbits},
+                              .is_labelled = keeps_readout(index, reader.fence_count())});
             continue;
         }
         Angle angles[MOST];
@@ -67,14 +69,15 @@ void Qiskit::write(pybind11::handle data, const Listing& listing, const WriteOth
         const uint32_t qubits[] = {uint32_t(wires[0]), uint32_t(wires[1]), uint32_t(wires[2])};
         const double* angles = listing.angles.data() + first_angle;
         uint32_t failure = 0;
+        const bool is_readout = op == Op::MEASURE || op == Op::RESET;
+        const Fence* fence = is_readout ? &(*circuit.fences)[circuit.gates[reference].reference] : nullptr;
         if (reference < 0) {
             failure = add_gate(out, codes[int(op)], qubits, angles);
-        } else if (op == Op::MEASURE) {
-            failure =
-                add_measure(out, qubits[0], (*circuit.fences)[circuit.gates[reference].reference].clbits[0]);
-        } else if (op == Op::RESET) {
+        } else if (op == Op::MEASURE && !fence->is_labelled) {
+            failure = add_measure(out, qubits[0], fence->clbits[0]);
+        } else if (op == Op::RESET && !fence->is_labelled) {
             failure = add_reset(out, qubits[0]);
-        } else if (op == Op::FENCE) {
+        } else if (op == Op::FENCE || is_readout) {
             const auto on = circuit.qubits_of(circuit.gates[reference]);
             write_other("", {on.begin(), on.end()}, 0, circuit.gates[reference].reference);
         } else {

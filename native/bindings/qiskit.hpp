@@ -20,9 +20,12 @@ public:
     // `symbols_at(index)` numbers the free angles of an instruction, with -1 for the others.
     // `read_other(index)` gets each instruction that has no rule. A definition is read with `is_inner`, and
     // keeps its gate's window.
+    // `keeps_readout(index, number)` says whether a measurement or reset is to come back through
+    // `write_other`.
     void read(pybind11::handle data, Reader& reader, const std::vector<int>& wire_of, bool is_inner,
               const std::function<std::vector<int>(size_t)>& symbols_at,
-              const std::function<void(size_t)>& read_other) const;
+              const std::function<void(size_t)>& read_other,
+              const std::function<bool(size_t, int)>& keeps_readout) const;
 
     // `write_other(name, wires, factor, number)` gets each gate with a free angle, and each fence but
     // measurements and resets, which has no name.

@@ -17,6 +17,7 @@ enum class Change : uint8_t { READ, WINDOWS, UNOBSERVED, PAIRED, ROTATIONS };
 struct Fence {
     std::vector<int> clbits;                        // Those that it must keep its place on.
     int first_leg = NOWHERE, second_leg = NOWHERE;  // Two of its qubits that should lie side by side.
+    bool is_labelled = false;  // A measurement or reset that the caller must write itself.
 };
 
 struct Circuit;

@@ -73,8 +73,8 @@ Listing translated(const CircuitPtr& circuit, const Basis& basis, bool from_zero
     std::vector<Rotation> pending(circuit->qubits);
     std::vector<bool> is_zero(circuit->qubits, from_zero);
     PulseCache cache;
-    auto flush = [&](int qubit, bool hides_phase) {
-        const Pulses& pulses = cache.of(std::exchange(pending[qubit], {}), {is_zero[qubit], hides_phase});
+    auto flush = [&](int qubit, bool ends_in_readout) {
+        const Pulses& pulses = cache.of(std::exchange(pending[qubit], {}), {is_zero[qubit], ends_in_readout});
         for (int i = 0; i < pulses.count; ++i)
             pulses.ops[i] == Op::RZ ? out.add(Op::RZ, {qubit}, {pulses.angles[i]})
                                     : out.add(pulses.ops[i], {qubit});

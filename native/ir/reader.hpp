@@ -17,8 +17,9 @@ public:
 
     // False if it has no rule for that name.
     bool add_gate(std::string_view name, const int* qubits, const Angle* angles);
-    // Gives the fence's number. A measurement has its one bit, and control flow every bit.
+    // Gives the fence's number.
     int add_fence(Kind kind, std::span<const int> qubits, Fence fence);
+    int fence_count() const { return fences.size(); }
     void shift(Angle phase);
     CircuitPtr finished();
 

@@ -25,7 +25,6 @@ class RouteTrials {
     const std::vector<int> order;
     std::optional<Schedule> reversed;
     std::optional<Partners> backward;
-    int placements = 0;
     std::optional<Route> champion;  // The best with a narrow beam, against which other tactics are measured.
 
     Tactics allowed(Tactics tactics) const { return tactics.bridges &= bridges, tactics; }
@@ -42,7 +41,7 @@ class RouteTrials {
     std::vector<int> fresh_placement(double allowance) {
         const int qubits = circuit.qubits;
         const Interactions interactions =
-            interactions_of(circuit, !placements++ || random.below(2) ? 1 : random.between(0.75, 1));
+            interactions_of(circuit, !champion || random.below(2) ? 1 : random.between(0.75, 1));
         work.done += 10 + 0.01 * circuit.gates.size();
         const int sweeps =
             std::min<double>(std::max(allowance / (0.15 * qubits), 12.0 * qubits), 2 * qubits * qubits + 100);
@@ -84,17 +83,28 @@ class RouteTrials {
         }
     }
 
+    // The usual tactics, from an annealed placement and from one made as qubits are needed. Either can be
+    // twice as good as the other, so both are tried whatever the effort.
+    void open(double allowance) {
+        if (fixed_starts.empty()) {
+            challenge(attempt({fresh_placement(8 * allowance), tactics, allowance}), tactics);
+            if (!work.is_cut_short())
+                challenge(attempt({std::vector(circuit.qubits, NOWHERE), tactics, allowance}), tactics);
+            if (work.goes_on()) challenge(there_and_back(champion->finishes, tactics, allowance), tactics);
+        } else {
+            challenge(attempt({fixed_starts, tactics, allowance}), tactics);
+        }
+        if (const Tactics wide = Tactics::for_wide_layers(); work.goes_on())
+            challenge(attempt({champion->starts, wide, allowance}), wide);
+    }
+
     // New placements and new tactics at first, and later more and more small changes to the champion.
     void explore(double allowance, double progress) {
         const bool is_free = fixed_starts.empty();
-        const double draw = random.unit();
-        if (!champion && !is_free) {
-            challenge(attempt({fixed_starts, tactics, allowance}), tactics);
-        } else if (!champion || (is_free && (!placements || draw < 0.4 - 0.3 * progress))) {
-            const bool is_lazy = placements && random.below(4) == 0;
-            start_afresh(placements && random.below(3) == 0 ? Tactics::draw(random) : tactics, allowance,
-                         std::max(8 * allowance, champion ? 2 * champion->work : 0), is_lazy);
-        } else if (!is_free || draw < 0.75 - 0.3 * progress) {
+        if (is_free && random.unit() < 0.4 - 0.3 * progress) {
+            start_afresh(random.below(3) ? tactics : Tactics::draw(random), allowance,
+                         std::max(8 * allowance, 2 * champion->work), random.below(4) == 0);
+        } else if (!is_free || random.unit() < 0.6 - 0.15 * progress) {
             const Tactics tried =
                 random.unit() > 0.4 + progress ? Tactics::draw(random) : tactics.varied(random);
             challenge(attempt({champion->starts, tried, allowance}), tried);
@@ -165,11 +175,11 @@ public:
         constexpr int TRIALS = 300, MOST_TRIALS = 3000;
         const double start = work.done;
         auto progress = [&] { return (work.done - start) / (allowance + 1); };
+        open(allowance / TRIALS);
         double next_wide = widens ? 0.4 : 1;
-        for (int count = 0;
-             !best || (progress() < 1 && allowance > 0 && count < MOST_TRIALS && !work.is_cut_short());
+        for (int count = 0; progress() < 1 && allowance > 0 && count < MOST_TRIALS && !work.is_cut_short();
              ++count) {
-            if (champion && progress() >= next_wide) {
+            if (progress() >= next_wide) {
                 const double left = (1 - progress()) * allowance,
                              wanted = std::max(allowance / 8, 6 * champion->work);
                 next_wide = widen(std::min(left, wanted)) ? progress() : progress() + 0.08;
@@ -221,7 +231,7 @@ CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, co
         slice.search(0.4 * work.left(), false);
         // The slice may not show all that matters, so its choices compete on the whole if there is time.
         const double narrow_work = slice.best->work * whole.schedule.cost / slice.schedule.cost;
-        is_done = work.left() < 6 * narrow_work;
+        is_done = work.left() < 8 * narrow_work;
         whole.adopt(slice, is_done ? work.left() : 0);
     }
     if (!is_done) whole.search(work.left(), true);

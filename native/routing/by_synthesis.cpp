@@ -64,7 +64,7 @@ Tree spanning_tree(const std::vector<int>& region, const Coupling& coupling, Ran
     return Tree(parents);
 }
 
-// The given sites, each after one of its neighbours.
+// The given sites, each after one of its neighbours. None if they are not connected.
 std::vector<int> connected_order(std::vector<int> sites, const Coupling& coupling) {
     for (auto next = sites.begin() + 1; next < sites.end(); ++next) {
         auto joins = [&](int site) {
@@ -72,7 +72,7 @@ std::vector<int> connected_order(std::vector<int> sites, const Coupling& couplin
                                [&](int other) { return coupling.adjacent(site, other); });
         };
         auto found = std::find_if(next, sites.end(), joins);
-        if (found == sites.end()) throw std::invalid_argument("the initial layout is not connected");
+        if (found == sites.end()) return {};
         std::iter_swap(next, found);
     }
     return sites;
@@ -356,6 +356,9 @@ CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling
     const CircuitPtr circuit = folded(without_swaps(source));
     Work least(0, 1);  // One narrow search.
     const CircuitPtr by_swaps = route_by_swaps(circuit, coupling, starts, least, seed);
+    const bool is_scattered = !starts.empty() && connected_order(starts, coupling).empty();
+    if (is_scattered || std::ranges::any_of(circuit->gates, &Gate::pinned))
+        return route_by_swaps(circuit, coupling, starts, work, seed);
     const Synthesiser synthesiser(circuit, coupling, from_zero);
     Random random(seed);
     Trials trials{

@@ -13,6 +13,23 @@ Tactics Tactics::for_toffolis() {
             .blocks_ahead = 4};
 }
 
+Tactics Tactics::for_wide_layers() {
+    return {.whole_gates = false,
+            .queue_discount = 0.4,
+            .layer_discount = 1,
+            .far_discount = 0.005,
+            .step_price = 5.7,
+            .usual_gap = 0.5,
+            .backlog_price = 7,
+            .depth_price = 0.1,
+            .cohesion = 0.2,
+            .gap_delay = 0.03,
+            .urgent_gates = 32,
+            .mirror_from = 3,
+            .blocks_ahead = 3,
+            .bridges = false};
+}
+
 Tactics Tactics::draw(Random& random) {
     auto between = [&](double low, double high) { return float(random.between(low, high)); };
     auto by_ratio = [&](double low, double high) { return float(low * std::pow(high / low, random.unit())); };
@@ -27,7 +44,7 @@ Tactics Tactics::draw(Random& random) {
             .waiting_price = by_ratio(0.02, 0.6),
             .cohesion = random.below(3) ? by_ratio(0.1, 5) : 0,
             .gap_delay = by_ratio(0.02, 6),
-            .urgent_gates = 1 << random.below(5),
+            .urgent_gates = 1 << random.below(6),
             .mirror_from = 1 + random.below(3),
             .blocks_ahead = int(by_ratio(3, 14)),
             .ignores_order = random.below(5) == 0,

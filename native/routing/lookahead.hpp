@@ -17,10 +17,9 @@ struct Tactics {
     float backlog_price = 5;      // The estimated routing price of one CZ that is still to do.
     float depth_price = 0.3;      // The price of one layer.
     float waiting_price = 0.1;    // Of each layer by which two qubits meet later than they could.
-    float cohesion =
-        0.7;  // The price of a qubit's mean distance from where the others began, which keeps them together.
-    float gap_delay = 0.3;       // By how many layers each step between its qubits makes a gate less urgent.
-    int urgent_gates = 2;        // How many ready gates may call for a swap.
+    float cohesion = 0.7;         // The price of a qubit's mean distance from where the others began.
+    float gap_delay = 0.3;        // By how many layers each step between its qubits makes a gate less urgent.
+    int urgent_gates = 2;         // How many ready gates may call for a swap.
     int mirror_from = 2;         // The size of block whose qubits may be exchanged even far from those gates.
     int blocks_ahead = 6;        // How far it looks along each wire.
     bool ignores_order = false;  // Gates that commute all count as next.
@@ -28,6 +27,8 @@ struct Tactics {
 
     // The defaults suit most circuits of two-qubit gates, and these most that have Toffolis.
     static Tactics for_toffolis();
+    // For layers of many gates side by side, where one swap can serve two of them.
+    static Tactics for_wide_layers();
     static Tactics draw(Random& random);
     // With a few settings drawn afresh or moved a little.
     Tactics varied(Random& random) const;

@@ -67,7 +67,10 @@ public:
             const Qubits& q = gate.qubits;
             if (gate.is_entangler()) ++uses[q[0]].gates[q[1]], ++uses[q[1]].gates[q[0]];
             if (gate.kind == Kind::LOCAL) uses[q[0]].pulses += !gate.rotation.is_diagonal();
-            if (gate.kind == Kind::MEASURE) ++uses[q[0]].readouts;
+            // A device's own measurements are opaque, with a bit beside the one for variables.
+            const bool writes_bit = gate.kind == Kind::OPAQUE && q.size() == 1 &&
+                                    (*circuit.fences)[gate.reference].clbits.size() > 1;
+            if (gate.kind == Kind::MEASURE || writes_bit) ++uses[q[0]].readouts;
         }
         std::vector<std::tuple<int, int, int>> claims;  // Listed partners, gates with those, and all uses.
         for (const Use& use : uses)

@@ -9,6 +9,7 @@
 
 #include "ir/beam.hpp"
 #include "ir/random.hpp"
+#include "ir/vectorised.hpp"
 #include "ir/work.hpp"
 #include "synthesis/network.hpp"
 #include "synthesis/rows.hpp"
@@ -125,7 +126,7 @@ public:
         }
         visit(present, sign);
     }
-    void rescore(Node& node) {
+    VECTORISED void rescore(Node& node) {
         slice(node);
         for (Slice& each : slices) each.links = 0;
         tally(node, [&](const Rows& rows, int links) {
@@ -251,7 +252,7 @@ private:
         breadth.work.done += 0.15 + 0.025 * slices.size();
     }
 
-    void list_options(const Node& node, int parent) {
+    VECTORISED void list_options(const Node& node, int parent) {
         slice(node);
         if (all_coupled) {
             Rows once, twice, thrice;

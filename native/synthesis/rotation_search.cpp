@@ -38,7 +38,7 @@ class RotationSearch {
     }
 
     // Drops the rotations that have reached one qubit, and sorts the rest by how soon they are due.
-    void sort_rows(Node& node, Rows left) {
+    VECTORISED void sort_rows(Node& node, Rows left) {
         const Rows spread = node.spread();
         node.tiers[FRONT] = node.tiers[SECOND] = node.tiers[LATER] = {};
         Rows unblocking;  // Single-qubit rotations in between go as soon as their own blockers do.

@@ -2,10 +2,11 @@ import pytest
 from helpers import KINDS, assert_same_meaning, random_circuit
 from own_steps import compiled_by
 from qiskit import QuantumCircuit
-from qiskit.circuit import Gate, Parameter
+from qiskit.circuit import Gate, Measure, Parameter
+from qiskit.circuit.classical import expr
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.transpiler import CouplingMap
+from qiskit.transpiler import CouplingMap, Target
 
 from qutuner.devices import load_device, misfit
 
@@ -61,3 +62,43 @@ def test_routing_and_what_follows_keep_meaning(router, from_zero, kind):
         compiled = compiled_by(source, target, *steps[: 1 if seed % 4 == 3 else None], **options)
         assert misfit(compiled, load_device(target)) is None
         assert_same_meaning(source, compiled, from_zero=from_zero)
+
+
+@pytest.mark.parametrize("width", [None, 10_000])
+def test_a_simulator_is_used_only_as_far_as_the_circuit_needs(width):
+    source = random_circuit("measured", 1, gates=30)
+    compiled = compiled_by(
+        source, Target.from_configuration(["rz", "sx", "x", "cx", "measure"], width), "Beam(effort=1)"
+    )
+    assert compiled.num_qubits == source.num_qubits
+    assert_same_meaning(source, compiled)
+
+
+def test_a_measurement_keeps_its_label():
+    source = QuantumCircuit(2, 2)
+    source.cx(0, 1)
+    source.append(Measure(label="M"), [0], [1])
+    source.measure(1, 0)
+    compiled = compiled_by(source, TARGETS[0], "Beam(effort=1)")
+    assert {step.clbits[0]: step.label for step in compiled.data if step.clbits} == dict(
+        zip(source.clbits, [None, "M"], strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [lambda bits: (bits[1], 1), lambda bits: (bits, 2), lambda bits: expr.logic_and(bits[1], True)],
+)
+def test_a_condition_stays_between_the_writes_to_a_bit_that_it_only_reads(condition):
+    source, body = QuantumCircuit(4, 2), QuantumCircuit(2)
+    body.cx(0, 1)
+    source.cx([0, 1, 0], [1, 2, 2])
+    source.measure(2, 1)
+    source.if_test(condition(source.cregs[0]), body, [0, 3], [])
+    source.measure(1, 1)
+    source.cx(1, 2)
+    for seed in range(4):
+        assert_same_meaning(
+            source,
+            compiled_by(source, TARGETS[0], "Beam(effort=1)", "AnnealOneQubitGates(effort=1)", seed=seed),
+        )

@@ -9,7 +9,7 @@ from qiskit.transpiler import TranspilerError
 
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.compilers.prefixes import Move, Prefixes, S
-from qutuner.compilers.states import NativeDraft, State, drafted
+from qutuner.compilers.states import ForeignDraft, NativeDraft, State, drafted
 from qutuner.ir._native import Work, folded, without_swaps
 from qutuner.passes.catalogue import hardware_for, with_known_states_used
 from qutuner.passes.entry import CatalogueEntry, PassContext, Stage
@@ -24,8 +24,12 @@ def own_moves(entry: CatalogueEntry, context: PassContext) -> list[Move[State]]:
 
 def _into_native_form(context: PassContext) -> Move[State]:
     def apply(state: State) -> State:
-        native = NativeDraft.of(state, hardware_for(context), context.from_zero, context.stage is Stage.AFTER)
-        return native if native is state else replace(native, size=native.circuit.size // 2)
+        if isinstance(state, NativeDraft):
+            return state
+        given = state.draft() if isinstance(state, ForeignDraft) else state
+        hardware = hardware_for(context, len(given.starts))
+        native = NativeDraft.of(given, hardware, context.from_zero, context.stage is Stage.AFTER)
+        return replace(native, size=native.circuit.size // 4)
 
     return Move(f"into the native form {context.stage is Stage.AFTER}", 0, apply)
 

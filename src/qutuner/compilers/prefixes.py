@@ -5,17 +5,21 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 from weakref import WeakValueDictionary, ref
 
 from qutuner.steps import step
 
 MAX_CACHED_GATES = 300_000
-_ONE_RECIPE = 20  # Moves. A recipe in the native form stays whole, however long its circuit.
+_ONE_RECIPE = 20  # Moves.
 
 
 class State(Protocol):
     """A circuit between two passes, hashed by identity."""
+
+    is_compact: ClassVar[
+        bool
+    ]  # Whether it takes so little memory that a whole recipe of such states may stay.
 
     @property
     def size(self) -> int: ...
@@ -88,9 +92,8 @@ class Prefixes(Generic[S]):
         size = 1 if result is state else result.size
         self.gates += size - self._results.pop((ref(state), name, seed), (None, 0))[1]
         self._results[ref(state), name, seed] = result, size
-        while self.gates > self._max_gates and len(self._results) > (
-            _ONE_RECIPE if hasattr(result, "is_compact") else 1
-        ):
+        kept = _ONE_RECIPE if result.is_compact else 1
+        while self.gates > self._max_gates and len(self._results) > kept:
             self.gates -= self._results.popitem(last=False)[1][1]
         return result
 

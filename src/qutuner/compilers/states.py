@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import groupby
+from typing import ClassVar
 
 from qiskit import QuantumCircuit
 from qiskit.converters import circuit_to_dag
@@ -37,15 +38,11 @@ class NativeDraft:
     is_routed: bool
     angles: FreeAngles
     withheld: str
-    is_compact = True
+    is_compact: ClassVar[bool] = True
     size: int = 0  # What it adds to the memory that the state before it holds.
 
     @classmethod
-    def of(cls, state: State, hardware: Hardware, from_zero: bool, is_routed: bool) -> NativeDraft:
-        if isinstance(state, NativeDraft):
-            return state
-        if isinstance(state, ForeignDraft):
-            state = state.draft()
+    def of(cls, state: Given | Draft, hardware: Hardware, from_zero: bool, is_routed: bool) -> NativeDraft:
         placed = state.placed(len(state.starts))
         circuit, origin = read(placed, state.rounded, pins_rzz=hardware.has_rzz)
         return cls(circuit, origin, hardware, from_zero, is_routed, state.angles, state.withheld)
@@ -116,6 +113,8 @@ class NativeDraft:
 
 class ForeignDraft(ABC):
     """A circuit in the form of a library that is imported only when a recipe needs it."""
+
+    is_compact: ClassVar[bool] = False
 
     @property
     @abstractmethod

@@ -59,6 +59,7 @@ class Qiskit:
         is_inner: bool,
         symbols_at: Callable[[int], list[int]],
         read_other: Callable[[int], None],
+        keeps_readout: Callable[[int, int], bool],
         /,
     ) -> None: ...
     def write(
@@ -86,7 +87,6 @@ class Basis:
     ) -> None: ...
 
 class Work:
-    done: float
     stop: int
     def __init__(self, effort: float, stop: int, seconds: float | None, /) -> None: ...
 

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import combinations
 
 import numpy as np
-from qiskit.transpiler import Target
+from qiskit.transpiler import Target, TranspilerError
 
 from qutuner.circuits.cost import WORST_ERROR
 from qutuner.devices import Device
@@ -16,19 +16,35 @@ from qutuner.ir import _native
 ENTANGLERS = ("cz", "ecr", "cx")
 # Past this multiple of a good coupler's error, a router goes round a coupler if it can at all.
 MAX_PRICE = 12.0
+# The kernels keep a table of every pair of qubits.
+MAX_WIDTH, MAX_WIDTH_ALL_COUPLED = 2048, 400
+_WIDEST_SIMULATOR = 128
+_MISSING_LOSS = 7.0  # Of an operation on a qubit that lacks it.
+
+
+def hardware_of(device: Device, by_errors: bool, needed: int) -> Hardware:
+    """A simulator couples thousands of qubits, or states no number. Only `needed` of them serve then."""
+    width = device.target.num_qubits
+    is_unbounded = width is None or (width > _WIDEST_SIMULATOR and _couples_all(device))
+    return _cached(device, by_errors, needed if is_unbounded else width)
 
 
 @lru_cache(maxsize=8)
-def hardware_of(device: Device, by_errors: bool) -> Hardware:
-    return Hardware(device.target, by_errors=by_errors)
+def _couples_all(device: Device) -> bool:
+    return all(qubits is None or len(qubits) == 1 for qubits in device.target.qargs or ())
+
+
+@lru_cache(maxsize=8)
+def _cached(device: Device, by_errors: bool, width: int) -> Hardware:
+    return Hardware(device.target, width, by_errors)
 
 
 class Hardware:
     """A target, priced by gate counts or, with `by_errors`, by its error rates."""
 
-    def __init__(self, target: Target, *, by_errors: bool = False) -> None:
+    def __init__(self, target: Target, width: int, by_errors: bool) -> None:
         self.target = target
-        self.width: int = target.num_qubits or 0
+        self.width = width
         self.has_rzz = "rzz" in target
         self._by_errors = by_errors
         self._couplings: dict[int, _native.Coupling] = {}
@@ -40,9 +56,7 @@ class Hardware:
         return self._couplings[caution]
 
     def _priced(self, share: float) -> _native.Coupling:
-        pulse, readout = (
-            [-loss if loss < 0 else 0.0 for loss in self._losses(name)] for name in ("sx", "measure")
-        )
+        pulse, readout = self._noise("sx"), self._noise("measure")
         losses = {pair: -_loss(error) for pair, error in sorted(self._coupler_errors().items())}
         # Each gate on a coupler comes with about one pulse on either qubit.
         totals = [loss + pulse[a] + pulse[b] for (a, b), loss in losses.items()]
@@ -96,7 +110,17 @@ class Hardware:
             for qubit in range(self.width)
         ]
 
+    def _require_width(self, most: int) -> None:
+        if self.width > most:
+            raise TranspilerError(f"QuTuner's own routers take at most {most} qubits on such a device")
+
+    def _noise(self, name: str) -> list[float]:
+        losses = self._losses(name)
+        missing = 0.0 if all(map(math.isnan, losses)) else _MISSING_LOSS
+        return [missing if math.isnan(loss) else -loss for loss in losses]
+
     def _coupler_errors(self) -> dict[tuple[int, int], float]:
+        self._require_width(MAX_WIDTH)
         errors: dict[tuple[int, int], float] = {}
         for name in self.target.operation_names:
             operation = self.target.operation_from_name(name)
@@ -109,7 +133,8 @@ class Hardware:
     def _working_pairs(self, name: str) -> dict[tuple[int, int], float]:
         calibrations = self.target[name]
         if None in calibrations:
-            pairs = combinations(range(self.target.num_qubits), 2)
+            self._require_width(MAX_WIDTH_ALL_COUPLED)
+            pairs = combinations(range(self.width), 2)
             return {ordered: 0.0 for pair in pairs for ordered in (pair, pair[::-1])}
         errors = {pair: getattr(values, "error", None) or 0.0 for pair, values in calibrations.items()}
         return {pair: error for pair, error in errors.items() if error < 1}

@@ -9,7 +9,9 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from qiskit import QuantumCircuit
-from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, Gate, ParameterExpression
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES, CircuitInstruction, Clbit, Gate, ParameterExpression, Store
+from qiskit.circuit.classical import expr
+from qiskit.circuit.controlflow import node_resources
 
 from qutuner.circuits.cost import tally
 from qutuner.circuits.placed import Placed
@@ -90,7 +92,12 @@ class _Reading:
         def symbols_at(index: int) -> list[int]:
             return [self._number(angle) for angle in steps[index].params]
 
-        qiskit_api().read(steps, self._reader, wires, is_inner, symbols_at, add_other)
+        def keeps_readout(index: int, number: int) -> bool:
+            if (step := steps[index]).label:
+                self._origin.fences[number] = step
+            return bool(step.label)
+
+        qiskit_api().read(steps, self._reader, wires, is_inner, symbols_at, add_other, keeps_readout)
 
     def _number(self, angle: Angle) -> int:
         if not isinstance(angle, ParameterExpression) or not angle.parameters:
@@ -103,11 +110,26 @@ class _Reading:
 
     def _add_fence(self, step: CircuitInstruction, on: list[int]) -> None:
         is_barrier = step.name == "barrier"
-        # A condition or a variable is not among an instruction's bits, so it waits for all, and one more.
-        is_classical = not is_barrier and step.name != "delay"
-        clbits = range(self._origin.placed.circuit.num_clbits + 1 if is_classical else 0)
+        source = self._origin.placed.circuit
+        clbits = sorted(source.find_bit(bit).index for bit in _clbits_of(step))
+        if not is_barrier and step.name != "delay":
+            clbits.append(source.num_clbits)  # One more bit stands for all variables.
         number = self._reader.add_fence(is_barrier, on, clbits, _busiest_pair(step))
         self._origin.fences[number] = step
+
+
+def _clbits_of(step: CircuitInstruction) -> set[Clbit]:
+    """A condition or an assignment need not have its bits among the instruction's own."""
+    operation, bits = step.operation, set(step.clbits)
+    if isinstance(operation, Store):
+        parts = [operation.lvalue, operation.rvalue]
+    else:
+        parts = [operation.target if step.name == "switch_case" else getattr(operation, "condition", None)]
+    for part in parts:
+        if part is not None:
+            resources = node_resources(expr.lift(part[0] if isinstance(part, tuple) else part))
+            bits.update(resources.clbits, *resources.cregs)
+    return bits
 
 
 def _is_unitary(operation: Any) -> bool:

@@ -23,8 +23,9 @@ Kernel = Callable[[Circuit, Work], Circuit]
 _CAUTION = Setting(4, 0, 1000, (4, 25))
 
 
-def hardware_for(context: PassContext) -> Hardware:
-    return hardware_of(context.device, context.objective == "fidelity")
+def hardware_for(context: PassContext, qubits: int) -> Hardware:
+    needed = max(qubits, 1 + max(context.initial_layout or (), default=0))
+    return hardware_of(context.device, context.objective == "fidelity", needed)
 
 
 def with_known_states_used(circuit: Circuit) -> Circuit:
@@ -42,7 +43,7 @@ def _trim(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
 def _room_for(
     context: PassContext, circuit: Circuit, caution: int
 ) -> tuple[_native.Coupling, tuple[int, ...]]:
-    coupling, starts = hardware_for(context).coupling(caution), context.initial_layout or ()
+    coupling, starts = hardware_for(context, circuit.qubits).coupling(caution), context.initial_layout or ()
     if not 0 < circuit.qubits <= len(coupling.sites) or not set(starts) <= set(coupling.sites):
         raise TranspilerError("the circuit does not fit on one connected set of working couplers")
     # A pass before routing may have renamed the wires on which the qubits enter.
@@ -65,7 +66,7 @@ def _windows(context: PassContext, circuit: Circuit, work: Work, qubits: int) ->
 
 def _anneal(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     reordered = _native.rescheduled(_native.folded(_native.with_pairs_merged(circuit)))
-    return hardware_for(context).annealed(reordered, context.from_zero, work, context.seed)
+    return hardware_for(context, circuit.qubits).annealed(reordered, context.from_zero, work, context.seed)
 
 
 def _plain(rewrite: Callable[[Circuit], Circuit]) -> Callable[..., Circuit]:

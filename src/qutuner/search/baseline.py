@@ -96,7 +96,7 @@ class BaselineJobs:
                 self._trials.add(task.job.steps, task.value.cost, self._budget.elapsed_s)
             self._selection.keep(task.job.steps, task.value)
             task.value = None
-        elif task is self.baseline:
+        elif task is self.baseline and not (task.status is Status.CRASHED and self._selection.has_result):
             raise InputError(f"this circuit cannot be compiled for the device: {task.value}")
         if task is self.baseline:
             self._forecast.baseline_s = task.seconds
@@ -110,8 +110,9 @@ class BaselineJobs:
         floor = self._trials.floor
         if self._trials.baseline is None:
             is_stand_in = floor is not None and floor.steps == self._space.stand_in
+            ending = "crashed" if self.baseline.status is Status.CRASHED else "did not finish in time"
             which = "a shortened form of it" if is_stand_in else "the first valid circuit"
-            return f"the baseline did not finish in time, so {which} stood in"
+            return f"the baseline {ending}, so {which} stood in"
         if self.original.status is not Status.DONE:
             return "the compiler's own result was not counted in time, so scores refer to its corrected form"
         return self.original.value and f"the compiler's own result was ruled out, as {self.original.value[1]}"

@@ -123,9 +123,8 @@ class WinnerSelection:
             return self._fetch(trial) if due or affordable else None
         if not due:
             return None
-        is_placed = self._forecast.efforts.is_anytime(
-            trial.steps.router
-        )  # Our routers relocate by themselves.
+        # Our routers relocate by themselves.
+        is_placed = self._forecast.efforts.is_anytime(trial.steps.router)
         if not is_placed and self._is_relocating_cheap() and (task := self._relocate(trial, workers)):
             return task
         relocating = any(isinstance(task.job, Evaluate) for task in self._pending)

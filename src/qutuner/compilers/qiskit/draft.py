@@ -7,7 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, ClassVar
 
 from qiskit import QuantumCircuit, QuantumRegister
 from qiskit.circuit import Qubit
@@ -44,6 +44,7 @@ class Given:
     rounded: float
     withheld: str = ""
     size: int = 0
+    is_compact: ClassVar[bool] = True
 
     @classmethod
     def of(cls, circuit: QuantumCircuit, rounded: float = 0.0) -> Given:
@@ -78,6 +79,8 @@ class Draft:
 
     Drafts are shared between recipes, so nothing may change `dag` in place.
     """
+
+    is_compact: ClassVar[bool] = False
 
     dag: DAGCircuit
     starts: tuple[int, ...]
