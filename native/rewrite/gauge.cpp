@@ -192,9 +192,9 @@ public:
     // Cut short, it goes straight to its cold sweep, and if that was under way, ends there.
     void anneal(Work& work) {
         constexpr double HOT = 1.2, COLD = 0.15, VISIT = 0.75;
-        constexpr int MOST_SWEEPS = 1500, FEWEST_WARM = 6;
-        int sweeps = std::clamp<double>(work.allowance / (VISIT * steps.size() + 1), 1, MOST_SWEEPS);
-        const int warm = sweeps < FEWEST_WARM ? 0 : sweeps - 2;
+        constexpr int FEWEST_SWEEPS = 5, MOST_SWEEPS = 1500;
+        int sweeps = std::clamp<double>(work.allowance / (VISIT * steps.size() + 1), FEWEST_SWEEPS, MOST_SWEEPS);
+        const int warm = sweeps - 2;
         for (int sweep = 0; sweep < sweeps; ++sweep) {
             if (sweep + 1 < sweeps && work.is_cut_short()) {
                 if (sweep > warm) return;

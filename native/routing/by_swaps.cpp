@@ -209,7 +209,7 @@ CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, co
         25;  // For each CZ, whatever the effort: a few narrow searches, fewer if long.
     const CircuitPtr circuit = with_pairs_shortened(source);
     Random random(seed);
-    work.done -= std::min(LEAST_WORK * circuit->cost(), 1e5 + LEAST_WORK / 4 * circuit->cost());
+    work.done -= std::min(LEAST_WORK * circuit->cost(), 1e5 + LEAST_WORK / 2 * circuit->cost());
     RouteTrials whole(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work, random);
     if (starts.empty()) whole.try_embeddings(work.left() / 10);
 

@@ -62,7 +62,7 @@ class NativeDraft:
 
     @cached_property
     def final(self) -> _native.Circuit:
-        """As it is written out: after routing, with at least one sweep for its one-qubit gates."""
+        """As it is written out: after routing, with at least a few sweeps for its one-qubit gates."""
         if not self.is_routed or self.circuit.is_annealed:
             return self.circuit
         return self.hardware.annealed(self.circuit, self.from_zero, _native.Work(0, 0, None), 0)
