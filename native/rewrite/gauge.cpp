@@ -191,16 +191,17 @@ public:
 
     // Cut short, it goes straight to its cold sweep, and if that was under way, ends there.
     void anneal(Work& work) {
-        constexpr double HOT = 1.2, COLD = 0.15, VISIT = 0.75;
-        constexpr int FEWEST_SWEEPS = 5, MOST_SWEEPS = 1500;
-        int sweeps = std::clamp<double>(work.allowance / (VISIT * steps.size() + 1), FEWEST_SWEEPS, MOST_SWEEPS);
-        const int warm = sweeps - 2;
+        constexpr double HOT = 1.2, COLD = 0.15, VISIT = 0.9;
+        constexpr int COLD_SWEEPS = 2, FEWEST_WARM = 3, MOST_SWEEPS = 1500, SHORT = 6000;
+        const int fewest = COLD_SWEEPS + FEWEST_WARM * (steps.size() < SHORT);
+        int sweeps = std::clamp<double>(work.allowance / (VISIT * steps.size() + 1), fewest, MOST_SWEEPS);
+        const int warm = sweeps < COLD_SWEEPS + FEWEST_WARM ? 0 : sweeps - COLD_SWEEPS;
         for (int sweep = 0; sweep < sweeps; ++sweep) {
             if (sweep + 1 < sweeps && work.is_cut_short()) {
                 if (sweep > warm) return;
                 sweep = sweeps - 1;
             }
-            if (sweep % 4 == 1) reweigh();
+            if (warm && sweep % 4 == 1) reweigh();
             const double temperature = sweep < warm ? HOT + (COLD - HOT) * sweep / sweeps : 1e-3;
             for (Step& step : steps)
                 if (step.gate->kind == Kind::CZ)

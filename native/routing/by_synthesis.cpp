@@ -297,7 +297,10 @@ struct Trials {
     double unit_work = 0;           // Of the whole circuit, for each unit of width.
 
     // A search with no result by then is not going to beat the swaps.
-    double ceiling() const { return best ? INFINITY : 1.5 * work.allowance + 2e4 + 25.0 * limit; }
+    double ceiling() const {
+        return best ? INFINITY
+                    : 1.5 * work.allowance + 2e4 + 25.0 * limit + 10.0 * circuit.qubits * circuit.qubits;
+    }
 
     void attempt(Plan plan, int width) {
         const double before = work.done;
