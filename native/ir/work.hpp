@@ -20,6 +20,7 @@ public:
     const double allowance;  // In nominal microseconds, as is `done`.
     double done = 0;
 
+    bool has_deadline() const { return deadline.has_value(); }
     double left() const { return allowance - done; }
     // A checkpoint. Once it says yes, the kernel ends as soon as it has a result.
     bool is_cut_short() {

@@ -371,7 +371,10 @@ CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling
     } catch (const Abandoned&) {
         if (!trials.best) return by_swaps;
     }
-    if (!trials.best) throw std::length_error("synthesis takes far more gates than swaps would");
+    // A timed search learns from the refusal to spend no more on this router. A replay wants a circuit.
+    if (!trials.best && work.has_deadline())
+        throw std::length_error("synthesis takes far more gates than swaps would");
+    if (!trials.best) return by_swaps;
     const CircuitPtr routed = simplified(synthesiser.written(*trials.best));
     return starts.empty() ? relocated(routed, coupling, work) : routed;
 }

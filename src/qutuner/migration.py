@@ -7,10 +7,10 @@ from functools import lru_cache
 from qutuner.steps import Steps
 
 _STEPS = {
-    "Beam": "Beam(effort=50)",
-    "WideBeam": "Beam(effort=400)",
-    "Synthesis": "Synthesis(effort=50)",
-    "WideSynthesis": "Synthesis(effort=400)",
+    "Beam": "Beam(caution=4, effort=50)",
+    "WideBeam": "Beam(caution=4, effort=400)",
+    "Synthesis": "Synthesis(caution=4, effort=50)",
+    "WideSynthesis": "Synthesis(caution=4, effort=400)",
     "Windows3": "Windows(effort=40, qubits=3)",
     "Windows5": "Windows(effort=400, qubits=5)",
     "AnnealOneQubitGates": "AnnealOneQubitGates(effort=60)",

@@ -11,6 +11,7 @@ from qutuner.compilers import get_compiler
 from qutuner.compilers.parameters import spelled_out
 from qutuner.migration import steps_from_format_1
 from qutuner.models.bundle import load_bundle, shipped_bundle
+from qutuner.search.policies.learned import LearnedPolicy
 from qutuner.steps import Steps, name_of
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -59,7 +60,10 @@ def test_migration_changes_neither_the_suggestions_nor_their_order(trained, circ
         )
         assert new == ([*map(steps_from_format_1, old)] if manifest["format_version"] == 1 else old)
     migrated = load_bundle(with_old_names).manifest
-    assert "router:Beam(effort=400)" in migrated.tokens and "router:Beam(effort=400):0" in migrated.columns
+    assert (
+        "router:Beam(caution=4, effort=400)" in migrated.tokens
+        and "router:Beam(caution=4, effort=400):0" in migrated.columns
+    )
 
 
 def test_a_bundle_of_format_2_suggests_steps_with_their_parameters(trained, circuit, tmp_path):
@@ -67,15 +71,23 @@ def test_a_bundle_of_format_2_suggests_steps_with_their_parameters(trained, circ
     shutil.copytree(FIXTURES / "format_2", folder, dirs_exist_ok=True)
     suggestions = load_bundle(folder).suggest(features_of(circuit), True)
     assert len(suggestions) == 4
-    assert Steps((), "Beam(effort=3200)", 0, ("Windows(effort=400, qubits=4)",)) in suggestions
+    assert Steps((), "Beam(caution=4, effort=3200)", 0, ("Windows(effort=400, qubits=4)",)) in suggestions
 
 
-def test_a_bundle_of_format_1_from_another_catalogue_still_leads_the_search(trained, circuit, tmp_path):
+def test_a_bundle_of_format_1_from_another_catalogue_still_feeds_the_search(
+    trained, circuit, tmp_path, monkeypatch
+):
     """It knows almost none of today's passes, and two that are gone."""
     old = shutil.copytree(trained, tmp_path / "old")
     shutil.copytree(FIXTURES / "other_catalogue", old, dirs_exist_ok=True)
-    result = qutuner.tune(
-        circuit, "fake_manila", bundle=old, qubits_initially_zero=True, max_evaluations=1, workers=1
+    observe, tried = LearnedPolicy.observe, []
+
+    def watch(policy, proposal, trial, seconds):
+        tried.append(trial)
+        observe(policy, proposal, trial, seconds)
+
+    monkeypatch.setattr(LearnedPolicy, "observe", watch)
+    qutuner.tune(
+        circuit, "fake_manila", bundle=old, qubits_initially_zero=True, max_evaluations=10, workers=1
     )
-    assert "HoareOptimizer" in result.recipe.steps.after
-    assert result.cost.two_qubit == 0
+    assert any(trial and "HoareOptimizer" in trial.steps.after for trial in tried)

@@ -173,11 +173,14 @@ def test_shards_of_format_1_are_still_found(params, case, capsys):
 def test_shards_of_each_format_give_the_same_steps_and_scores(params, version):
     saved = (Path(__file__).parent / f"fixtures/own_steps_v{version}.jsonl").read_bytes()
     Path("qiskit-default.jsonl.gz").write_bytes(gzip.compress(saved))
-    best = Steps((), "Beam(effort=400)", 42, ("Windows(effort=400, qubits=5)", "Level3Loop"))
+    best = Steps((), "Beam(caution=4, effort=400)", 42, ("Windows(effort=400, qubits=5)", "Level3Loop"))
     for _ in ("as saved", "as kept again"):
         shards = Shards("qiskit-gates-default", ".")
         assert shards.get("label")["steps"] == best.to_dict() == shards.get("label")["leaders"]["gates"][0]
-        assert shards.get("profile")["changes"]["gates"].keys() == {"router:Beam(effort=50)", "router:Sabre"}
+        assert shards.get("profile")["changes"]["gates"].keys() == {
+            "router:Beam(caution=4, effort=50)",
+            "router:Sabre",
+        }
         assert shards.get("candidates")["results"] == {digest_of(best): [0.25, 0.5]}
         shards.keep()
 
@@ -186,7 +189,9 @@ def test_steps_are_stored_with_their_parameters_and_scored_with_them(case):
     case = replace(case, bundle="qiskit-gates-default")
     cut_short = Steps(("PropagateKnownStates",), "Beam(effort=1, stop=1)", 0, ("Windows(effort=1)",))
     stored = cut_short.map(case.stored)
-    assert stored == replace(cut_short, router="Beam(effort=1)", after=("Windows(effort=1, qubits=3)",))
+    assert stored == replace(
+        cut_short, router="Beam(caution=4, effort=1)", after=("Windows(effort=1, qubits=3)",)
+    )
     assert candidates.score(case, [stored], {}, 60)["results"][digest_of(stored)][0] > 0.8
 
 

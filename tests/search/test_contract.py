@@ -58,6 +58,7 @@ def test_the_stage_plugin_keeps_them_too(backend, monkeypatch):
 def test_each_freedom_gains_and_goes_into_the_recipe(backend):
     circuit = QuantumCircuit(3, 1)
     circuit.cx(2, 0)
+    circuit.ccx(1, 2, 0)
     circuit.compose(with_ancilla(), inplace=True)
     costs = []
     for freedoms in (

@@ -15,10 +15,10 @@ from qutuner.steps import Steps
 SAVED = Path(__file__).parent / "fixtures" / "recipe_v2.json"
 SAVED_AS_1 = SAVED.with_name("recipe_v1.json")
 RENAMED = {
-    "Beam": "Beam(effort=50)",
-    "WideBeam": "Beam(effort=400)",
-    "Synthesis": "Synthesis(effort=50)",
-    "WideSynthesis": "Synthesis(effort=400)",
+    "Beam": "Beam(caution=4, effort=50)",
+    "WideBeam": "Beam(caution=4, effort=400)",
+    "Synthesis": "Synthesis(caution=4, effort=50)",
+    "WideSynthesis": "Synthesis(caution=4, effort=400)",
     "Windows3": "Windows(effort=40, qubits=3)",
     "Windows5": "Windows(effort=400, qubits=5)",
     "AnnealOneQubitGates": "AnnealOneQubitGates(effort=60)",
@@ -46,7 +46,8 @@ def test_a_recipe_is_saved_as_it_was_read():
 
     assert recipe.dumps() == SAVED.read_text()
     assert str(recipe) == (
-        "MirrorPairs > Beam(effort=20, stop=2) (seed 7) > Windows(effort=10, qubits=4) > Level3Loop"
+        "MirrorPairs > Beam(caution=4, effort=20, stop=2) (seed 7) > Windows(effort=10, qubits=4)"
+        " > Level3Loop"
     )
 
 
@@ -55,13 +56,13 @@ def test_defaults_are_saved_so_that_new_ones_change_nothing(monkeypatch):
     defaults = get_compiler("qiskit").catalogue
     beam, windows = (defaults[name].parameters["effort"].default for name in ("Beam", "Windows"))
     saved = recipe.to_dict()
-    assert saved["steps"]["router"] == {"name": "Beam", "parameters": {"effort": beam}}
+    assert saved["steps"]["router"] == {"name": "Beam", "parameters": {"caution": 4, "effort": beam}}
     assert saved["steps"]["after"] == [{"name": "Windows", "parameters": {"effort": windows, "qubits": 5}}]
 
     changed = Catalogue([replace(defaults["Beam(effort=7)"], name="Beam"), defaults["Windows"]])
     monkeypatch.setattr(get_compiler("qiskit"), "catalogue", changed)
     assert Recipe.from_dict(saved).steps == recipe.steps
-    assert Recipe.from_dict(saved | routed_by({"name": "Beam"})).steps.router == "Beam(effort=7)"
+    assert Recipe.from_dict(saved | routed_by({"name": "Beam"})).steps.router == "Beam(caution=4, effort=7)"
 
 
 def test_a_replay_builds_each_step_with_its_saved_parameters(circuit, backend, monkeypatch):
@@ -74,7 +75,7 @@ def test_a_replay_builds_each_step_with_its_saved_parameters(circuit, backend, m
 
     monkeypatch.setitem(catalogue, "Beam", replace(beam, build=build))
     Recipe.load(SAVED).apply(circuit, backend)
-    assert given and all(parameters == {"effort": 20, "stop": 2} for parameters in given)
+    assert given and all(parameters == {"caution": 4, "effort": 20, "stop": 2} for parameters in given)
 
 
 @pytest.mark.parametrize("path", [SAVED_AS_1, SAVED], ids=["format 1", "format 2"])

@@ -18,7 +18,7 @@ from qutuner.search.policies.starts import Suggestions
 from qutuner.search.trials import Trial
 from qutuner.steps import Steps, name_of
 
-LONG = 1000  # Two-qubit gates in the leader.
+LONG = 200  # Two-qubit gates in the leader.
 
 SURVEY, COMPARE, ROUTE, POLISH = "survey", "compare", "route", "polish"
 
@@ -128,7 +128,8 @@ class LongRuns:
         room_s = min(_ONE_SURVEY * total_s, _SURVEY_ENDS * total_s - self._budget.elapsed_s)
         routers = {router for _, (_, router) in self._issued}
         quickest = self._state.space.quickest
-        tried = routers | {name_of(quickest.router)} if quickest else routers
+        is_slow = quickest is not None and self._forecast.recipe_s(quickest) > 2 * _ONE_SURVEY * total_s
+        tried = routers | {name_of(quickest.router)} if quickest and is_slow else routers
         starts = (*self._state.space.starts, *self._suggestions.recipes)
         for start in sorted(
             starts,
