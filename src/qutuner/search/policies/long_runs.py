@@ -110,12 +110,11 @@ class LongRuns:
 
     def _contenders(self) -> list[Trial]:
         """The best result of each approach whose router can use more effort, best first."""
-        trials = self._state.trials
-        usable = (
-            t
-            for t in self._best.values()
-            if self._efforts.is_anytime(t.steps.router) and trials.is_believed(t)
-        )
+        trials, tried = self._state.trials, list(self._best.values())
+        first = next((t for t in trials if t.steps == self._state.space.quickest), None)
+        if first and all(router != name_of(first.steps.router) for _, router in self._best):
+            tried.append(first)  # It speaks for its router where there was no time for a survey.
+        usable = (t for t in tried if self._efforts.is_anytime(t.steps.router) and trials.is_believed(t))
         return sorted(usable, key=trials.rank, reverse=True)
 
     def _admit(self, steps: Steps, move: str, parent: Trial | None, slot: Slot) -> Proposal | None:
