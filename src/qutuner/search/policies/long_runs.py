@@ -16,7 +16,7 @@ from qutuner.search.policies.interface import SearchState
 from qutuner.search.policies.moves import Moves
 from qutuner.search.policies.starts import Suggestions
 from qutuner.search.trials import Trial
-from qutuner.steps import Steps, name_of
+from qutuner.steps import STOP, Steps, name_of, parameters_of
 
 LONG = 200  # Two-qubit gates in the leader.
 
@@ -31,7 +31,7 @@ _TOO_SHORT = 0.1
 
 _COMPARED = 3
 _ROUTING_SHARE = 0.6  # Of a round. The last passes have the rest.
-_LONGEST_ROUND_S = 60.0
+_SHORTEST_ROUND_S, _LONGEST_ROUND_S = 0.8, 60.0
 _LEAST_RUN_S = 0.05
 _PLANNED = 0.9  # Of a run's time, since a step that is cut short loses more than one that ends early.
 _CLOSE = 1.05  # Times the best cost.
@@ -85,9 +85,19 @@ class LongRuns:
             self._routing_ends = 0.0  # The router has found all that it can.
         if trial is None or proposal.move == POLISH:
             return
+        if (
+            STOP in parameters_of(trial.steps.router)
+            and proposal.move == SURVEY
+            and not self._stands_out(trial)
+        ):
+            return
         best = self._best.get(approach := _approach(trial.steps))
         if best is None or trial.score > best.score:
             self._best[approach] = trial
+
+    def _stands_out(self, trial: Trial) -> bool:
+        """A router that was cut short may have fallen back on another's result."""
+        return not any(is_near(other, trial, _CLOSE) for other in self._contenders())
 
     def _awaits_short_runs(self) -> bool:
         return self._short_runs > 0 and not self._round_ends and self._budget.spent_share < _COMPARING_ENDS
@@ -140,7 +150,11 @@ class LongRuns:
             is_owed = self._efforts.is_anytime(steps.router) and name_of(steps.router) not in routers
             is_quick = self._forecast.recipe_s(steps, slot.worker) <= room_s
             if (is_owed or is_quick) and (proposal := self._admit(steps, SURVEY, None, slot)):
-                return replace(proposal, step_share=0.5 if is_owed else 2 * _ONE_SURVEY)
+                # A survey leaves time for a round, unless it may be the only candidate of a long circuit.
+                longest_s = max(_ONE_SURVEY * total_s, (total_s - _SHORTEST_ROUND_S) / 2)
+                is_only_hope = not routers and total_s >= 2 * _SHORTEST_ROUND_S
+                share = 0.5 if is_owed else 2 * _ONE_SURVEY
+                return replace(proposal, step_share=share, within_s=None if is_only_hope else longest_s)
         return None
 
     def _compare(self, slot: Slot) -> Proposal | None:
