@@ -86,7 +86,8 @@ def test_a_dataset_of_format_1_trains_on_today_s_steps(dataset, tmp_path, monkey
         old = replace(dataset, columns=["router:WideBeam:0"], recipes=[Steps((), "WideBeam", 0, ())])
         old.save(tmp_path / "dataset.safetensors")
     loaded = Dataset.load(tmp_path / "dataset.safetensors")
-    assert loaded.columns == ["router:Beam(effort=400):0"] and loaded.recipes[0].router == "Beam(effort=400)"
+    assert loaded.columns == ["router:Beam(caution=4, effort=400):0"]
+    assert loaded.recipes[0].router == "Beam(caution=4, effort=400)"
 
 
 def fit_line(checkpoint, *, max_epochs, validation_target=5.0):
