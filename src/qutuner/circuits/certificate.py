@@ -1,7 +1,7 @@
 """What a compiler hands over so that its result can be checked in linear time. None of it is believed.
 
-A certificate is a chain of circuits from the source to the result. Each is a Qiskit circuit or a
-`Snapshot`, and a snapshot says how it follows from the circuit before it.
+A certificate is a chain of circuits from the source to the result. Each is a Qiskit circuit, a
+`Snapshot` or `Substituted`, and the last two say how they follow from the circuit before.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from qiskit import QuantumCircuit
 from qiskit.circuit import Operation, ParameterExpression
 
 from qutuner.circuits.placed import Placed
@@ -73,14 +74,40 @@ class Snapshot:
     windows: NDArray[np.int32]
 
 
+@dataclass(frozen=True, eq=False)
+class Substitution:
+    """`circuit` on `wires` does what the instructions at `positions` do.
+
+    It may rely on |0> in a wire beyond the circuit's own, which it must give back so, in one that has just
+    been reset, and from a zero input in one that nothing has touched.
+    """
+
+    positions: Sequence[int]
+    wires: Sequence[int]
+    circuit: QuantumCircuit
+    rounded: float = 0.0  # A bound on the distance between the two.
+
+
+@dataclass(frozen=True, eq=False)
+class Substituted:
+    """A Qiskit circuit with no layout, again: each part is one of its positions, or stands for some.
+
+    The links after this one hold for the borrowed wires as for the source's qubits, which they follow.
+    """
+
+    parts: Sequence[int | Substitution]
+    width: int
+
+
+Item = Placed | Snapshot | Substituted
 # Each is built when the checker reaches it, so that a long chain is never in memory at once.
-Certificate = Sequence[Callable[[], Placed | Snapshot]]
+Certificate = Sequence[Callable[[], Item]]
 
 
-def certificate_of(items: Iterable[Placed | Snapshot]) -> Certificate:
+def certificate_of(items: Iterable[Item]) -> Certificate:
     """A certificate of circuits that are built already."""
 
-    def giving(item: Placed | Snapshot) -> Callable[[], Placed | Snapshot]:
+    def giving(item: Item) -> Callable[[], Item]:
         return lambda: item
 
     return [giving(item) for item in items]

@@ -13,7 +13,8 @@ from qiskit import QuantumCircuit
 from qiskit.converters import circuit_to_dag
 from qiskit.transpiler import TranspilerError
 
-from qutuner.circuits.certificate import Snapshot
+from qutuner.circuits.certificate import Item
+from qutuner.circuits.certificate import certificate_of as built_links
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
@@ -25,8 +26,15 @@ from qutuner.ir.reading import Origin, read
 from qutuner.ir.snapshots import history_of, snapshots_of
 from qutuner.ir.writing import write
 
-Link = Callable[[], Placed | Snapshot]
+Link = Callable[[], Item]
 _NATIVE_GATE_BYTES, _GRAPH_GATE_BYTES = 48, 250
+
+
+@dataclass(frozen=True, eq=False)
+class Restructured(Given):
+    """The source after structural steps. The qubits that they borrow follow its own."""
+
+    items: tuple[Item, ...] = ()  # The circuit that they were given, and each one's link.
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +153,9 @@ def certificate_of(source: QuantumCircuit, states: Sequence[State]) -> list[Link
     """The source, then all that changed it on the way through these states."""
     owned, wires = source.num_qubits, tuple(range(source.num_qubits))
     links: list[Link] = [lambda: Placed(source, wires, wires)]
+    for state in [state for state in states if isinstance(state, Restructured)][-1:]:
+        owned, given = state.circuit.num_qubits, state.items[0]
+        links += built_links(state.items[isinstance(given, Placed) and given.circuit is source :])
     distinct = [state for state, _ in groupby(states) if not isinstance(state, Given)]
     for state, after in zip(distinct, [*distinct[1:], None], strict=False):
         if not isinstance(state, NativeDraft):

@@ -1,4 +1,4 @@
-"""The catalogue entries of QuTuner's own passes, and the recipes that a search starts from.
+"""The catalogue entries of QuTuner's own passes.
 
 Each entry builds a kernel: a function from a native circuit and an amount of work to another circuit.
 """
@@ -15,8 +15,7 @@ from qutuner.ir import _native
 from qutuner.ir._native import Circuit, Work
 from qutuner.ir.hardware import Hardware, hardware_of
 from qutuner.passes.entry import Assumption, CatalogueEntry, PassContext, Setting, Stage
-from qutuner.problem import Problem
-from qutuner.steps import EFFORT, STOP, Steps, step
+from qutuner.steps import EFFORT, STOP
 
 Kernel = Callable[[Circuit, Work], Circuit]
 # How much a router minds a noisy coupler when gates are what counts, in thousandths of a gate.
@@ -177,25 +176,3 @@ OWN_ENTRIES = (
         (60, 480),
     ),
 )
-
-_BEFORE = ("PairToffolis", "PropagateKnownStates", "TrimUnobserved")
-_MIRRORED = (*_BEFORE, "MirrorPairs")
-
-
-def quickest(problem: Problem) -> Steps:
-    return Steps(("PairToffolis",), step("Beam", effort=0), problem.seed, ())
-
-
-def own_starts(problem: Problem) -> tuple[Steps, ...]:
-    """Cheap recipes first. Names that the problem does not allow are dropped later."""
-    quick = ("Windows", "TrimUnobserved", "AnnealOneQubitGates")
-    thorough = (step("Windows", effort=400, qubits=5), *quick[1:])
-    recipes = (
-        (_MIRRORED, "Beam", quick),
-        (_MIRRORED, "Synthesis", quick),
-        (_BEFORE, "Beam", quick),
-        ((*_BEFORE, "ExpandToffolis", "MirrorPairs"), "Beam", quick),
-        (_MIRRORED, step("Beam", effort=400), thorough),
-        (_MIRRORED, step("Synthesis", effort=400), thorough),
-    )
-    return tuple(Steps(before, router, problem.seed, after) for before, router, after in recipes)

@@ -8,6 +8,8 @@ from enum import StrEnum
 from functools import partial
 from typing import Any
 
+from qiskit import QuantumCircuit
+
 from qutuner.circuits.kinds import Kind
 from qutuner.devices import Device
 from qutuner.problem import Problem
@@ -70,6 +72,13 @@ class CatalogueEntry:
     prepare: Callable[[PassContext], Any] | None = None  # A router's first part, which needs no seed.
     parameters: Mapping[str, Setting] = field(default_factory=dict, hash=False)
     is_native: bool = False  # It builds a kernel, and not one of its compiler's passes.
+    # Set for a structural step alone: a quick look at whether a circuit may hold what it rebuilds.
+    suits: Callable[[QuantumCircuit], bool] | None = None
+
+    @property
+    def is_structural(self) -> bool:
+        """It runs ahead of every other step, wherever a recipe lists it."""
+        return self.suits is not None
 
     @property
     def effort_s(self) -> float:

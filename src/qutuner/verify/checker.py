@@ -122,7 +122,7 @@ def _check_bound(
     if fault := content_fault(before, after, bits_only):
         return differed("form", fault)
 
-    answer = Comparison(source, first, last, claim, effort).decide(trace)
+    answer = Comparison(source, compiled, first, last, claim, effort).decide(trace)
     shift = remainder(answer.gap.phase, 2 * pi)
     if answer.same and claim.phased and abs(shift) > ROUNDING_BUDGET:
         return replace(answer, same=False, level=None, detail=f"the global phase differs by {shift:.3f}")

@@ -9,13 +9,14 @@ from functools import cache
 from qiskit import QuantumCircuit
 from qiskit.circuit import Clbit
 
-from qutuner.circuits.certificate import Certificate, Snapshot
+from qutuner.circuits.certificate import Certificate, Item, Snapshot, Substituted
 from qutuner.circuits.placed import Placed
 from qutuner.verify._native import OutOfBudget
 from qutuner.verify.claim import Claim
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.links import compare_readings, replay_link
 from qutuner.verify.methods import QUICK, SLOW
+from qutuner.verify.pieces.link import replay_substitutions
 from qutuner.verify.reading import Reading
 from qutuner.verify.verdict import REPLAY, Check, chained, differed
 
@@ -23,13 +24,28 @@ from qutuner.verify.verdict import REPLAY, Check, chained, differed
 _SMALL_QUBITS, _SMALL_GATES = 10, 10_000
 
 
+def _fails(number: int, answer: Check) -> Check:
+    return differed(answer.method, f"link {number} of the certificate fails: {answer.detail}")
+
+
+def _without_layout(item: Item | None) -> QuantumCircuit | None:
+    is_plain = isinstance(item, Placed) and item.starts == item.ends == tuple(range(item.circuit.num_qubits))
+    return item.circuit if isinstance(item, Placed) and is_plain else None
+
+
 class Comparison:
     """The whole and the certificate, in the order that is likely to decide soonest."""
 
     def __init__(
-        self, source: QuantumCircuit, first: Reading, last: Reading, claim: Claim, effort: Effort
+        self,
+        source: QuantumCircuit,
+        compiled: Placed,
+        first: Reading,
+        last: Reading,
+        claim: Claim,
+        effort: Effort,
     ) -> None:
-        self._source, self._first, self._last = source, first, last
+        self._source, self._compiled, self._first, self._last = source, compiled, first, last
         self._claim, self._effort = claim, effort
         self._whole = cache(lambda: compare_readings(first, last, claim, effort, QUICK))
         # One link may take the slow methods, which bounds the cost of getting nowhere.
@@ -62,6 +78,7 @@ class Comparison:
         checks: list[Check] = []
         before, was_snapshot, clbits = self._first, False, self._source.clbits
         hard_steps = 0
+        plain: QuantumCircuit | None = self._source  # What `before` was read from, if it has no layout.
         for number in range(1, count := max(len(certificate), 2)):
             item = certificate[number]() if number < count - 1 else None
             snapshot = item if isinstance(item, Snapshot) else None
@@ -69,8 +86,17 @@ class Comparison:
             # Only our own passes promise that their links replay.
             is_promised = snapshot is not None or (was_snapshot and not before.flows)
             try:
-                after = self._last if item is None else self._read(item, clbits)
-                answer = self._replay(before, after, snapshot, is_promised)
+                if isinstance(item, Substituted):
+                    answer, plain = self._substitute(plain, item)
+                    item = Placed(plain, wires := tuple(range(plain.num_qubits)), wires)
+                    after = self._read(item, clbits)
+                    if not answer.same:
+                        return None if answer.same is None else _fails(number, answer)
+                else:
+                    after = self._read(item, clbits) if item else self._end(before, certificate)
+                    if after.qubits != before.qubits:
+                        raise ValueError("it has another number of qubits")
+                    answer, plain = self._replay(before, after, snapshot, is_promised), _without_layout(item)
             except (ValueError, TypeError, KeyError) as cause:
                 return differed(REPLAY, f"link {number} of the certificate is malformed: {cause}")
             if not answer.same:
@@ -83,10 +109,25 @@ class Comparison:
             if answer.same is None:
                 return None
             if not answer.same:
-                return differed(answer.method, f"link {number} of the certificate fails: {answer.detail}")
+                return _fails(number, answer)
             checks.append(answer)
             before, was_snapshot = after, snapshot is not None
         return chained(checks, f"each of the certificate's {len(checks)} links holds")
+
+    def _substitute(self, circuit: QuantumCircuit | None, link: Substituted) -> tuple[Check, QuantumCircuit]:
+        if circuit is None:
+            raise ValueError("it substitutes parts of a circuit that has a layout")
+        return replay_substitutions(circuit, link, self._first.draw, self._claim, self._effort)
+
+    def _end(self, before: Reading, certificate: Certificate) -> Reading:
+        """The result. The certificate says only where the borrowed qubits are in it."""
+        if before.qubits == (owned := self._source.num_qubits):
+            return self._last
+        claimed, compiled = certificate[-1](), self._compiled
+        if isinstance(claimed, Substituted):
+            raise ValueError("it does not end with a circuit")
+        starts, ends = compiled.starts + claimed.starts[owned:], compiled.ends + claimed.ends[owned:]
+        return self._read(Placed(compiled.circuit, starts, ends), ())
 
     def _read(self, item: Placed | Snapshot, clbits: Sequence[Clbit]) -> Reading:
         draw, budget = self._first.draw, self._effort.budget(READING_WORK)

@@ -124,6 +124,7 @@ class Reading:
     borrows: bool = False  # Whether annotated operations are written with the help of the other wires.
     is_annotated: bool = False
     length: int = 0  # In instructions of the circuit, or operations of the snapshot.
+    qubits: int = 0  # Those that the layout follows.
 
     @classmethod
     def of_circuit(cls, placed: Placed, draw: Draw, budget: Budget, *, borrows: bool = False) -> Reading:
@@ -132,9 +133,8 @@ class Reading:
             raise Unsupported("a classical input variable")
         listing = Listing(circuit.num_qubits, circuit.num_clbits + 1, placed.starts, placed.ends)
         is_scheduled = hasattr(circuit, "op_start_times")
-        reading = cls(
-            listing, draw, budget, is_scheduled=is_scheduled, borrows=borrows, length=len(circuit.data)
-        )
+        reading = cls(listing, draw, budget, is_scheduled=is_scheduled, borrows=borrows)
+        reading.length, reading.qubits = len(circuit.data), len(placed.starts)
         reading._add_circuit(circuit, range(circuit.num_qubits), range(circuit.num_clbits), is_outermost=True)
         return reading
 
@@ -142,7 +142,7 @@ class Reading:
     def of_snapshot(cls, snapshot: Snapshot, clbits: Sequence[Clbit], draw: Draw, budget: Budget) -> Reading:
         """`clbits` are those that its conditions name. A malformed snapshot raises `ValueError`."""
         listing = Listing(snapshot.width, len(clbits) + 1, snapshot.starts, snapshot.ends)
-        reading = cls(listing, draw, budget, length=len(snapshot.codes))
+        reading = cls(listing, draw, budget, length=len(snapshot.codes), qubits=len(snapshot.starts))
         bit_of = {bit: index for index, bit in enumerate(clbits)}
 
         def add_other(reference: int) -> None:

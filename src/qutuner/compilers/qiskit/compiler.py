@@ -33,8 +33,10 @@ from qutuner.compilers.runner import RecipeRunner
 from qutuner.compilers.space import space_of
 from qutuner.compilers.states import State, drafted
 from qutuner.devices.live import DEAD_COUPLER
-from qutuner.passes.catalogue import OWN_ENTRIES, own_starts, quickest
+from qutuner.passes.catalogue import OWN_ENTRIES
 from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext
+from qutuner.passes.starts import own_starts, quickest
+from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.problem import Problem
 from qutuner.steps import Steps
 
@@ -44,7 +46,14 @@ class QiskitCompiler:
     version = qiskit.__version__
 
     def __init__(self) -> None:
-        entries = (*PAPER_ENTRIES, *NEWER_ENTRIES, *RESYNTHESIS_ENTRIES, *ROUTERS, *OWN_ENTRIES)
+        entries = (
+            *PAPER_ENTRIES,
+            *NEWER_ENTRIES,
+            *RESYNTHESIS_ENTRIES,
+            *ROUTERS,
+            *OWN_ENTRIES,
+            *STRUCTURE_ENTRIES,
+        )
         self.catalogue = Catalogue(entries)
 
     def space(self, problem: Problem, preset: str) -> Space:

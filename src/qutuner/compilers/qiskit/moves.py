@@ -20,6 +20,7 @@ from qutuner.compilers.qiskit.finishing import fit, off_dead_directions, transla
 from qutuner.compilers.qiskit.lowering import LOWERED, PAULI_NETWORKS, lower
 from qutuner.compilers.space import entry_for
 from qutuner.compilers.states import NativeDraft, State, drafted
+from qutuner.compilers.structure_moves import structure_moves
 from qutuner.devices import misfit
 from qutuner.devices.live import live_target
 from qutuner.passes.entry import CatalogueEntry, PassContext, Stage
@@ -53,9 +54,9 @@ def routing_moves(
             ),
         ]
     router = entry_for(catalogue, steps.router, Stage.ROUTER)
-    moves = [lowering_move(context, PAULI_NETWORKS in steps.before)]
-    for name in (name for name in steps.before if name != PAULI_NETWORKS):
-        entry = entry_for(catalogue, name, Stage.BEFORE)
+    entries = [entry_for(catalogue, name, Stage.BEFORE) for name in steps.before]
+    moves = [*structure_moves(entries, context), lowering_move(context, PAULI_NETWORKS in steps.before)]
+    for entry in (entry for entry in entries if entry.name != PAULI_NETWORKS and not entry.is_structural):
         moves += (
             own_moves(entry, unseeded) if entry.is_native else [OUT_OF_NATIVE_FORM, _before(entry, unseeded)]
         )

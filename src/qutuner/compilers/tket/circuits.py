@@ -103,7 +103,7 @@ class Bridge:
 
     def width_of(self, draft: TketDraft) -> int:
         is_routed = any(qubit.reg_name == "node" for qubit in draft.starts)
-        return (is_routed and self._target.num_qubits) or self._source.num_qubits
+        return (is_routed and self._target.num_qubits) or len(draft.starts)
 
     def to_qiskit(self, draft: TketDraft, width: int) -> Draft:
         """On `width` wires, numbered as the draft's qubits are."""
@@ -117,7 +117,7 @@ class Bridge:
         exits = exits_of(circuit)
         starts = [qubit.index[0] for qubit in draft.starts]
         ends = [exits[qubit].index[0] for qubit in draft.ends]
-        wires = _with_ancillas(starts, ends, self._source.num_qubits, width)
+        wires = _with_ancillas(starts, ends, width)
         return Draft(circuit_to_dag(out, copy_operations=False), *wires, self._angles, draft.rounded)
 
     def _held_at(self, barrier: Op) -> CircuitInstruction | None:
@@ -279,10 +279,8 @@ def in_play(
     return [starts[i] for i in kept], [ends[i] for i in kept]
 
 
-def _with_ancillas(
-    starts: list[int], ends: list[int], owned: int, width: int
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The source's qubits, then every other wire in order. Those that the circuit lacks stay in place."""
+def _with_ancillas(starts: list[int], ends: list[int], width: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The circuit's qubits, then every other wire in order. Those stay in place."""
     end_of = dict(zip(starts, ends, strict=True))
-    entries = (*starts[:owned], *sorted(set(range(width)) - set(starts[:owned])))
+    entries = (*starts, *sorted(set(range(width)) - set(starts)))
     return entries, tuple(end_of.get(wire, wire) for wire in entries)

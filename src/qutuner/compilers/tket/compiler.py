@@ -21,8 +21,10 @@ from qutuner.compilers.tket.catalogue import ENTRIES
 from qutuner.compilers.tket.circuits import TketDraft
 from qutuner.compilers.tket.exporting import exported
 from qutuner.compilers.tket.recipes import moves_of
-from qutuner.passes.catalogue import OWN_ENTRIES, own_starts, quickest
+from qutuner.passes.catalogue import OWN_ENTRIES
 from qutuner.passes.entry import Catalogue, PassContext
+from qutuner.passes.starts import own_starts, quickest
+from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.problem import Problem
 from qutuner.steps import Steps
 
@@ -32,7 +34,7 @@ class TketCompiler:
     version = pytket.__version__
 
     def __init__(self) -> None:
-        self.catalogue = Catalogue((*ENTRIES, *OWN_ENTRIES))
+        self.catalogue = Catalogue((*ENTRIES, *OWN_ENTRIES, *STRUCTURE_ENTRIES))
 
     def space(self, problem: Problem, preset: str) -> Space:
         baseline = _baseline(problem)

@@ -29,7 +29,7 @@ def exported(compiler: Compiler, steps: Steps, context: PassContext) -> tp.Seque
     """One pass, because the steps share an allowance for rounding."""
     uses = uses_of(compiler.catalogue, steps, context)
     transform: Callable[[Circuit], Mapped]
-    if any(use.entry.is_native for use in uses):
+    if any(use.entry.is_native or use.entry.is_structural for use in uses):
         transform = partial(_by_a_runner, compiler, steps, context)
     else:
         transform = partial(_in_pytket, pytket_moves(compiler.catalogue, uses))

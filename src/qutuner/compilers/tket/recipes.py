@@ -21,6 +21,7 @@ from qutuner.compilers.qiskit.lowering import lower
 from qutuner.compilers.qiskit.moves import fitting_moves, lowering_move
 from qutuner.compilers.space import entry_for
 from qutuner.compilers.states import State, drafted
+from qutuner.compilers.structure_moves import structure_moves
 from qutuner.compilers.tket.circuits import Bridge, TketDraft
 from qutuner.compilers.tket.device import on_live_couplers, whole_architecture
 from qutuner.compilers.tket.moves import Use, pytket_moves
@@ -48,13 +49,15 @@ def moves_of(
     """Unless `guarded`, pytket's steps take dead couplers and any rounding as pytket does."""
     context = PassContext.of(problem)
     uses = uses_of(catalogue, steps, context)
-    moves = [lowering_move(context)] if uses[0].entry.is_native else []
+    moves = structure_moves((use.entry for use in uses), context)
+    uses = [use for use in uses if not use.entry.is_structural]
+    moves += [lowering_move(context)] if moves or uses[0].entry.is_native else []
     for is_native, group in groupby(uses, key=lambda use: use.entry.is_native):
         run = list(group)
         if is_native:
             moves += (move for use in run for move in own_moves(*use))
             continue
-        moves += _into_pytket(problem, None if run[0] is uses[0] else run[0].context.stage)
+        moves += _into_pytket(problem, run[0].context.stage if moves else None)
         moves += cast(list[Move[State]], pytket_moves(catalogue, run, guarded=guarded))
         moves.append(_out_of_pytket(run[-1].context, guarded))
     return [*moves, *fitting_moves(context)] if uses[-1].entry.is_native else moves

@@ -1,0 +1,1 @@
+"""Steps that rebuild a whole structure, such as a multi-controlled gate, before anything is unrolled."""

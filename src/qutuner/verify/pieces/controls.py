@@ -1,0 +1,5 @@
+from __future__ import annotations
+
+from qutuner.verify.pieces.piece import PieceMethod
+
+METHODS: tuple[PieceMethod, ...] = ()
