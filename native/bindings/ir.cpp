@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/qiskit.hpp"
+#include "ir/cost.hpp"
 #include "ir/record.hpp"
 #include "rewrite/gauge.hpp"
 #include "rewrite/rewrites.hpp"
@@ -74,6 +75,9 @@ void bind_circuits(py::module_& module) {
         .def_property_readonly("is_annealed", [](const Circuit& c) { return c.form == Circuit::ANNEALED; })
         .def_property_readonly("size", [](const Circuit& c) { return c.gates.size(); })
         .def("cost", &Circuit::cost)
+        .def("is_like", &Circuit::is_like)
+        .def_property_readonly("has_toffolis",
+                               [](const Circuit& c) { return c.has(Kind::CCX) || c.has(Kind::CCZ); })
         .def("symbols", &symbols_in)
         .def("arrays", &arrays_of);
     py::classh<Record>(module, "Record")
@@ -103,7 +107,9 @@ void bind_circuits(py::module_& module) {
         .def("cost", [](const Listing& listing, const Basis& basis) -> py::object {
             const auto cost = cost_of(listing, basis);
             return cost ? py::object(py::make_tuple(cost->two_qubit, cost->one_qubit, cost->depth,
-                                                    cost->log_fidelity))
+                                                    cost->log_fidelity, false, cost->two_qubit_depth,
+                                                    cost->distinct_layers, cost->duration_s,
+                                                    cost->idle_log_fidelity))
                         : py::none();
         });
     py::class_<Qiskit>(module, "Qiskit")
@@ -113,6 +119,7 @@ void bind_circuits(py::module_& module) {
         .def("read", &Qiskit::read)
         .def("write", &Qiskit::write);
     module.def("generic_listing", &generic_listing);
+    module.def("in_cx_and_u", &in_cx_and_u);
     module.def("translated", &translated);
 }
 
@@ -124,6 +131,13 @@ void bind_devices(py::module_& module) {
             for (auto [a, b, price, loss] : rows) edges.push_back({a, b, price, loss});
             return Coupling(pulse.size(), edges, {pulse, readout});
         }))
+        .def("mind_idling",
+             [](Coupling& coupling, std::vector<double> decay_rates, double gate_s, double pulse_s) {
+                 decay_rates.resize(coupling.size);
+                 coupling.noise.decay_rates = std::move(decay_rates);
+                 coupling.noise.gate_s = gate_s, coupling.noise.pulse_s = pulse_s;
+             })
+        .def_readwrite("depth_weight", &Coupling::depth_weight)
         .def_readonly("sites", &Coupling::sites);
     py::class_<Basis>(module, "Basis")
         .def(py::init([](const std::string& entangler, double phase_price,
@@ -136,7 +150,15 @@ void bind_devices(py::module_& module) {
                         phase_price, std::move(losses), std::vector<double>(size * size, NAN)};
             for (auto [pair, loss] : by_pair) basis.pair_losses.at(pair.first * size + pair.second) = loss;
             return basis;
-        }));
+        }))
+        .def("set_times", [](Basis& basis, std::vector<std::vector<double>> durations,
+                             const std::map<std::pair<int, int>, double>& by_pair,
+                             std::vector<double> decay_rates) {
+            basis.durations = std::move(durations), basis.decay_rates = std::move(decay_rates);
+            basis.decay_rates.resize(basis.size()), basis.pair_durations.assign(basis.pair_losses.size(), 0);
+            for (auto [pair, duration] : by_pair)
+                basis.pair_durations.at(pair.first * basis.size() + pair.second) = duration;
+        });
 }
 
 }  // namespace
@@ -157,10 +179,13 @@ PYBIND11_MODULE(_native, module) {
     module.def("with_pairs_mirrored", &with_pairs_mirrored);
     module.def("with_pairs_merged", &with_pairs_merged);
     module.def("with_windows_resynthesised", &with_windows_resynthesised);
+    module.def("approximated", &approximated);
+    module.def("with_qubits_restored", &with_qubits_restored);
     module.def("with_known_states_used", &with_known_states_used);
     module.def("without_unobserved", &without_unobserved);
     module.def("with_gauge_annealed", &with_gauge_annealed);
     module.def("route_by_swaps", &route_by_swaps);
+    module.def("route_periodically", &route_periodically);
     module.def("route_by_synthesis", &route_by_synthesis);
     module.def("route_in_place", &route_in_place);
 }

@@ -38,6 +38,17 @@ int Circuit::cost() const {
 
 bool Circuit::has(Kind kind) const { return std::ranges::find(gates, kind, &Gate::kind) != gates.end(); }
 
+bool Circuit::is_like(const Circuit& other) const {
+    auto are_alike = [&](const Gate& a, const Gate& b) {
+        if (a.kind != b.kind || a.reference != b.reference ||
+            !std::ranges::equal(qubits_of(a), other.qubits_of(b)))
+            return false;
+        return a.kind == Kind::LOCAL ? (a.rotation * b.rotation.inverse()).is_identity()
+                                     : a.is_fence() || negligible(a.angle().value - b.angle().value);
+    };
+    return starts == other.starts && ends == other.ends && std::ranges::equal(gates, other.gates, are_alike);
+}
+
 void Circuit::add_fence(Kind kind, std::span<const int> on, int number) {
     Gate gate(kind, {}, {double(pool.size()), number});
     if (on.empty() || on.size() > Qubits::MOST) {

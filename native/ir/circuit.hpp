@@ -11,7 +11,7 @@
 namespace qutuner {
 
 // As `Change` in the checker's certificate.py, which says what each promises.
-enum class Change : uint8_t { READ, WINDOWS, UNOBSERVED, PAIRED, ROTATIONS };
+enum class Change : uint8_t { READ, WINDOWS, UNOBSERVED, PAIRED, ROTATIONS, APPROXIMATED };
 
 // What the kernels know of an operation that is not a gate. The caller keeps the rest under its number.
 struct Fence {
@@ -60,6 +60,8 @@ struct Circuit {
 
     int cost() const;
     bool has(Kind kind) const;
+    // The same gates in the same order and places, but for the last digits of their angles.
+    bool is_like(const Circuit& other) const;
     std::span<const Wire> qubits_of(const Gate& gate) const {
         if (gate.qubits.size()) return {gate.qubits.begin(), gate.qubits.end()};
         const Wire* entry = &pool[size_t(gate.rotation.w)];

@@ -13,7 +13,12 @@ namespace qutuner {
 struct Noise {
     std::vector<double> pulse, readout;
     bool is_silent = true;  // Whether the device states no error at all.
+    // What each qubit loses in a second of waiting. It is empty unless that counts.
+    std::vector<double> decay_rates;
+    double gate_s = 0, pulse_s = 0;  // Typical durations.
 };
+
+constexpr double GATES_DEPTH_WEIGHT = 0.15;
 
 struct Coupling {
     struct Edge {
@@ -28,6 +33,8 @@ struct Coupling {
     std::vector<std::vector<int>> nearest;  // From each site, all of its part by distance.
 
     Noise noise;
+    // What log depth weighs against log gates. The default suits the objective of fewest gates.
+    double depth_weight = GATES_DEPTH_WEIGHT;
 
     Coupling(int size, const std::vector<Edge>& edges, Noise noise = {});
 
@@ -36,6 +43,7 @@ struct Coupling {
     float distance(int a, int b) const { return distances[a * size + b]; }
     bool adjacent(int a, int b) const { return price(a, b) > 0; }
     bool is_complete() const;
+    bool minds_depth() const { return depth_weight > GATES_DEPTH_WEIGHT; }
     // The neighbour of `from` that lies on a cheapest path to `to`.
     int towards(int from, int to) const;
 
@@ -52,6 +60,10 @@ struct Basis {
     double phase_price;                       // Of an `rz`, against 1 for an `sx` or `x`.
     std::vector<std::vector<double>> losses;  // By `Op`, then by qubit.
     std::vector<double> pair_losses;          // By ordered pair.
+    // In seconds, and laid out as the losses are. They are empty for a device that states none.
+    std::vector<std::vector<double>> durations;
+    std::vector<double> pair_durations;
+    std::vector<double> decay_rates;
 
     int size() const { return losses[0].size(); }
     double pair_loss(int a, int b) const { return pair_losses[a * size() + b]; }

@@ -22,6 +22,15 @@ void add_plain(Listing& out, int index) {
         out.add(OPS[int(gate.kind)], gate.qubits, {}, gate.is_fence() ? index : -1);
 }
 
+void add_u(Listing& out, int qubit, const Rotation& rotation) {
+    const Euler e(rotation);
+    const double phi = wrapped(e.last - QUARTER), lambda = wrapped(e.first + QUARTER);
+    out.add(Op::U, {qubit}, {e.tilt, phi, lambda});
+    out.account.substitute(rotation,
+                           Rotation::about(Z, phi) * Rotation::about(Y, e.tilt) * Rotation::about(Z, lambda));
+    out.account.phase = wrapped(out.account.phase - (phi + lambda) / 2);
+}
+
 // Most one-qubit gates of a circuit are the same few, and their angles take trigonometry to find.
 class PulseCache {
     struct Entry {
@@ -52,17 +61,45 @@ Listing generic_listing(const CircuitPtr& circuit) {
     Listing out{circuit, {}, {}, circuit->account};
     for (size_t index = 0; index < circuit->gates.size(); ++index) {
         const Gate& gate = circuit->gates[index];
-        if (gate.kind != Kind::LOCAL) {
-            add_plain(out, index);
-            continue;
-        }
-        const Euler e(gate.rotation);
-        const double phi = wrapped(e.last - QUARTER), lambda = wrapped(e.first + QUARTER);
-        out.add(Op::U, gate.qubits, {e.tilt, phi, lambda});
-        out.account.substitute(
-            gate.rotation, Rotation::about(Z, phi) * Rotation::about(Y, e.tilt) * Rotation::about(Z, lambda));
-        out.account.phase -= (phi + lambda) / 2;
+        gate.kind == Kind::LOCAL ? add_u(out, gate.qubits[0], gate.rotation) : add_plain(out, index);
     }
+    return out;
+}
+
+Listing in_cx_and_u(const CircuitPtr& circuit) {
+    Listing out{circuit, {}, {}, circuit->account};
+    const Rotation h = Rotation::hadamard();
+    std::vector<Rotation> pending(circuit->qubits);
+    auto flush = [&](int qubit) {
+        const Rotation r = std::exchange(pending[qubit], {});
+        r.is_identity() ? out.account.substitute(r, {}) : add_u(out, qubit, r);
+    };
+    // What commutes with a leg of the CX stays pending.
+    auto passes_control = [&](int qubit) { return pending[qubit].is_diagonal(); };
+    auto passes_target = [&](int qubit) { return (pending[qubit] * h).is_diagonal(); };
+    for (size_t index = 0; index < circuit->gates.size(); ++index) {
+        const Gate& gate = circuit->gates[index];
+        if (gate.kind == Kind::LOCAL) {
+            pending[gate.qubits[0]] = gate.rotation * pending[gate.qubits[0]];
+        } else if (gate.kind == Kind::CZ) {
+            int control = gate.qubits[0], target = gate.qubits[1];
+            if (passes_control(target) + passes_target(control) >
+                passes_control(control) + passes_target(target))
+                std::swap(control, target);
+            passes_control(control) ? out.account.make_polar(pending[control]) : flush(control);
+            Rotation carried;
+            if (passes_target(target))
+                out.account.make_polar(carried = pending[target] * h);
+            else
+                pending[target] = h * pending[target], flush(target);
+            pending[target] = carried * h.inverse();
+            out.add(Op::CX, {control, target});
+        } else {
+            for (int qubit : circuit->qubits_of(gate)) flush(qubit);
+            add_plain(out, index);
+        }
+    }
+    for (int qubit = 0; qubit < circuit->qubits; ++qubit) flush(qubit);
     return out;
 }
 
@@ -107,32 +144,6 @@ Listing translated(const CircuitPtr& circuit, const Basis& basis, bool from_zero
     }
     for (int qubit = 0; qubit < circuit->qubits; ++qubit) flush(qubit, false);
     return out;
-}
-
-std::optional<Cost> cost_of(const Listing& listing, const Basis& basis) {
-    const Circuit& circuit = *listing.circuit;
-    Cost cost;
-    std::vector<int> depths(circuit.qubits + circuit.clbits);
-    for (const auto& [op, qubits, reference, angles] : listing.instructions) {
-        if (op <= Op::RESET) cost.log_fidelity += basis.losses[int(op)][qubits[0]];
-        if (op <= Op::X) {
-            ++cost.one_qubit, ++depths[qubits[0]];
-        } else if (op == basis.entangler) {
-            ++cost.two_qubit;
-            cost.log_fidelity += basis.pair_loss(qubits[0], qubits[1]);
-            depths[qubits[0]] = depths[qubits[1]] = std::max(depths[qubits[0]], depths[qubits[1]]) + 1;
-        } else if (op <= Op::RESET || (op == Op::FENCE && circuit.gates[reference].kind == Kind::BARRIER)) {
-            int depth = 0;
-            circuit.for_each_wire(circuit.gates[reference],
-                                  [&](int wire) { depth = std::max(depth, depths[wire]); });
-            circuit.for_each_wire(circuit.gates[reference],
-                                  [&](int wire) { depths[wire] = depth + (op != Op::FENCE); });
-        } else {
-            return std::nullopt;
-        }
-    }
-    for (int depth : depths) cost.depth = std::max(cost.depth, depth);
-    return std::isnan(cost.log_fidelity) ? std::nullopt : std::optional(cost);
 }
 
 }  // namespace qutuner

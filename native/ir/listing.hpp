@@ -1,8 +1,6 @@
 // A circuit in named gates, ready to be costed or handed back.
 #pragma once
 
-#include <optional>
-
 #include "ir/device.hpp"
 
 namespace qutuner {
@@ -26,19 +24,14 @@ struct Listing {
     }
 };
 
-struct Cost {
-    int two_qubit = 0, one_qubit = 0, depth = 0;
-    double log_fidelity = 0;
-};
-
 // In `u`, `rz`, `cz`, `rzz`, `ccz`, `cx`, `ccx` and `swap`, for any later translation.
 Listing generic_listing(const CircuitPtr& circuit);
+
+// The same with each CZ as a CX, which faces the way that needs fewer `u` gates.
+Listing in_cx_and_u(const CircuitPtr& circuit);
 
 // In the basis's gates, for a lowered circuit on the couplers. A CZ runs in the order of its qubits if it
 // may.
 Listing translated(const CircuitPtr& circuit, const Basis& basis, bool from_zero);
-
-// Nothing if it holds an operation that the basis does not price.
-std::optional<Cost> cost_of(const Listing& listing, const Basis& basis);
 
 }  // namespace qutuner

@@ -1,5 +1,6 @@
 #include "ir/listing.hpp"
 
+#include "ir/cost.hpp"
 #include "rewrite/gauge.hpp"
 #include "testing/circuits.hpp"
 #include "testing/test.hpp"

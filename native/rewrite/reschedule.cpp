@@ -3,21 +3,12 @@
 #include <tuple>
 
 #include "ir/schedule.hpp"
+#include "ir/timing.hpp"
 #include "rewrite/rewrites.hpp"
 
 namespace qutuner {
 
 namespace {
-
-int entangling_depth(const Circuit& circuit) {
-    std::vector<int> depth(circuit.qubits + 1);
-    for (const Gate& gate : circuit.gates) {
-        int start = 0;
-        for (int qubit : circuit.qubits_of(gate)) start = std::max(start, depth[qubit]);
-        for (int qubit : circuit.qubits_of(gate)) depth[qubit] = start + gate.cost();
-    }
-    return std::ranges::max(depth);
-}
 
 // For each task, the least time that the runs after it still need.
 std::vector<int> time_after(const Schedule& schedule) {

@@ -17,6 +17,10 @@ CircuitPtr without_unobserved(const CircuitPtr& circuit, bool bits_only);
 // A relative-phase Toffoli adds a phase that depends only on those three values, and a second takes it off.
 CircuitPtr with_toffolis_paired(const CircuitPtr& circuit);
 
+// Rounds ZZ rotations to the Cliffords nearest them, the cheapest first, up to this distance in operator
+// norm. The caller answers for that distance, so it is not on the circuit's account.
+CircuitPtr approximated(const CircuitPtr& circuit, double distance);
+
 // Reorders commuting entanglers to lower the depth. The circuit holds no swaps.
 CircuitPtr rescheduled(const CircuitPtr& circuit);
 

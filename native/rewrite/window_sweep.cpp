@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/timing.hpp"
+
 namespace qutuner {
 
 namespace {
@@ -22,6 +24,9 @@ class Sweep {
     std::vector<int> seen_from;  // The start of the last window that held each gate, or waited for it.
     std::vector<int> members, ancestors, next;  // `next`: for each site of the window, or `end` once closed.
     Window window;
+    WireDepths depths;            // Of what is written, if depth is kept.
+    std::vector<int> depth_from;  // The longest path that begins with each gate.
+    int harmless_depth = 0;
 
     int leg_on(int index, int qubit) const {
         return std::ranges::find(gates[index].qubits, qubit) - gates[index].qubits.begin();
@@ -103,7 +108,49 @@ class Sweep {
         std::ranges::reverse(window.gates);
     }
 
-    void write(int index) { out.copy(index), is_written[index] = true; }
+    void write(int index) {
+        out.copy(index), is_written[index] = true;
+        if (solver.keeps_depth) depths.add(out.qubits_of(gates[index]), gates[index].cost());
+    }
+
+    void measure_paths() {
+        constexpr double HARMLESS_SHARE = 0.9;
+        WireDepths behind(out.qubits);
+        depth_from.resize(end + 1);
+        for (int index = end; index-- > 0;)
+            depth_from[index] = behind.add(out.qubits_of(gates[index]), gates[index].cost());
+        harmless_depth = HARMLESS_SHARE * behind.deepest();
+    }
+
+    // Of each of the window's wires, once these gates are written in its place.
+    WireDepths depths_after(const std::vector<Gate>& written) const {
+        WireDepths after(window.sites.size());
+        for (size_t wire = 0; wire < window.sites.size(); ++wire) after[wire] = depths[window.sites[wire]];
+        for (const Gate& gate : written) after.add(gate.qubits, gate.cost());
+        return after;
+    }
+
+    int longest_path_through(const WireDepths& after) const {
+        int longest = 0;
+        for (size_t wire = 0; wire < window.sites.size(); ++wire) {
+            const int site = window.sites[wire];
+            const int last = *std::find_if(members.rbegin(), members.rend(), [&](int index) {
+                return std::ranges::count(gates[index].qubits, site);
+            });
+            longest = std::max(longest, after[wire] + depth_from[neighbours[last].after[leg_on(last, site)]]);
+        }
+        return longest;
+    }
+
+    // Notes the depths that it leads to, if it does.
+    bool keeps_depth(const Circuit& replacement) {
+        const WireDepths after = depths_after(replacement.gates);
+        if (longest_path_through(after) >
+            std::max(harmless_depth, longest_path_through(depths_after(window.gates))))
+            return false;
+        for (size_t wire = 0; wire < window.sites.size(); ++wire) depths[window.sites[wire]] = after[wire];
+        return true;
+    }
 
     bool replaces_from(int start) {
         grow(start);
@@ -114,6 +161,7 @@ class Sweep {
         if (!replacement) return false;
         std::ranges::sort(ancestors);
         for (int index : ancestors) write(index);
+        if (solver.keeps_depth && !keeps_depth(*replacement)) return false;
         out.open_window();
         for (int index : members) out.include(index), is_written[index] = true;
         for (const Gate& gate : replacement->gates)
@@ -134,7 +182,9 @@ public:
           neighbours(end, {{}, {end, end, end}}),
           is_written(end),
           seen_from(end, NOWHERE),
+          depths(circuit->qubits),
           out(circuit) {
+        if (solver.keeps_depth) measure_paths();
         std::vector<std::pair<int, int>> last(circuit->qubits, {NOWHERE, 0});
         for (int index = 0; index < end; ++index)
             for (int leg = 0; int qubit : circuit->qubits_of(gates[index])) {

@@ -16,6 +16,7 @@ struct Window {
 
 struct WindowSolver {
     int qubits, max_cost;
+    bool keeps_depth = false;  // Then no replacement lengthens a path that is among the longest.
 
     WindowSolver(int qubits, int max_cost) : qubits(qubits), max_cost(max_cost) {}
     virtual ~WindowSolver() = default;

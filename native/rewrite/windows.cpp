@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/timing.hpp"
 #include "rewrite/simplify.hpp"
 #include "rewrite/window_sweep.hpp"
 #include "synthesis/canonical_pair.hpp"
@@ -135,18 +136,23 @@ CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit) {
     return folded(without_swaps(with_pairs_replaced(folded(without_swaps(circuit)), true)));
 }
 
-CircuitPtr with_windows_resynthesised(const CircuitPtr& source, int max_qubits, Work& work, uint64_t seed) {
+CircuitPtr with_windows_resynthesised(const CircuitPtr& source, int max_qubits, Work& work, uint64_t seed,
+                                      bool keeps_depth) {
     constexpr int PATIENCE = 8;
     CircuitPtr circuit = with_pairs_merged(source), best = circuit;
     NetworkSolver solver(work, seed);
+    solver.keeps_depth = keeps_depth;
     Random random(seed);
+    auto rank = [&](const CircuitPtr& each) {
+        return std::pair{keeps_depth ? entangling_depth(*each) : 0, each->cost()};
+    };
     for (int sweep = 0, idle = 0; idle < PATIENCE && work.goes_on(); ++sweep, ++idle) {
         solver.qubits = 3 + sweep % std::max(1, max_qubits - 2);
         solver.max_cost = 3 * solver.qubits + 1, solver.width = 4 * (solver.qubits - 1);
-        solver.sideways = sweep % 4 == 3;
+        solver.sideways = sweep % (keeps_depth ? 2 : 4) == (keeps_depth ? 1 : 3);
         circuit = simplified(with_windows_replaced(circuit, solver, random));
         work.done += 0.15 * circuit->gates.size();
-        if (circuit->cost() < best->cost()) best = circuit, idle = -1;
+        if (rank(circuit) < rank(best)) best = circuit, idle = -1;
     }
     return best;
 }

@@ -16,6 +16,7 @@ CircuitPtr with_pairs_shortened(const CircuitPtr& circuit);
 CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit);
 
 // Rewrites windows of up to `max_qubits`, sweeping until it stops paying or the work is done.
-CircuitPtr with_windows_resynthesised(const CircuitPtr& circuit, int max_qubits, Work& work, uint64_t seed);
+CircuitPtr with_windows_resynthesised(const CircuitPtr& circuit, int max_qubits, Work& work, uint64_t seed,
+                                      bool keeps_depth = false);
 
 }  // namespace qutuner

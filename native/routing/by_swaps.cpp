@@ -12,8 +12,15 @@ namespace qutuner {
 
 namespace {
 
-// The objective weighs depth an eighth as much as two-qubit gates.
-double merit(const Route& route) { return std::log(route.spent + 1) + 0.15 * std::log(route.depth + 1); }
+// A block's swaps forwards and then backwards, so that each run of it finds its qubits as the last left them.
+std::vector<Move> back_and_forth(const Route& route, int times) {
+    std::vector<Move> swaps, moves;
+    std::ranges::copy_if(route.moves, std::back_inserter(swaps),
+                         [](const Move& move) { return move.type == Move::SWAP; });
+    for (int pass = 0; pass < 2 * times; ++pass, std::ranges::reverse(swaps))
+        moves.insert(moves.end(), swaps.begin(), swaps.end());
+    return moves;
+}
 
 // Routes some of a circuit's gates again and again, with other placements and tactics, and keeps the best.
 class RouteTrials {
@@ -27,6 +34,19 @@ class RouteTrials {
     std::optional<Partners> backward;
     std::optional<Route> champion;  // The best with a narrow beam, against which other tactics are measured.
 
+    double merit(const Route& route) const { return demerit(route.spent, route.depth, coupling); }
+
+    Tactics usual(const Tactics& tactics) const {
+        return coupling.minds_depth() ? tactics.minding_depth(coupling.depth_weight) : tactics;
+    }
+    Tactics drawn() {
+        const Tactics fresh = usual(Tactics::draw(random));
+        return coupling.minds_depth() ? fresh.with_depth_varied(random, 5) : fresh;
+    }
+    Tactics varied() {
+        const Tactics near = tactics.varied(random);
+        return coupling.minds_depth() ? near.with_depth_varied(random, 1.8) : near;
+    }
     Tactics allowed(Tactics tactics) const { return tactics.bridges &= bridges, tactics; }
 
     // Where a backward search ends is a good place for a forward one to begin.
@@ -94,7 +114,7 @@ class RouteTrials {
         } else {
             challenge(attempt({fixed_starts, tactics, allowance}), tactics);
         }
-        if (const Tactics wide = Tactics::for_wide_layers(); work.goes_on())
+        if (const Tactics wide = usual(Tactics::for_wide_layers()); work.goes_on())
             challenge(attempt({champion->starts, wide, allowance}), wide);
     }
 
@@ -102,11 +122,10 @@ class RouteTrials {
     void explore(double allowance, double progress) {
         const bool is_free = fixed_starts.empty();
         if (is_free && random.unit() < 0.4 - 0.3 * progress) {
-            start_afresh(random.below(3) ? tactics : Tactics::draw(random), allowance,
+            start_afresh(random.below(3) ? tactics : drawn(), allowance,
                          std::max(8 * allowance, 2 * champion->work), random.below(4) == 0);
         } else if (!is_free || random.unit() < 0.6 - 0.15 * progress) {
-            const Tactics tried =
-                random.unit() > 0.4 + progress ? Tactics::draw(random) : tactics.varied(random);
+            const Tactics tried = random.unit() > 0.4 + progress ? drawn() : varied();
             challenge(attempt({champion->starts, tried, allowance}), tried);
         } else if (random.below(3)) {
             challenge(attempt({shaken(champion->starts), tactics, allowance}), tactics);
@@ -118,7 +137,7 @@ class RouteTrials {
     // Whether a wide beam from the best placement found a better route.
     bool widen(double allowance) {
         const double before = merit(*best);
-        const Tactics tried = random.below(3) ? tactics : tactics.varied(random);
+        const Tactics tried = random.below(3) ? tactics : varied();
         if (fixed_starts.empty() && random.below(3) == 0)
             there_and_back(best->finishes, tried, allowance / 2);
         else
@@ -130,7 +149,7 @@ public:
     const Schedule schedule;
     const Partners forward;
     std::optional<Route> best;
-    Tactics tactics = forward.has_triples ? Tactics::for_toffolis() : Tactics{};
+    Tactics tactics = usual(forward.has_triples ? Tactics::for_toffolis() : Tactics{});
     bool bridges = true;
 
     RouteTrials(const Circuit& circuit, std::vector<int> gates, const Coupling& coupling,
@@ -152,6 +171,13 @@ public:
     }
     void adopt(const RouteTrials& part, double allowance) {
         challenge(attempt({part.best->starts, part.tactics, allowance}), part.tactics);
+    }
+    void try_repeating(const Repeat& repeat, double allowance) {
+        RouteTrials block(circuit, repeat.block, coupling, fixed_starts, work, random);
+        block.bridges = false;
+        block.search(allowance, true);
+        attempt({settled_starts(block.schedule, coupling, *block.best), block.tactics, 0, false,
+                 back_and_forth(*block.best, repeat.times)});
     }
     bool needs_no_move() const { return best && best->moves.empty(); }
 
@@ -190,24 +216,19 @@ public:
     }
 };
 
-// A block's swaps forwards and then backwards, so that each run of it finds its qubits as the last left them.
-std::vector<Move> back_and_forth(const Route& route, int times) {
-    std::vector<Move> swaps, moves;
-    std::ranges::copy_if(route.moves, std::back_inserter(swaps),
-                         [](const Move& move) { return move.type == Move::SWAP; });
-    for (int pass = 0; pass < 2 * times; ++pass, std::ranges::reverse(swaps))
-        moves.insert(moves.end(), swaps.begin(), swaps.end());
-    return moves;
+CircuitPtr settled(const CircuitPtr& swapped, const Coupling& coupling, const std::vector<int>& starts,
+                   const Work& work) {
+    const CircuitPtr routed = with_pairs_merged(swapped);
+    return starts.empty() ? relocated(routed, coupling, work) : routed;
 }
 
 }  // namespace
 
-CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, const std::vector<int>& starts,
-                          Work& work, uint64_t seed) {
+CircuitPtr with_swaps_inserted(const CircuitPtr& circuit, const Coupling& coupling,
+                               const std::vector<int>& starts, Work& work, uint64_t seed) {
     constexpr int TRIALS_WANTED = 30;
     constexpr double LEAST_WORK =
         25;  // For each CZ, whatever the effort: a few narrow searches, fewer if long.
-    const CircuitPtr circuit = with_pairs_shortened(source);
     Random random(seed);
     work.done -= std::min(LEAST_WORK * circuit->cost(), 1e5 + LEAST_WORK / 2 * circuit->cost());
     RouteTrials whole(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work, random);
@@ -218,11 +239,7 @@ CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, co
         std::max<double>(work.left() / (TRIALS_WANTED * narrow_price), 200 + 8 * circuit->qubits);
     if (const Repeat repeat = repeat_in(whole.schedule);
         repeat.times > 1 && !whole.needs_no_move() && work.goes_on()) {
-        RouteTrials block(*circuit, repeat.block, coupling, starts, work, random);
-        block.bridges = false;
-        block.search(0.3 * work.left(), true);
-        whole.attempt({settled_starts(block.schedule, coupling, *block.best), block.tactics, 0, false,
-                       back_and_forth(*block.best, repeat.times)});
+        whole.try_repeating(repeat, 0.3 * work.left());
     }
     bool is_done = whole.needs_no_move() || (whole.best && !work.goes_on());
     if (!is_done && whole.schedule.cost > 3 * affordable) {
@@ -235,8 +252,26 @@ CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, co
         whole.adopt(slice, is_done ? work.left() : 0);
     }
     if (!is_done) whole.search(work.left(), true);
-    const CircuitPtr routed = with_pairs_merged(written(circuit, whole.schedule, coupling, *whole.best));
-    return starts.empty() ? relocated(routed, coupling, work) : routed;
+    return written(circuit, whole.schedule, coupling, *whole.best);
+}
+
+CircuitPtr route_by_swaps(const CircuitPtr& source, const Coupling& coupling, const std::vector<int>& starts,
+                          Work& work, uint64_t seed) {
+    return settled(with_swaps_inserted(with_pairs_shortened(source), coupling, starts, work, seed), coupling,
+                   starts, work);
+}
+
+CircuitPtr route_periodically(const CircuitPtr& source, const Coupling& coupling,
+                              const std::vector<int>& starts, Work& work, uint64_t seed) {
+    constexpr int TRIES = 4;  // What a block costs once says only roughly what it costs there and back.
+    const CircuitPtr circuit = with_pairs_shortened(source);
+    Random random(seed);
+    RouteTrials whole(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work, random);
+    const Repeat repeat = repeat_in(whole.schedule);
+    if (repeat.times < 2) return route_by_swaps(source, coupling, starts, work, seed);
+    for (int left = TRIES; left && (!whole.best || work.goes_on()); --left)
+        whole.try_repeating(repeat, work.left() / left);
+    return settled(written(circuit, whole.schedule, coupling, *whole.best), coupling, starts, work);
 }
 
 }  // namespace qutuner

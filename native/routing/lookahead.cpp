@@ -72,6 +72,20 @@ Tactics Tactics::varied(Random& random) const {
     return out;
 }
 
+Tactics Tactics::minding_depth(double depth_weight) const {
+    Tactics out = *this;
+    out.lateness_delay = 0.25 * std::min(depth_weight, 1.0), out.path_price = depth_weight;
+    out.waiting_price *= 1 + depth_weight;
+    return out;
+}
+
+Tactics Tactics::with_depth_varied(Random& random, double factor) const {
+    Tactics out = *this;
+    for (float* setting : {&out.lateness_delay, &out.path_price, &out.path_spread, &out.block_layers})
+        if (random.below(2)) *setting *= std::pow(factor, random.between(-1, 1));
+    return out;
+}
+
 Partners::Partners(const Schedule& schedule) : schedule(schedule), entries(schedule.members.size()) {
     for (const auto& task : schedule.tasks) {
         const auto legs = schedule.legs(task);
@@ -89,6 +103,9 @@ Partners::Partners(const Schedule& schedule) : schedule(schedule), entries(sched
             entry.block_cost = std::min(task.block_cost, 1000);
         }
     }
+    blocks.resize(schedule.wires());
+    for (const auto& task : schedule.tasks)
+        for (const auto& leg : schedule.legs(task)) blocks[leg.wire] += !task.continues;
     int next = NOWHERE;
     for (auto run = schedule.runs.rbegin(); run != schedule.runs.rend(); ++run) {
         if (!run->count) next = NOWHERE;
@@ -169,6 +186,22 @@ float Lookahead::separation(int site, int second, int third) const {
     return ab + bc + ac - std::max(ab, std::max(bc, ac));
 }
 
+// A soft maximum of when the qubits will end, so that one that is nearly last counts too.
+float Lookahead::longest_paths(const RoutingState& state) const {
+    auto end_of = [&](int qubit) {
+        const auto& wire = state.wires[qubit];
+        return wire.depth + tactics.block_layers * (partners.blocks[qubit] - wire.done);
+    };
+    float last = 0, sum = 0;
+    for (int qubit = 0; qubit < schedule.qubits; ++qubit) last = std::max(last, end_of(qubit));
+    for (int qubit = 0; qubit < schedule.qubits; ++qubit) {
+        const float root = std::max(0.f, 1 + (end_of(qubit) - last) / (8 * tactics.path_spread));
+        const float fourth_power = root * root * root * root;
+        sum += fourth_power * fourth_power;  // About e to that lag, in less time.
+    }
+    return last + tactics.path_spread * std::log(sum);
+}
+
 double Lookahead::score(const RoutingState& state) {
     const float now = schedule.layer_due(state.remaining);
     auto is_hemmed_in = [&](int site) {
@@ -193,6 +226,8 @@ double Lookahead::score(const RoutingState& state) {
             total += weight * (distance - tactics.usual_gap) / sharers, ++visits;
         });
     }
+    if (tactics.path_price)
+        total += tactics.path_price * longest_paths(state), work += 0.004 * schedule.qubits;
     work += 0.2 + 0.007 * schedule.qubits + 0.006 * visits;
     return state.spent + (1.0 + tactics.backlog_price) * state.remaining +
            double(tactics.depth_price) * state.depth + total;

@@ -24,6 +24,12 @@ struct Tactics {
     int blocks_ahead = 6;        // How far it looks along each wire.
     bool ignores_order = false;  // Gates that commute all count as next.
     bool bridges = true;
+    // These serve only where depth counts for more than it does among gates.
+    float lateness_delay =
+        0;                 // By how many layers each layer that its qubits have had makes a gate less urgent.
+    float path_price = 0;  // The price of a layer on the qubits that are expected to end last.
+    float path_spread = 8;   // How many layers behind the last a qubit counts e times less.
+    float block_layers = 4;  // The layers that each block still to come on a qubit is expected to take.
 
     // The defaults suit most circuits of two-qubit gates, and these most that have Toffolis.
     static Tactics for_toffolis();
@@ -32,6 +38,9 @@ struct Tactics {
     static Tactics draw(Random& random);
     // With a few settings drawn afresh or moved a little.
     Tactics varied(Random& random) const;
+    // With the settings for depth at their usual values, or each moved by up to this factor.
+    Tactics minding_depth(double depth_weight) const;
+    Tactics with_depth_varied(Random& random, double factor) const;
 };
 
 // For each place in a schedule's runs, the other qubits of its task.
@@ -47,6 +56,7 @@ struct Partners {
     };
     const Schedule& schedule;
     std::vector<Entry> entries;
+    std::vector<int> blocks;  // On each qubit.
     bool has_triples = false;
 
     explicit Partners(const Schedule& schedule);
@@ -90,6 +100,7 @@ private:
 
     template <class Visit>
     void for_each_ahead(const RoutingState& state, int qubit, float now, bool whole_run, Visit visit) const;
+    float longest_paths(const RoutingState& state) const;
     float separation(int site, int second, int third) const;
 };
 

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "ir/beam.hpp"
+#include "ir/timing.hpp"
 #include "routing/router.hpp"
 
 namespace qutuner {
@@ -12,6 +14,7 @@ namespace {
 class Relocation {
     struct Use {
         int pulses = 0, readouts = 0;
+        double idle_s = 0;
         std::map<int, int> gates;  // By the other wire.
     };
     const Coupling& coupling;
@@ -26,12 +29,24 @@ class Relocation {
     double loss_at(int wire, int site) const {
         double loss = uses[wire].pulses * coupling.noise.pulse[site] +
                       uses[wire].readouts * coupling.noise.readout[site];
+        if (uses[wire].idle_s) loss += uses[wire].idle_s * coupling.noise.decay_rates[site];
         for (auto [other, count] : uses[wire].gates)
             if (site_of[other] != NOWHERE)
                 loss += coupling.adjacent(site, site_of[other])
                             ? count * coupling.gate_loss(site, site_of[other])
                             : INFINITY;
         return loss;
+    }
+
+    void add_idle_times(const Circuit& circuit) {
+        LateSchedule schedule(circuit.qubits);
+        for (const Gate& gate : circuit.gates | std::views::reverse) {
+            const bool is_pulse = gate.kind == Kind::LOCAL && !gate.rotation.is_diagonal();
+            const bool takes_time = is_pulse || gate.kind == Kind::MEASURE;
+            const double duration = gate.cost() * coupling.noise.gate_s + takes_time * coupling.noise.pulse_s;
+            schedule.add_earlier(circuit.qubits_of(gate), duration, gate.kind != Kind::BARRIER);
+        }
+        for (int wire = 0; wire < circuit.qubits; ++wire) uses[wire].idle_s = schedule.idle[wire];
     }
 
     void extend(size_t place, double loss) {
@@ -72,6 +87,7 @@ public:
                                     (*circuit.fences)[gate.reference].clbits.size() > 1;
             if (gate.kind == Kind::MEASURE || writes_bit) ++uses[q[0]].readouts;
         }
+        if (!coupling.noise.decay_rates.empty()) add_idle_times(circuit);
         std::vector<std::tuple<int, int, int>> claims;  // Listed partners, gates with those, and all uses.
         for (const Use& use : uses)
             claims.emplace_back(0, !use.gates.empty(), use.pulses + use.readouts + use.gates.size());
@@ -84,6 +100,7 @@ public:
             claims[wire] = {-coupling.size, 0, 0};
             double& least =
                 least_from.emplace_back(uses[wire].readouts * std::ranges::min(coupling.noise.readout));
+            if (uses[wire].idle_s) least += uses[wire].idle_s * std::ranges::min(coupling.noise.decay_rates);
             for (auto [other, count] : uses[wire].gates) {
                 ++std::get<0>(claims[other]), std::get<1>(claims[other]) += count;
                 if (site_of[other] != NOWHERE) least += count * quietest;

@@ -10,9 +10,11 @@ RouteNode RouteBeam::opened() {
 }
 
 void RouteBeam::note_finished(const RouteNode& node) {
-    if (!best ||
-        std::pair{node.state.spent, node.state.depth} < std::pair{best->state.spent, best->state.depth})
-        best = node;
+    auto rank = [&](const RoutingState& state) {
+        return std::pair{coupling.minds_depth() ? demerit(state.spent, state.depth, coupling) : state.spent,
+                         state.depth};
+    };
+    if (!best || rank(node.state) < rank(best->state)) best = node;
 }
 
 Route RouteBeam::best_route(Work& work) const {
@@ -37,7 +39,8 @@ void RouteBeam::find_ready(const RoutingState& state, int count) {
                 (task.leg_count > 2 && !state.is_ready(task)))
                 continue;
             const int other = state.wires[entry.second].site;
-            float delay = -entry.urgency;
+            float delay = tactics.lateness_delay * std::max(wire.depth, state.wires[entry.second].depth) -
+                          entry.urgency;
             if (wire.site != NOWHERE && other != NOWHERE)
                 delay += tactics.gap_delay * lookahead.gap(wire.site, other);
             ready.push_back({delay, schedule.members[place]});

@@ -16,6 +16,12 @@ struct Route {
     double work;  // In nominal microseconds.
 };
 
+// Lower is better. A difference of 0.01 is about 1% of the objective.
+inline double demerit(double spent, int depth, const Coupling& coupling) {
+    const double total = std::log(spent + 1) + coupling.depth_weight * std::log(depth + 1);
+    return total / std::max(1.0, coupling.depth_weight);
+}
+
 struct RouteRequest {
     std::vector<int> starts;
     Tactics tactics;

@@ -10,12 +10,23 @@ namespace qutuner {
 CircuitPtr route_by_swaps(const CircuitPtr& circuit, const Coupling& coupling, const std::vector<int>& starts,
                           Work& work, uint64_t seed);
 
+// The same for a simplified circuit, with each gate and swap left as it is.
+CircuitPtr with_swaps_inserted(const CircuitPtr& circuit, const Coupling& coupling,
+                               const std::vector<int>& starts, Work& work, uint64_t seed);
+
+// As `route_by_swaps`, but a block that the circuit repeats gets the same swaps each time round.
+CircuitPtr route_periodically(const CircuitPtr& circuit, const Coupling& coupling,
+                              const std::vector<int>& starts, Work& work, uint64_t seed);
+
 // Rebuilds each unitary stretch from its Pauli rotations and Clifford tableau, directly on the couplers.
 CircuitPtr route_by_synthesis(const CircuitPtr& circuit, const Coupling& coupling,
                               const std::vector<int>& starts, bool from_zero, Work& work, uint64_t seed);
 
 // For the body of control flow, which is on sites already: every qubit is back in place after each gate.
 CircuitPtr route_in_place(const CircuitPtr& circuit, const Coupling& coupling);
+
+// Where every pair is coupled: with the swaps that take each qubit back to the wire on which it began.
+CircuitPtr with_qubits_restored(const CircuitPtr& circuit);
 
 // A lowered circuit, gate for gate, on the least noisy qubits that a short search finds for it.
 CircuitPtr relocated(const CircuitPtr& circuit, const Coupling& coupling, const Work& work);

@@ -7,6 +7,7 @@ from typing import Any
 
 from qiskit import QuantumCircuit
 
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.devices import Device
 
 
@@ -23,3 +24,4 @@ class Problem:
     native: Any = None  # The caller's own pytket Circuit, where `circuit` was converted from one.
     measured_bits_only: bool = False  # Never set for a circuit that does not measure.
     rounded: float = 0.0  # What the error budget has already gone on, in a stage of `transpile`.
+    tolerance: float = TOLERANCE

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,25 +13,28 @@ from typing import Any
 from qiskit import QuantumCircuit
 
 from qutuner import verify
+from qutuner.circuits.cost import Cost
 from qutuner.circuits.kinds import kinds_of, measures
 from qutuner.circuits.read import Source, read_circuit
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.circuits.write import write_atomically
 from qutuner.compilers import COMPILER_NAMES, get_compiler
+from qutuner.compilers.handover import exported_for_caller, for_caller
 from qutuner.compilers.interface import PRESETS
 from qutuner.compilers.parameters import checked_step, spelled_out
 from qutuner.compilers.space import entry_for
-from qutuner.devices import load_device
+from qutuner.devices import Device, load_device
 from qutuner.errors import InputError, warn
 from qutuner.migration import steps_from_format_1
 from qutuner.objectives import OBJECTIVES
 from qutuner.passes.entry import Assumption, Catalogue, PassContext, Stage
 from qutuner.problem import Problem
-from qutuner.search.options import MAX_SEED, one_of, problem_of, whole_number
+from qutuner.search.options import MAX_SEED, confined, infidelity, one_of, problem_of, whole_number
 from qutuner.search.winner import TRUSTED_METHOD, unchecked_warning
 from qutuner.steps import Steps, name_of, step_object
 from qutuner.workers.jobs import check_result
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_FILE_BYTES = 1_000_000
 _OPTIONAL_FLAGS = ("unmeasured_from_zero", "measured_bits_only")
 
@@ -38,11 +42,13 @@ _OPTIONAL_FLAGS = ("unmeasured_from_zero", "measured_bits_only")
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Replay:
     circuit: Any
-    compiled: QuantumCircuit  # The same in Qiskit's form, with `.layout` set.
+    compiled: QuantumCircuit  # The same in Qiskit's form, with `.layout` set if there is a device.
+    cost: Cost
     verification: verify.Verification
     verification_method: str
     qubits_initially_zero: bool
     measured_bits_only: bool
+    tolerance: float
     warnings: tuple[str, ...]
 
 
@@ -55,7 +61,7 @@ def in_callers_form(compiled: QuantumCircuit, source: Source) -> Any:
         return compiled
     from qutuner.circuits.tket import to_tket
 
-    return to_tket(compiled, source.native)
+    return to_tket(compiled, source.native, in_place=compiled.layout is None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,10 +80,18 @@ class Recipe:
     initial_layout: tuple[int, ...] | None = None
     unmeasured_from_zero: bool = False  # Tuned from |0...0> with no measurement, which only a user asks for.
     measured_bits_only: bool = False
+    tolerance: float = TOLERANCE
+    qubits: tuple[int, ...] | None = None
+    has_device: bool = True
 
     def __post_init__(self) -> None:
         catalogue = get_compiler(self.compiler).catalogue
         object.__setattr__(self, "steps", self.steps.map(partial(spelled_out, catalogue)))
+        for name, times in Counter(map(name_of, self.steps.names)).items():
+            if times > 1 and name in catalogue and catalogue[name].runs_once:
+                raise InputError(
+                    f"the recipe has {name} {times} times, and each would spend the tolerance. Keep one."
+                )
 
     def __str__(self) -> str:
         return str(self.steps)
@@ -91,7 +105,10 @@ class Recipe:
             "qubits_initially_zero": self.qubits_initially_zero,
             **({"unmeasured_from_zero": True} if self.unmeasured_from_zero else {}),
             **({"measured_bits_only": True} if self.measured_bits_only else {}),
+            "tolerance": self.tolerance,
             "seed": self.seed,
+            "has_device": self.has_device,
+            "qubits": None if self.qubits is None else list(self.qubits),
             "initial_layout": None if self.initial_layout is None else list(self.initial_layout),
             "steps": self.steps.to_dict(step_object),
         }
@@ -126,7 +143,8 @@ class Recipe:
                 "Upgrade QuTuner."
             )
         compiler = one_of("compiler", _field(data, "compiler", str), COMPILER_NAMES)
-        layout = _field(data, "initial_layout", list | None)
+        if version < 3:
+            data = {**data, "tolerance": TOLERANCE, "qubits": None, "has_device": True}
         return cls(
             compiler=compiler,
             preset=one_of("preset", _field(data, "preset", str), PRESETS),
@@ -134,22 +152,27 @@ class Recipe:
             qubits_initially_zero=_field(data, "qubits_initially_zero", bool),
             steps=_steps(_field(data, "steps", dict), get_compiler(compiler).catalogue, version),
             seed=whole_number("seed", _field(data, "seed", int), 0, MAX_SEED),
-            initial_layout=None if layout is None else tuple(whole_number("a qubit", q, 0) for q in layout),
+            initial_layout=_qubits(data, "initial_layout"),
+            tolerance=infidelity("tolerance", _field(data, "tolerance", float)),
+            qubits=_qubits(data, "qubits"),
+            has_device=_field(data, "has_device", bool),
             **{key: _field({key: False, **data}, key, bool) for key in _OPTIONAL_FLAGS},
         )
 
     def apply(
         self,
         circuit: Any,
-        backend: Any,
+        backend: Any = None,
         *,
         qubits_initially_zero: bool | None = None,
         measured_bits_only: bool | None = None,
+        tolerance: float | None = None,
+        qubits: Iterable[int] | None = None,
     ) -> Any:
         """Compile and check a circuit, which need not be the one that was tuned.
 
         Returns a pytket `Circuit` if one was given, and otherwise a `QuantumCircuit` with `.layout` set.
-        For either freedom, None means as saved. But a recipe that was tuned from |0...0> on a measured
+        For each option, None means as saved. But a recipe that was tuned from |0...0> on a measured
         circuit refuses one that does not measure, which may be a building block.
         """
         return self.replay(
@@ -157,23 +180,37 @@ class Recipe:
             backend,
             qubits_initially_zero=qubits_initially_zero,
             measured_bits_only=measured_bits_only,
+            tolerance=tolerance,
+            qubits=qubits,
         ).circuit
 
     def replay(
         self,
         circuit: Any,
-        backend: Any,
+        backend: Any = None,
         *,
         qubits_initially_zero: bool | None = None,
         measured_bits_only: bool | None = None,
+        tolerance: float | None = None,
+        qubits: Iterable[int] | None = None,
     ) -> Replay:
         """`apply`, together with how sure the result is."""
-        source, device = source_of(circuit), load_device(backend)
+        source, device = source_of(circuit), self._device(backend)
         from_zero = self._saved_flag(source) if qubits_initially_zero is None else qubits_initially_zero
         bits_only = self.measured_bits_only if measured_bits_only is None else measured_bits_only
         layout = self.initial_layout if source.layout is None else None
-        problem = problem_of(source, device, self.objective, self.seed, from_zero, layout, bits_only)
-        recipe = replace(self, steps=self._steps_under(problem.measured_bits_only))
+        problem = problem_of(
+            source,
+            device,
+            self.objective,
+            self.seed,
+            from_zero,
+            layout,
+            bits_only,
+            tolerance=self.tolerance if tolerance is None else tolerance,
+            qubits=self.qubits if qubits is None else qubits,
+        )
+        recipe = replace(self, steps=self._steps_under(problem.measured_bits_only, problem.tolerance))
         recipe._require_usable(problem, source.name)
         runner = get_compiler(self.compiler).runner(problem)
         try:
@@ -184,35 +221,48 @@ class Recipe:
         compiled.global_phase += phase
         level, method = recipe._assurance(check, problem, source.name)
         warn(warnings := (*source.warnings, *([] if check.same else [unchecked_warning(check.detail)])))
+        compiled = for_caller(compiled, problem)
         return Replay(
             circuit=in_callers_form(compiled, source),
             compiled=compiled,
+            cost=runner.cost(recipe.steps),
             verification=level,
             verification_method=method,
             qubits_initially_zero=problem.from_zero,
             measured_bits_only=problem.measured_bits_only,
+            tolerance=problem.tolerance,
             warnings=warnings,
         )
 
-    def export(self, backend: Any) -> Any:
+    def export(self, backend: Any = None) -> Any:
         """The recipe as a Qiskit `PassManager` or a pytket `SequencePass`, which checks nothing."""
-        settings = self.qubits_initially_zero, self.seed, self.objective, self.initial_layout
-        context = PassContext(load_device(backend), *settings, measured_bits_only=self.measured_bits_only)
-        return get_compiler(self.compiler).export(self._steps_under(self.measured_bits_only), context)
+        device, layout = confined(self._device(backend), self.qubits, self.initial_layout)
+        settings = self.qubits_initially_zero, self.seed, self.objective, layout
+        context = PassContext(
+            device, *settings, measured_bits_only=self.measured_bits_only, tolerance=self.tolerance
+        )
+        steps = self._steps_under(self.measured_bits_only, self.tolerance)
+        return exported_for_caller(get_compiler(self.compiler).export(steps, context), device)
 
-    def _steps_under(self, measured_bits_only: bool) -> Steps:
-        """A pass that changes what no bit shows has nothing to do unless that is allowed."""
+    def _device(self, backend: Any) -> Device:
+        if backend is None and self.has_device:
+            raise InputError("the recipe was tuned for a device. Give a backend.")
+        return load_device(backend)
+
+    def _steps_under(self, measured_bits_only: bool, tolerance: float) -> Steps:
+        """A pass that uses one of these freedoms has nothing to do without it."""
         catalogue = get_compiler(self.compiler).catalogue
+        freedoms = {
+            Assumption.MEASURED_BITS_ONLY: measured_bits_only,
+            Assumption.TOLERANCE: tolerance > TOLERANCE,
+        }
 
         def allowed(names: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(name for name in names if Assumption.MEASURED_BITS_ONLY not in catalogue[name].needs)
+            return tuple(
+                name for name in names if all(freedoms.get(need, True) for need in catalogue[name].needs)
+            )
 
-        steps = self.steps
-        return (
-            steps
-            if measured_bits_only
-            else replace(steps, before=allowed(steps.before), after=allowed(steps.after))
-        )
+        return replace(self.steps, before=allowed(self.steps.before), after=allowed(self.steps.after))
 
     def _saved_flag(self, source: Source) -> bool:
         if self.qubits_initially_zero and not (self.unmeasured_from_zero or measures(source.circuit)):
@@ -254,6 +304,11 @@ def _field(data: object, key: str, kind: Any) -> Any:
     if not isinstance(data[key], kind):
         raise InputError(f"the recipe's {key!r} cannot be {data[key]!r}.")
     return data[key]
+
+
+def _qubits(data: Mapping[str, Any], key: str) -> tuple[int, ...] | None:
+    listed = _field(data, key, list | None)
+    return None if listed is None else tuple(whole_number("a qubit", qubit, 0) for qubit in listed)
 
 
 def _steps(data: Mapping[str, Any], catalogue: Catalogue, version: int) -> Steps:

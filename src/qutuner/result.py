@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from qiskit import QuantumCircuit
+from qiskit.transpiler import Target
 
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.kinds import measures
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import Source
-from qutuner.compilers.interface import Compiler
+from qutuner.compilers.handover import for_caller
+from qutuner.compilers.interface import Compiler, StepGain
 from qutuner.errors import InputError
 from qutuner.models.manifest import Manifest
 from qutuner.problem import Problem
 from qutuner.recipe import Recipe, in_callers_form
 from qutuner.search.winner import Outcome
 from qutuner.verify import Verification
+from qutuner.workers.jobs import Compiled
+
+_WORTHWHILE_GAIN = 0.005
+_FEW_EVALUATIONS = 8  # Too few to have tried every way to start.
 
 
 @dataclass(frozen=True)
@@ -43,9 +50,17 @@ def ticker(on_progress: object, budget_s: float | None) -> Callable[[float, int,
     )
 
 
+class _Baseline(NamedTuple):
+    """Still packed, since few callers look at it."""
+
+    compiled: Compiled
+    problem: Problem
+    source: Source
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    """`circuit` is a pytket `Circuit` if one was given. `compiled` is always Qiskit's form, with a layout."""
+    """`circuit` is a pytket `Circuit` if one was given. `compiled` is always Qiskit's form."""
 
     circuit: Any = field(repr=False)
     compiled: QuantumCircuit = field(repr=False)
@@ -67,6 +82,21 @@ class Result:
     killed: tuple[str, ...]
     interrupted: bool
     warnings: tuple[str, ...]
+    target: Target | None = field(repr=False)
+    step_gains: tuple[StepGain, ...] = field(repr=False)
+    late_gain: float = field(repr=False)
+    more_time_may_help: bool
+    _baseline: _Baseline | None = field(repr=False)
+
+    @cached_property
+    def baseline_compiled(self) -> QuantumCircuit | None:
+        """The baseline, or what `baseline_stand_in` says took its place. It has not been checked."""
+        return self._baseline and for_caller(self._baseline.compiled.unpack(), self._baseline.problem)
+
+    @cached_property
+    def baseline_circuit(self) -> Any:
+        """The same, in the form of `circuit`."""
+        return self._baseline and in_callers_form(self.baseline_compiled, self._baseline.source)
 
     def report(self) -> dict[str, Any]:
         """Everything but the circuit, ready for JSON."""
@@ -86,12 +116,17 @@ class Result:
             "verification_method": self.verification_method,
             "qubits_initially_zero": self.recipe.qubits_initially_zero,
             "measured_bits_only": self.recipe.measured_bits_only,
+            "tolerance": self.recipe.tolerance,
+            "qubits": None if self.recipe.qubits is None else list(self.recipe.qubits),
             "known_state_gates_removed": self.known_state_gates_removed,
             "initial_layout": list(placed.starts),
             "final_layout": list(placed.ends),
             "evaluations": self.evaluations,
             "seconds": self.seconds,
             "history": [list(point) for point in self.history],
+            "step_gains": [asdict(gain) for gain in self.step_gains],
+            "late_gain": self.late_gain,
+            "more_time_may_help": self.more_time_may_help,
             "bundle": {"name": self.bundle_name, "version": self.bundle_version},
             "killed": list(self.killed),
             "interrupted": self.interrupted,
@@ -110,24 +145,32 @@ def result_of(
 ) -> Result:
     winner, reference = outcome.winner, outcome.trials.reference
     assert reference is not None
-    compiled = winner.compiled.unpack()
+    compiled, device, region = (
+        for_caller(winner.compiled.unpack(), problem),
+        problem.device,
+        problem.device.region,
+    )
     recipe = Recipe(
         compiler=compiler.name,
         preset=preset,
         objective=problem.objective,
         qubits_initially_zero=problem.from_zero,
-        steps=winner.trial.steps,
+        steps=winner.compiled.steps,
         seed=problem.seed,
-        # Qubits that a file names belong to that file, and not to every circuit that the recipe is for.
-        initial_layout=None if problem.initial_layout == source.layout else problem.initial_layout,
+        initial_layout=_chosen_layout(source, problem),
         unmeasured_from_zero=problem.from_zero and not measures(problem.circuit),
         measured_bits_only=problem.measured_bits_only,
+        tolerance=problem.tolerance,
+        qubits=region.qubits if region else None,
+        has_device=not device.is_logical,
     )
+    history = tuple(outcome.trials.history(winner.trial))
+    late_gain = _late_gain(history, outcome.seconds)
     interruption = ("interrupted, so this is the best result so far",) * outcome.interrupted
     return Result(
         circuit=in_callers_form(compiled, source),
         compiled=compiled,
-        score=winner.trial.score,
+        score=outcome.trials.reported_score(winner.trial),
         cost=winner.trial.cost,
         baseline_cost=reference,
         baseline_stand_in=outcome.stand_in,
@@ -135,14 +178,33 @@ def result_of(
         verification=winner.level,
         verification_method=winner.method,
         evaluations=len(outcome.tried),
-        device=problem.device.name,
+        device=region.whole_name if region else device.name,
+        target=None if device.is_logical else region.whole if region else device.target,
         compiler_version=compiler.version,
         bundle_name=bundle.name,
         bundle_version=bundle.version,
-        history=tuple(outcome.trials.history(winner.trial)),
+        history=history,
+        step_gains=winner.compiled.gains,
+        late_gain=late_gain,
+        more_time_may_help=outcome.was_limited
+        and (late_gain >= _WORTHWHILE_GAIN or len(outcome.tried) < _FEW_EVALUATIONS),
+        _baseline=outcome.floor and _Baseline(outcome.floor, problem, source),
         known_state_gates_removed=winner.compiled.known_state_gates_removed,
         killed=outcome.killed,
         interrupted=outcome.interrupted,
         warnings=(*source.warnings, *winner.warnings, *interruption),
         seconds=time.monotonic() - started,
     )
+
+
+def _chosen_layout(source: Source, problem: Problem) -> tuple[int, ...] | None:
+    """Qubits that a file names belong to that file, and not to every circuit that the recipe is for."""
+    layout, region = problem.initial_layout, problem.device.region
+    if layout and region:
+        layout = tuple(region.qubits[wire] for wire in layout)
+    return None if problem.device.is_logical or layout == source.layout else layout
+
+
+def _late_gain(history: Sequence[tuple[float, float]], seconds: float) -> float:
+    early = max((score for found_s, score in history if found_s <= seconds / 2), default=0.0)
+    return max(history[-1][1] - early, 0.0) if history else 0.0

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qutuner.circuits.features import features_of
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.compilers import get_compiler
 from qutuner.compilers.interface import PRESETS
 from qutuner.devices import load_device
@@ -24,7 +25,7 @@ from qutuner.workers.pool import shared_pool
 
 def tune(
     circuit: Any,
-    backend: Any,
+    backend: Any = None,
     *,
     compiler: str = "qiskit",
     objective: str = "gates",
@@ -34,6 +35,8 @@ def tune(
     seed: int = 42,
     qubits_initially_zero: bool | None = None,
     measured_bits_only: bool = False,
+    tolerance: float = TOLERANCE,
+    qubits: Iterable[int] | None = None,
     initial_layout: Any = None,
     bundle: str | Path | None = None,
     workers: int | None = None,
@@ -43,8 +46,10 @@ def tune(
 
     `budget_s` bounds the call, apart from a first call's start-up. Only a first valid circuit is waited for.
     `max_evaluations` alone gives a repeatable search. With neither, the default preset takes up to 10 s.
-    The result does the same to every input state and every qubit, unless `qubits_initially_zero` or
-    `measured_bits_only` asks for less. Bad input raises `InputError`.
+    The result does the same to every input state and every qubit, unless `qubits_initially_zero`,
+    `measured_bits_only` or a larger `tolerance` of infidelity asks for less. It touches only the device's
+    `qubits`, if those are given. With no backend it is in `cx` and `u`, and each qubit stays in its place.
+    Bad input raises `InputError`.
     """
     limits = Limits.of(one_of("preset", preset, PRESETS), budget_s, max_evaluations)
     workers = worker_count(workers)
@@ -56,7 +61,15 @@ def tune(
     started = limits.started if pool.is_warm else time.monotonic()  # A first device loads libraries.
     source = source_of(circuit)
     problem = problem_of(
-        source, device, objective, seed, qubits_initially_zero, initial_layout, measured_bits_only
+        source,
+        device,
+        objective,
+        seed,
+        qubits_initially_zero,
+        initial_layout,
+        measured_bits_only,
+        tolerance=tolerance,
+        qubits=qubits,
     )
     reading_s = time.monotonic() - started
 

@@ -230,7 +230,7 @@ def test_a_pytket_circuit_gets_the_same_result_from_an_exported_recipe(build, la
 def test_pytkets_search_starts_from_our_steps_only_in_the_default_preset(line):
     problem = Problem(random_circuit("measured", 0), line, True, 7)
     default, paper = (TKET.space(problem, preset) for preset in ("default", "paper"))
-    own = {entry.name for entry in OWN_ENTRIES}
+    own = {entry.name for entry in OWN_ENTRIES} - {"Approximate", "PeriodicBeam"}  # Which need an option.
     assert own <= {*default.before, *default.routers, *default.after}
     assert {name_of(step) for step in (*default.quickest.names, *default.starts[0].names)} <= own
     assert own.isdisjoint({*paper.before, *paper.routers, *paper.after, *default.stand_in.names})

@@ -13,6 +13,8 @@ from qutuner.passes.entry import Catalogue
 from qutuner.steps import Steps
 
 SAVED = Path(__file__).parent / "fixtures" / "recipe_v2.json"
+SAVED_AS_3 = SAVED.with_name("recipe_v3.json")
+ADDED_IN_3 = {"tolerance": 1e-5, "qubits": None, "has_device": True}
 SAVED_AS_1 = SAVED.with_name("recipe_v1.json")
 RENAMED = {
     "Beam": "Beam(caution=4, effort=50)",
@@ -42,9 +44,11 @@ def test_a_saved_recipe_replays_a_timed_search(circuit, backend, tmp_path):
 
 
 def test_a_recipe_is_saved_as_it_was_read():
-    recipe = Recipe.load(SAVED)
+    recipe = Recipe.load(SAVED_AS_3)
 
-    assert recipe.dumps() == SAVED.read_text()
+    assert recipe.dumps() == SAVED_AS_3.read_text()
+    assert (recipe.objective, recipe.tolerance, recipe.qubits) == ("depth", 0.001, (1, 2, 3, 4, 5))
+    assert Recipe.load(SAVED).to_dict() == json.loads(SAVED.read_text()) | ADDED_IN_3 | {"format_version": 3}
     assert str(recipe) == (
         "MirrorPairs > Beam(caution=4, effort=20, stop=2) (seed 7) > Windows(effort=10, qubits=4)"
         " > Level3Loop"
@@ -78,7 +82,7 @@ def test_a_replay_builds_each_step_with_its_saved_parameters(circuit, backend, m
     assert given and all(parameters == {"caution": 4, "effort": 20, "stop": 2} for parameters in given)
 
 
-@pytest.mark.parametrize("path", [SAVED_AS_1, SAVED], ids=["format 1", "format 2"])
+@pytest.mark.parametrize("path", [SAVED_AS_1, SAVED, SAVED_AS_3], ids=["format 1", "format 2", "format 3"])
 def test_each_format_loads_and_applies(circuit, backend, path):
     replay = Recipe.load(path).replay(circuit, backend)
 
@@ -95,7 +99,7 @@ def test_format_1_keeps_every_pass_and_optional_field(compiler):
         saved = json.loads(SAVED_AS_1.read_text()) | optional | {"compiler": compiler, "steps": steps}
         recipe = Recipe.from_dict(saved)
         assert recipe.steps == Steps.from_dict(steps, lambda name: RENAMED.get(name, name))
-        assert recipe.to_dict() | {"format_version": 1, "steps": steps} == saved
+        assert recipe.to_dict() | {"format_version": 1, "steps": steps} == saved | ADDED_IN_3
         assert Recipe.from_dict(recipe.to_dict()) == recipe
 
 
@@ -108,7 +112,11 @@ def test_a_recipe_saved_by_a_windows_editor_loads(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 3}, "Upgrade"),
+        ({"format_version": 4}, "Upgrade"),
+        ({"format_version": 3}, "no 'tolerance'"),
+        ({"format_version": 3, **ADDED_IN_3, "tolerance": 2.0}, "tolerance must be"),
+        ({"format_version": 3, **ADDED_IN_3, "qubits": [-1]}, "a qubit"),
+        ({"steps": {"before": ["Approximate"] * 2, "router": "Beam", "seed": 0, "after": []}}, "Keep one"),
         ({"compiler": "cirq"}, "no compiler"),
         ({"qubits_initially_zero": "no"}, "qubits_initially_zero"),
         ({"initial_layout": ["a"]}, "a qubit"),

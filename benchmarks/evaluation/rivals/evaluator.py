@@ -9,10 +9,11 @@ from dataclasses import replace
 
 from benchmarks.evaluation.terms import CAP_S, Attempt
 from qutuner.circuits.placed import Placed
+from qutuner.models.threads import one_thread
 from qutuner.pipeline.label import score_of
 from qutuner.problem import Problem
 from qutuner.search.offline import Session
-from qutuner.search.policies.surrogate import one_thread, warm_up
+from qutuner.search.policies.surrogate import warm_up
 from qutuner.steps import Steps
 from qutuner.workers.pool import shared_pool
 from qutuner.workers.threads import usable_cores

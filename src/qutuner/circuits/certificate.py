@@ -43,6 +43,7 @@ class Change(IntEnum):
     UNOBSERVED = 2  # The same, and up to phases that a later measurement or reset hides.
     PAIRED = 3  # The same, and up to phases that a later window takes off again.
     ROTATIONS = 4  # The same Pauli rotations between other Cliffords. It has no windows.
+    APPROXIMATED = 5  # The same operations, with some ZZ angles moved, within the caller's tolerance.
 
 
 class Other(NamedTuple):

@@ -9,42 +9,43 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from qiskit import QuantumCircuit
-from qiskit.circuit import CONTROL_FLOW_OP_NAMES, ControlFlowOp, ForLoopOp
-from qiskit.converters import circuit_to_dag, dag_to_circuit
+from qiskit.circuit import CONTROL_FLOW_OP_NAMES
+from qiskit.converters import dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import Target
 
 from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.circuits.readout import is_readout
+from qutuner.circuits.timing import Tally, decay_rates, timing_of, turns_in
 
 WORST_ERROR = 0.999  # A dead coupler reports 1, whose log would hide every other difference.
-
-Tally = Counter[tuple[str, tuple[int, ...]]]
 
 
 @dataclass(frozen=True)
 class Cost:
-    """Gate counts, depth, and the natural log of the estimated fidelity (0 with no error data)."""
+    """Gate counts, depths, and natural logs of estimated fidelities. What a device gives no data for is 0."""
 
     two_qubit: int
     one_qubit: int
     depth: int
-    log_fidelity: float = 0.0
+    log_fidelity: float = 0.0  # Of the gates and measurements.
     uses_dead_coupler: bool = False
+    two_qubit_depth: int = 0
+    distinct_layers: int = 0  # Of two-qubit gates. Noise learning pays for each.
+    duration_s: float = 0.0
+    idle_log_fidelity: float = 0.0  # Of the qubits while they wait.
 
 
 def cost_of(circuit: QuantumCircuit | DAGCircuit, target: Target | None = None) -> Cost:
     """Count every branch of control flow, and the body of a `for` loop once for each turn."""
     if isinstance(circuit, DAGCircuit):
-        dag, circuit = circuit, dag_to_circuit(circuit, copy_operations=False)
-    else:
-        dag = None
-    uses = tally(circuit)
+        circuit = dag_to_circuit(circuit, copy_operations=False)
+    timing = timing_of(circuit, target)
     widths: Counter[int] = Counter()
     losses = []
     dead = False
     calibrations = dict(target.items()) if target is not None else {}
-    for (name, wires), count in uses.items():
+    for (name, wires), count in timing.uses.items():
         if name in CONTROL_FLOW_OP_NAMES:
             continue
         if name not in ("barrier", "delay") and not is_readout(name):
@@ -52,9 +53,18 @@ def cost_of(circuit: QuantumCircuit | DAGCircuit, target: Target | None = None) 
         if name in calibrations and (error := getattr(calibrations[name].get(wires), "error", None)):
             losses.append(count * math.log1p(-min(error, WORST_ERROR)))
             dead = dead or (error >= 1 and len(wires) == 2)
-    if (depth := _native_depth(circuit, dag, uses)) is None:
-        depth = _depth(circuit)
-    return Cost(widths[2], widths[1], depth, math.fsum(losses), dead)
+    decays = [-rate * timing.idle_s.get(wire, 0.0) for wire, rate in enumerate(decay_rates(target))]
+    return Cost(
+        two_qubit=widths[2],
+        one_qubit=widths[1],
+        depth=timing.depth,
+        log_fidelity=math.fsum(losses),
+        uses_dead_coupler=dead,
+        two_qubit_depth=timing.two_qubit_depth,
+        distinct_layers=len(timing.layers),
+        duration_s=timing.duration_s,
+        idle_log_fidelity=math.fsum(decays),
+    )
 
 
 def tally(circuit: QuantumCircuit, wires: Sequence[int] | None = None) -> Tally:
@@ -66,46 +76,8 @@ def tally(circuit: QuantumCircuit, wires: Sequence[int] | None = None) -> Tally:
     if circuit.has_control_flow_op():
         for step in circuit.data:
             if step.is_control_flow():
-                turns = _turns(step.operation)
+                turns = turns_in(step.operation)
                 for block in step.operation.blocks:
                     for use, count in tally(block, list(map(wire_of, step.qubits))).items():
                         uses[use] += turns * count
     return uses
-
-
-def _turns(operation: ControlFlowOp) -> int:
-    indices = operation.params[0] if isinstance(operation, ForLoopOp) else None
-    return len(indices) if isinstance(indices, Sequence) else 1
-
-
-def _native_depth(circuit: QuantumCircuit, dag: DAGCircuit | None, uses: Tally) -> int | None:
-    """The DAG's depth counts barriers, so it serves only if each one lies on every longest path."""
-    if circuit.has_control_flow_op() or any(not wires for _, wires in uses):
-        return None
-    barriers = [(wires, count) for (name, wires), count in uses.items() if name == "barrier"]
-    if barriers:
-        active = len({wire for _, wires in uses for wire in wires})
-        if any(len(wires) < active for wires, _ in barriers):
-            return None
-    if dag is None:
-        dag = circuit_to_dag(circuit, copy_operations=False)
-    return dag.depth() - sum(count for _, count in barriers)
-
-
-def _depth(circuit: QuantumCircuit) -> int:
-    """A barrier lines its wires up and adds no layer. Control flow is as deep as its deepest block."""
-    levels = dict.fromkeys((*circuit.qubits, *circuit.clbits), 0)
-    for step in instructions_of(circuit):
-        bits = step.qubits
-        if step.is_standard_gate() and len(bits) == 1:
-            levels[bits[0]] += 1
-            continue
-        bits += step.clbits
-        if step.is_control_flow():
-            layers = max(1, _turns(step.operation) * max(map(_depth, step.operation.blocks), default=0))
-        else:
-            layers = 0 if step.is_directive() else 1
-        level = max(map(levels.__getitem__, bits), default=0) + layers
-        for bit in bits:
-            levels[bit] = level
-    return max(levels.values(), default=0)

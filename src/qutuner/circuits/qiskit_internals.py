@@ -42,6 +42,12 @@ def set_layout(circuit: QuantumCircuit, layout: TranspileLayout | None) -> None:
     circuit._layout = layout
 
 
+def copy_schedule(scheduled: QuantumCircuit, copy: QuantumCircuit) -> None:
+    """For a copy with the same instructions in the same order."""
+    copy._op_start_times = scheduled._op_start_times
+    copy._duration, copy._unit = scheduled._duration, scheduled._unit
+
+
 def stored_definition(operation: Any) -> QuantumCircuit | None:
     """The definition if there is one already. Asking for `definition` would synthesise it."""
     return getattr(operation, "_definition", None)

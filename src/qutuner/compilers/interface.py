@@ -31,6 +31,21 @@ class Space:
     stand_in: Steps | None = None  # The baseline with its open-ended searches cut short.
 
 
+@dataclass(frozen=True)
+class StepGain:
+    """What one step did. Until the circuit is routed, two-qubit gates are counted as CX gates.
+
+    A count is None where it would be slow to find. The last step has a `cost`, and so does each of our own
+    that leaves a short circuit in the device's gates.
+    """
+
+    step: str
+    stage: Stage
+    two_qubit_before: int | None
+    two_qubit_after: int | None
+    cost: Cost | None
+
+
 class Runner(Protocol):
     """Compiles one problem by many recipes, computing shared prefixes once. It lives in a worker."""
 
@@ -47,6 +62,9 @@ class Runner(Protocol):
 
     def compile(self, steps: Steps) -> QuantumCircuit:
         """The circuit on the device, with `.layout` set."""
+
+    def explain(self, steps: Steps) -> tuple[Steps, tuple[StepGain, ...]]:
+        """For a recipe that has just run: the same without the steps that did nothing, and what each did."""
 
     def original_baseline(self) -> tuple[Cost, str] | None:
         """The cost of the compiler's own result and what is wrong with it. None if the baseline is it."""

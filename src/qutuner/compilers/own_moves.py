@@ -10,7 +10,7 @@ from qiskit.transpiler import TranspilerError
 from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.compilers.prefixes import Move, Prefixes, S
 from qutuner.compilers.states import ForeignDraft, NativeDraft, State, drafted
-from qutuner.ir._native import Work, folded, without_swaps
+from qutuner.ir._native import Work, folded, with_qubits_restored, without_swaps
 from qutuner.passes.catalogue import hardware_for, with_known_states_used
 from qutuner.passes.entry import CatalogueEntry, PassContext, Stage
 from qutuner.steps import EFFORT, STOP
@@ -41,6 +41,8 @@ def _kernel_move(entry: CatalogueEntry, context: PassContext) -> Move[State]:
         assert isinstance(state, NativeDraft)
         work = Work(effort, stop, seconds)
         circuit = entry.build(context)(state.circuit, work)
+        if context.device.is_logical and context.stage is not Stage.BEFORE:
+            circuit = with_qubits_restored(circuit)
         if circuit.rounded <= ROUNDING_BUDGET:
             return state.followed_by(circuit, context.stage is not Stage.BEFORE), work.stop
         if context.stage is Stage.ROUTER:

@@ -68,6 +68,15 @@ class Prefixes(Generic[S]):
             state = self._after(state, move)
         return state
 
+    def known(self, state: S, moves: Iterable[Move[S]]) -> list[S]:
+        """The state after each move, up to the first that would have to be run."""
+        states = []
+        for move in moves:
+            if (result := self._results.get((ref(state), move.name, move.seed))) is None:
+                break
+            states.append(state := result[0])
+        return states
+
     def within(self, state: S, move: Move[S], seconds: float) -> tuple[S, int]:
         """A result that was cut short is remembered under the step that repeats it."""
         if move.within is None or (ref(state), move.name, move.seed) in self._results:

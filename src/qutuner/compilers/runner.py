@@ -13,7 +13,10 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.cost import Cost
 from qutuner.compilers.deadlines import run_until
+from qutuner.compilers.explaining import gains_of, without_idle_steps
+from qutuner.compilers.interface import StepGain
 from qutuner.compilers.own_moves import known_state_gates_removed
+from qutuner.compilers.parameters import spelled_out
 from qutuner.compilers.prefixes import Move, Prefixes
 from qutuner.compilers.qiskit.draft import Given
 from qutuner.compilers.qiskit.finishing import circuit_of, cost_on_device
@@ -47,6 +50,19 @@ class RecipeRunner(ABC):
 
     def compile(self, steps: Steps) -> QuantumCircuit:
         return circuit_of(self._prefixes.last(*self._start(steps)), self._problem)
+
+    def explain(self, steps: Steps) -> tuple[Steps, tuple[StepGain, ...]]:
+        def path(recipe: Steps) -> tuple[State, list[Move[State]], list[State]]:
+            # `_start` may route, so it is not asked about other passes before routing.
+            start, moves = (
+                self._start(recipe) if recipe.before == given else (self._source, self._moves(recipe))
+            )
+            return start, moves, self._prefixes.known(start, moves)
+
+        cost, given = self.cost(steps), steps.before
+        steps = without_idle_steps(steps, path)
+        gains = gains_of(steps, path, cost)
+        return steps, tuple(replace(gain, step=spelled_out(self._catalogue, gain.step)) for gain in gains)
 
     def trace(self, steps: Steps) -> Certificate:
         states = list(self._prefixes.walk(self._source, self._moves(steps)))

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from qutuner.circuits.kinds import Kind, measures
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.compilers.interface import PRESETS, Space
 from qutuner.compilers.parameters import spelled_out
 from qutuner.errors import InputError
@@ -56,6 +57,8 @@ def space_of(
         Assumption.ZERO_INPUT: problem.from_zero,
         Assumption.MEASURED: measures(problem.circuit),
         Assumption.MEASURED_BITS_ONLY: problem.measured_bits_only,
+        Assumption.TOLERANCE: problem.tolerance > TOLERANCE,
+        Assumption.DEPTH: problem.objective == "depth",
     }
     paper = preset == "paper"
     usable = [

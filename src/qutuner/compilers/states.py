@@ -62,7 +62,8 @@ class NativeDraft:
         return self is other
 
     def followed_by(self, circuit: _native.Circuit, is_routed: bool) -> NativeDraft:
-        if circuit is self.circuit:
+        is_annealed_now = circuit.is_annealed and not self.circuit.is_annealed
+        if is_routed == self.is_routed and not is_annealed_now and circuit.is_like(self.circuit):
             return self
         records = sum(record.bytes for record in history_of(circuit, self.circuit))
         size = (records + _NATIVE_GATE_BYTES * circuit.size) // _GRAPH_GATE_BYTES

@@ -9,6 +9,15 @@ from qiskit.transpiler import Target
 
 
 @dataclass(frozen=True, eq=False)
+class Region:
+    """The qubits of a whole device that a smaller one stands for, in its order."""
+
+    qubits: tuple[int, ...]
+    whole_name: str
+    whole: Target
+
+
+@dataclass(frozen=True, eq=False)
 class Device:
     """A target, with the stage plugins that its backend asks for. It can be pickled."""
 
@@ -18,3 +27,5 @@ class Device:
     translation_method: str | None = None
     scheduling_method: str | None = None
     ibm_description: tuple[Any, Any] | None = None  # Configuration and properties, for TKET's baseline.
+    region: Region | None = None
+    is_logical: bool = False  # No device at all, so each qubit starts and ends on its own wire.

@@ -13,8 +13,10 @@ from typing import Any
 from qiskit.providers import BackendV2
 from qiskit.transpiler import Target
 
+from qutuner.circuits.timing import decay_rates
 from qutuner.devices.description import FILE_SUFFIXES, read_description, target_from_description
 from qutuner.devices.device import Device
+from qutuner.devices.logical import logical_device
 from qutuner.errors import InputError
 
 _SHIPPED = Path(__file__).parent / "shipped"
@@ -22,8 +24,10 @@ _KEPT_DEVICES = 16
 _by_fingerprint: dict[str, Device] = {}
 
 
-def load_device(backend: BackendV2 | Target | Device | str | Path) -> Device:
+def load_device(backend: BackendV2 | Target | Device | str | Path | None) -> Device:
     """Equal inputs give the same object. It holds its own copy of the target, so later edits are seen."""
+    if backend is None:
+        return logical_device()
     if isinstance(backend, Device):
         return backend
     if isinstance(backend, BackendV2):
@@ -35,7 +39,8 @@ def load_device(backend: BackendV2 | Target | Device | str | Path) -> Device:
     if isinstance(backend, str | Path):
         return _device_from_file(Path(backend))
     raise InputError(
-        f"the backend must be a BackendV2, a Target, a name or a device file, not {type(backend).__name__}."
+        f"the backend must be a BackendV2, a Target, a name, a device file or None, "
+        f"not {type(backend).__name__}."
     )
 
 
@@ -120,10 +125,12 @@ def _contents(target: Target) -> list[Any]:
         entries = [(wires, entry and (entry.error, entry.duration)) for wires, entry in table.items()]
         contents.append((name, angles, entries))
     if target.has_angle_bounds():
-        contents.append(_angle_bounds(target))
-    return contents
+        contents.append(angle_bounds(target))
+    return [*contents, decay_rates(target)]
 
 
-def _angle_bounds(target: Target) -> Any:
+def angle_bounds(target: Target) -> dict[str, Any]:
+    """By the gate's name, as `Target.add_instruction` takes them."""
     # Qiskit has no accessor for the bounds, but they are in the state that it pickles.
-    return [gate.get("angle_bounds") for gate in target.__getstate__()["base"]["gate_map"].values()]
+    gates = target.__getstate__()["base"]["gate_map"]
+    return {name: gate.get("angle_bounds") for name, gate in gates.items()}

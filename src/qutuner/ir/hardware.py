@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import combinations
+from statistics import median
 
 import numpy as np
 from qiskit.transpiler import Target, TranspilerError
 
 from qutuner.circuits.cost import WORST_ERROR
+from qutuner.circuits.qiskit_internals import STANDARD_CODES
+from qutuner.circuits.timing import decay_rates, duration_of
 from qutuner.devices import Device
 from qutuner.ir import _native
 
@@ -19,14 +23,18 @@ MAX_PRICE = 12.0
 # The kernels keep a table of every pair of qubits.
 MAX_WIDTH, MAX_WIDTH_ALL_COUPLED = 2048, 400
 _WIDEST_SIMULATOR = 128
+_ON_ONE_QUBIT = ("rz", "sx", "x", "measure", "reset")
+_WAITS = 3  # For each gate on a qubit, about how many gates' time it spends waiting.
+# Of log depth against log gates. For fidelity that is about what waiting loses against what gates do.
+_DEPTH_WEIGHTS = {"depth": 4.0, "fidelity": 0.4}
 _MISSING_LOSS = 7.0  # Of an operation on a qubit that lacks it.
 
 
-def hardware_of(device: Device, by_errors: bool, needed: int) -> Hardware:
+def hardware_of(device: Device, objective: str, needed: int) -> Hardware:
     """A simulator couples thousands of qubits, or states no number. Only `needed` of them serve then."""
     width = device.target.num_qubits
     is_unbounded = width is None or (width > _WIDEST_SIMULATOR and _couples_all(device))
-    return _cached(device, by_errors, needed if is_unbounded else width)
+    return _cached(device, objective, needed if is_unbounded else width)
 
 
 @lru_cache(maxsize=8)
@@ -35,18 +43,20 @@ def _couples_all(device: Device) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _cached(device: Device, by_errors: bool, width: int) -> Hardware:
-    return Hardware(device.target, width, by_errors)
+def _cached(device: Device, objective: str, width: int) -> Hardware:
+    return Hardware(device.target, width, objective)
 
 
 class Hardware:
-    """A target, priced by gate counts or, with `by_errors`, by its error rates."""
+    """A target, priced for an objective: by its error rates for `fidelity`, and else by gate counts."""
 
-    def __init__(self, target: Target, width: int, by_errors: bool) -> None:
+    def __init__(self, target: Target, width: int, objective: str) -> None:
         self.target = target
         self.width = width
         self.has_rzz = "rzz" in target
-        self._by_errors = by_errors
+        self._objective = objective
+        self._by_errors = objective == "fidelity"
+        self._decay_rates = decay_rates(target)[:width]
         self._couplings: dict[int, _native.Coupling] = {}
 
     def coupling(self, caution: int = 0) -> _native.Coupling:
@@ -59,11 +69,28 @@ class Hardware:
         pulse, readout = self._noise("sx"), self._noise("measure")
         losses = {pair: -_loss(error) for pair, error in sorted(self._coupler_errors().items())}
         # Each gate on a coupler comes with about one pulse on either qubit.
-        totals = [loss + pulse[a] + pulse[b] for (a, b), loss in losses.items()]
+        gate_s, pulse_s = self._usual_durations()
+        decay = self._decay_rates if self._by_errors and gate_s and any(self._decay_rates) else []
+        shares = np.add(pulse, np.multiply(decay, _WAITS * gate_s)) if decay else pulse
+        totals = [loss + shares[a] + shares[b] for (a, b), loss in losses.items()]
         good = float(np.quantile(totals, 0.2)) if totals else 0.0
         prices = (self._price(max(total / good - 1, 0), share) if good else 1.0 for total in totals)
         edges = [(a, b, price, loss) for ((a, b), loss), price in zip(losses.items(), prices, strict=True)]
-        return _native.Coupling(edges, pulse, readout)
+        coupling = _native.Coupling(edges, pulse, readout)
+        if decay:
+            coupling.mind_idling(decay, gate_s, pulse_s)
+        if decay or self._objective == "depth":
+            coupling.depth_weight = _DEPTH_WEIGHTS[self._objective]
+        return coupling
+
+    def _usual_durations(self) -> tuple[float, float]:
+        """Of a gate on two qubits and of a pulse on one, or 0 where the device states none."""
+        stated: dict[int, list[float]] = {1: [], 2: []}
+        for name, calibrations in self.target.items():
+            for on in calibrations if name in STANDARD_CODES else ():
+                if on and len(on) in stated and (duration_s := duration_of(self.target, name, on)):
+                    stated[len(on)].append(duration_s)
+        return median(stated[2] or [0.0]), median(stated[1] or [0.0])
 
     def _price(self, excess: float, share: float) -> float:
         """Of a coupler whose error is more than a good one's by this multiple."""
@@ -76,11 +103,20 @@ class Hardware:
         for name in ENTANGLERS if all(name in self.target for name in ("rz", "sx", "x")) else ():
             errors = self._working_pairs(name) if name in self.target else {}
             if all(pair in errors or pair[::-1] in errors for pair in couplers):
-                losses = [self._losses(each) for each in ("rz", "sx", "x", "measure", "reset")]
+                losses = [self._losses(each) for each in _ON_ONE_QUBIT]
                 by_pair = {pair: _loss(error) for pair, error in errors.items()}
                 # An `rz` is exact, and so nearly free when errors are what counts.
-                return _native.Basis(name, 0.05 if self._by_errors else 1.0, losses, by_pair)
+                basis = _native.Basis(name, 0.05 if self._by_errors else 1.0, losses, by_pair)
+                self._set_times(basis, name, errors)
+                return basis
         return None
+
+    def _set_times(self, basis: _native.Basis, entangler: str, pairs: Iterable[tuple[int, int]]) -> None:
+        target, qubits = self.target, range(self.width)
+        durations = [[duration_of(target, name, (qubit,)) for qubit in qubits] for name in _ON_ONE_QUBIT]
+        by_pair = {pair: duration_of(target, entangler, pair) for pair in pairs}
+        if any(by_pair.values()) or any(map(any, durations)):
+            basis.set_times(durations, by_pair, self._decay_rates)
 
     def annealed(
         self, circuit: _native.Circuit, from_zero: bool, work: _native.Work, seed: int
@@ -92,7 +128,8 @@ class Hardware:
     def listing(self, annealed: _native.Circuit, from_zero: bool) -> _native.Listing:
         """In the target's gates if it has a `basis`, and else in gates to translate."""
         if self.basis is None:
-            return _native.generic_listing(annealed)
+            is_plain = "cx" in self.target and "u" in self.target and "cz" not in self.target
+            return (_native.in_cx_and_u if is_plain else _native.generic_listing)(annealed)
         return _native.translated(annealed, self.basis, from_zero)
 
     def _losses(self, name: str) -> list[float]:

@@ -48,6 +48,11 @@ def _load(folder: Path, version: str) -> Bundle:
     return Bundle(folder)
 
 
+def bundle_objective(objective: str) -> str:
+    """The objective whose shipped models serve this one."""
+    return "gates" if objective == "depth" else objective
+
+
 def shipped_bundle(compiler: str, objective: str, preset: str) -> Path:
     name = f"{compiler}-{objective}-{preset}"
     names = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST_FILE}"))

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from qutuner.models.manifest import Manifest
 from qutuner.models.portfolio import portfolio_order
 from qutuner.models.pruning import PruningModel, graph_of
 from qutuner.models.ranker import Ranker, RecipeTable
+from qutuner.models.threads import one_thread
 from qutuner.steps import Steps
 
 FILES = ("pruning.safetensors", "ranker.safetensors", "index.safetensors", "recipes.json")
@@ -55,7 +55,7 @@ class Selector:
         return cls(manifest, pruning, ranker, index, recipes, table)
 
     def suggest(self, features: Features, from_zero: bool, *, ranked: bool) -> list[Steps]:
-        with _one_thread(), torch.inference_mode():
+        with one_thread(), torch.inference_mode():
             graph = graph_of(features, from_zero, self.manifest.max_nodes)
             circuits, embeddings = self.pruning(Batch.from_data_list([graph]))
             embedding = embeddings[0].numpy()
@@ -87,14 +87,3 @@ def save_parts(
     index_file.write_bytes(safetensors.numpy.save(arrays))
     lines = ",\n".join(json.dumps(steps.to_dict()) for steps in recipes)
     recipes_file.write_text(f"[\n{lines}\n]\n", encoding="utf-8")
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The tensors are small and the workers hold the other cores, so more threads only wait on each other."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -6,11 +6,14 @@ Each entry builds a kernel: a function from a native circuit and an amount of wo
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
+from math import sqrt
 from typing import Any
 
 from qiskit.transpiler import TranspilerError
 
+from qutuner.circuits.tolerance import ROUNDING_BUDGET
 from qutuner.ir import _native
 from qutuner.ir._native import Circuit, Work
 from qutuner.ir.hardware import Hardware, hardware_of
@@ -24,7 +27,7 @@ _CAUTION = Setting(4, 0, 1000, (4, 25))
 
 def hardware_for(context: PassContext, qubits: int) -> Hardware:
     needed = max(qubits, 1 + max(context.initial_layout or (), default=0))
-    return hardware_of(context.device, context.objective == "fidelity", needed)
+    return hardware_of(context.device, context.objective, needed)
 
 
 def with_known_states_used(circuit: Circuit) -> Circuit:
@@ -33,10 +36,30 @@ def with_known_states_used(circuit: Circuit) -> Circuit:
     return _native.with_known_states_used(_native.folded(once))
 
 
+def _tidied(circuit: Circuit) -> Circuit:
+    """Our routers do this anyway, so a step that has done no more gives back what it was given."""
+    return _native.folded(_native.without_swaps(circuit))
+
+
 def _trim(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
-    if context.stage is Stage.BEFORE:
-        circuit = _native.folded(_native.without_swaps(circuit))
-    return _native.without_unobserved(circuit, context.measured_bits_only)
+    tidy = _tidied(circuit) if context.stage is Stage.BEFORE else circuit
+    trimmed = _native.without_unobserved(tidy, context.measured_bits_only)
+    return circuit if trimmed.is_like(tidy) else trimmed
+
+
+def _propagate(circuit: Circuit) -> Circuit:
+    used = with_known_states_used(circuit)
+    return circuit if used.is_like(_tidied(circuit)) else used
+
+
+def _expand(circuit: Circuit) -> Circuit:
+    return (
+        _native.folded(_native.lowered(_native.without_swaps(circuit))) if circuit.has_toffolis else circuit
+    )
+
+
+def _approximate(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    return _native.approximated(circuit, sqrt(context.tolerance) - ROUNDING_BUDGET)
 
 
 def _room_for(
@@ -53,6 +76,10 @@ def _beam(context: PassContext, circuit: Circuit, work: Work, caution: int) -> C
     return _native.route_by_swaps(circuit, *_room_for(context, circuit, caution), work, context.seed)
 
 
+def _periodic_beam(context: PassContext, circuit: Circuit, work: Work, caution: int) -> Circuit:
+    return _native.route_periodically(circuit, *_room_for(context, circuit, caution), work, context.seed)
+
+
 def _synthesis(context: PassContext, circuit: Circuit, work: Work, caution: int) -> Circuit:
     return _native.route_by_synthesis(
         circuit, *_room_for(context, circuit, caution), context.from_zero, work, context.seed
@@ -60,7 +87,9 @@ def _synthesis(context: PassContext, circuit: Circuit, work: Work, caution: int)
 
 
 def _windows(context: PassContext, circuit: Circuit, work: Work, qubits: int) -> Circuit:
-    return _native.with_windows_resynthesised(circuit, qubits, work, context.seed)
+    return _native.with_windows_resynthesised(
+        circuit, qubits, work, context.seed, context.objective == "depth"
+    )
 
 
 def _anneal(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
@@ -105,7 +134,7 @@ def _entry(
 OWN_ENTRIES = (
     _entry(
         "PropagateKnownStates",
-        _plain(with_known_states_used),
+        _plain(_propagate),
         [Stage.BEFORE],
         "Removes entanglers controlled by a qubit in a known state",
         1e-6,
@@ -120,10 +149,21 @@ OWN_ENTRIES = (
     ),
     _entry(
         "ExpandToffolis",
-        _plain(lambda circuit: _native.folded(_native.lowered(_native.without_swaps(circuit)))),
+        _plain(_expand),
         [Stage.BEFORE],
         "Writes Toffolis in two-qubit gates, so that these can cancel with their neighbours",
         2e-6,
+    ),
+    replace(
+        _entry(
+            "Approximate",
+            _approximate,
+            [Stage.BEFORE],
+            "Spends the tolerance on the two-qubit rotations that are nearest to a Clifford",
+            2e-6,
+            needs=[Assumption.TOLERANCE],
+        ),
+        runs_once=True,
     ),
     _entry(
         "MirrorPairs",
@@ -147,6 +187,16 @@ OWN_ENTRIES = (
         "Beam search over swaps, by the final gate count",
         1e-5,
         (50, 400, 3200),
+        caution=_CAUTION,
+    ),
+    _entry(
+        "PeriodicBeam",
+        _periodic_beam,
+        [Stage.ROUTER],
+        "Beam with the same swaps each time that a block repeats, for few distinct layers",
+        1e-5,
+        (50, 400, 3200),
+        needs=[Assumption.DEPTH],
         caution=_CAUTION,
     ),
     _entry(

@@ -11,6 +11,7 @@ from typing import Any
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.kinds import Kind
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.devices import Device
 from qutuner.problem import Problem
 from qutuner.steps import EFFORT, name_of, parameters_of
@@ -26,6 +27,8 @@ class Assumption(StrEnum):
     ZERO_INPUT = "zero input"
     MEASURED = "measured"  # So a phase in front of a measurement is never seen, nor is the global one.
     MEASURED_BITS_ONLY = "measured bits only"  # Nothing else is read, so the final state may change.
+    TOLERANCE = "allowed a tolerance"  # Above the usual one.
+    DEPTH = "tuned for depth"
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,12 @@ class PassContext:
     initial_layout: tuple[int, ...] | None = None
     stage: Stage = Stage.AFTER
     measured_bits_only: bool = False
+    tolerance: float = TOLERANCE
 
     @classmethod
     def of(cls, problem: Problem) -> PassContext:
         settings = problem.device, problem.from_zero, problem.seed, problem.objective, problem.initial_layout
-        return cls(*settings, measured_bits_only=problem.measured_bits_only)
+        return cls(*settings, measured_bits_only=problem.measured_bits_only, tolerance=problem.tolerance)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class CatalogueEntry:
     prepare: Callable[[PassContext], Any] | None = None  # A router's first part, which needs no seed.
     parameters: Mapping[str, Setting] = field(default_factory=dict, hash=False)
     is_native: bool = False  # It builds a kernel, and not one of its compiler's passes.
+    runs_once: bool = False  # It spends an allowance, so no recipe may have it twice.
     # Set for a structural step alone: a quick look at whether a circuit may hold what it rebuilds.
     suits: Callable[[QuantumCircuit], bool] | None = None
 

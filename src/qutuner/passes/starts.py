@@ -6,7 +6,7 @@ from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.problem import Problem
 from qutuner.steps import Steps, step
 
-_BEFORE = ("PairToffolis", "PropagateKnownStates", "TrimUnobserved")
+_BEFORE = ("PairToffolis", "Approximate", "PropagateKnownStates", "TrimUnobserved")
 
 
 def quickest(problem: Problem) -> Steps:
@@ -23,6 +23,7 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
     recipes = (
         (mirrored, "Beam", quick),
         (mirrored, "Synthesis", quick),
+        (before, "PeriodicBeam", quick[1:]),
         (before, "Beam", quick),
         ((*_BEFORE, "MirrorPairs"), "Beam", quick),
         ((*before, "ExpandToffolis", "MirrorPairs"), "Beam", quick),

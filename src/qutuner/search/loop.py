@@ -20,6 +20,7 @@ from typing import Any
 
 from qutuner.circuits.kinds import Kind, kinds_of
 from qutuner.compilers.interface import Compiler, Space
+from qutuner.models.threads import one_thread
 from qutuner.objectives import OBJECTIVES
 from qutuner.problem import Problem
 from qutuner.search.admission import Admission, Proposal, Slot
@@ -27,7 +28,6 @@ from qutuner.search.baseline import BaselineJobs
 from qutuner.search.budget import Budget, Limits
 from qutuner.search.forecast import Forecast
 from qutuner.search.policies.interface import PolicyMaker, SearchState
-from qutuner.search.policies.surrogate import one_thread
 from qutuner.search.screening import Screening
 from qutuner.search.trials import Trials
 from qutuner.search.winner import RELOCATE, Outcome, WinnerSelection
@@ -41,6 +41,7 @@ LAG = 8
 
 _TICK_S = 0.05
 _HANG_S = 60.0
+_NEARLY_SPENT = 0.75  # Of the budget.
 _AFTER_CTRL_C_S = 1.0  # For fetching and checking the best result.
 _LATE_CHECK_S = (0.15, 0.5)  # The least and the most for the check of a first circuit that came too late.
 _BLAME = {Status.RAISED: 1, Status.KILLED: 5, Status.CRASHED: 5}
@@ -130,8 +131,20 @@ class Search:
         winner = self._selection.winner()
         stand_in = winner.baseline_fault or self._baseline_jobs.stand_in_reason()
         return Outcome(
-            winner, stand_in, self._trials, tuple(self._tried), tuple(self._killed), self._interrupted
+            winner,
+            stand_in,
+            self._trials,
+            tuple(self._tried),
+            tuple(self._killed),
+            self._interrupted,
+            self._selection.floor_circuit(),
+            self._budget.elapsed_s,
+            was_limited=self._was_limited(),
         )
+
+    def _was_limited(self) -> bool:
+        """Whether a limit ended the search, and not the policy for want of gains."""
+        return self._interrupted or self._is_spent() or self._budget.spent_share > _NEARLY_SPENT
 
     def _start_baseline(self) -> None:
         """With no budget the quickest recipe serves only Ctrl-C, so it needs a worker that would idle."""
@@ -321,7 +334,8 @@ class Search:
             leader = (
                 self._trials.leader if floor and floor.steps in (space.baseline, space.stand_in) else None
             )
-            self._on_tick(self._budget.elapsed_s, len(self._tried), max(leader.score, 0.0) if leader else 0.0)
+            best = max(self._trials.reported_score(leader), 0.0) if leader else 0.0
+            self._on_tick(self._budget.elapsed_s, len(self._tried), best)
         return ended
 
     def _in_background(self, work: Callable[[], Any]) -> Future[Any]:

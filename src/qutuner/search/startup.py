@@ -11,7 +11,7 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.features import features_of
 from qutuner.compilers import COMPILER_NAMES
 from qutuner.errors import InputError
-from qutuner.models.bundle import Bundle, load_bundle, shipped_bundle
+from qutuner.models.bundle import Bundle, bundle_objective, load_bundle, shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.objectives import OBJECTIVES
 from qutuner.search.options import one_of
@@ -24,14 +24,14 @@ _SIZES_FOR_PYTKET = range(1, 2000)
 def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> Path:
     """The folder of the models to use. It loads nothing heavy."""
     one_of("compiler", compiler, COMPILER_NAMES)
-    one_of("objective", objective, OBJECTIVES)
+    lender = bundle_objective(one_of("objective", objective, OBJECTIVES))
     if bundle is None:
-        return shipped_bundle(compiler, objective, preset)
+        return shipped_bundle(compiler, lender, preset)
     if not isinstance(bundle, str | os.PathLike):
         raise InputError(f"bundle must be the path of a folder, not {type(bundle).__name__}.")
     manifest = read_manifest(Path(bundle))
     trained = (manifest.compiler, manifest.objective, manifest.preset)
-    if trained != (compiler, objective, preset):
+    if trained not in ((compiler, objective, preset), (compiler, lender, preset)):
         raise InputError(
             f"{bundle}: the bundle is for {'-'.join(trained)}, but this call is for "
             f"{compiler}-{objective}-{preset}. Set compiler, objective and preset to match."
@@ -48,9 +48,6 @@ def start_up(pool: Pool, workers: int, folder: Path, operations: int = 0) -> Bun
         pool.load_compiler("pytket")
     pool.load_compiler(read_manifest(folder).compiler)
     pool.prepare(workers + 1)
-    from qutuner.search.policies.surrogate import warm_up
-
-    warm_up()
     bundle = _warmed(load_bundle(folder))
     pool.warm(workers + 1)
     return bundle
@@ -58,10 +55,7 @@ def start_up(pool: Pool, workers: int, folder: Path, operations: int = 0) -> Bun
 
 @lru_cache(maxsize=8)
 def _warmed(bundle: Bundle) -> Bundle:
-    from qutuner.search.policies.surrogate import one_thread
-
     circuit = QuantumCircuit(2)
     circuit.cx(0, 1)
-    with one_thread():
-        bundle.suggest(features_of(circuit), False)
+    bundle.suggest(features_of(circuit), False)
     return bundle

@@ -21,7 +21,7 @@ class Trial:
     cost: Cost
     order: int
     found_s: float
-    score: float = 0.0
+    score: float = 0.0  # The objective's merit, which may count more than the score that is reported.
     rejected: bool = False
     checked: bool = False
     stays_noisy: bool = False  # Too noisy to win, and no better placement was found for it.
@@ -87,8 +87,12 @@ class Trials:
 
     def score(self, cost: Cost, shrinkage: float | None = None) -> float:
         assert self.reference is not None
-        score = self._objective.score(cost, self.reference)
+        score = self._objective.merit(cost, self.reference)
         return score if shrinkage is None else 1 - (1 - score) * shrinkage
+
+    def reported_score(self, trial: Trial) -> float:
+        assert self.reference is not None
+        return self._objective.score(trial.cost, self.reference)
 
     def correct(self, trial: Trial, cost: Cost) -> None:
         """A pass under a time limit of its own can give another circuit when it is run again."""
@@ -122,10 +126,14 @@ class Trials:
         return fits and trial.shrinkage is None and not trial.stays_noisy and self.is_believed(trial)
 
     def is_noisy(self, trial: Trial) -> bool:
+        """Whether the contract bars it: by its log fidelity, or by a score that its merit hides."""
         if self.floor is None or self.reference is None or self.floor.rejected:
             return False
         allowed = NOISE_ALLOWED * min(self.floor.cost.log_fidelity, self.reference.log_fidelity)
-        return trial.cost.log_fidelity < allowed
+        if trial.cost.log_fidelity < allowed:
+            return True
+        floor = self.floor
+        return trial.score >= floor.score and self.reported_score(trial) < self.reported_score(floor)
 
     def may_win(self, trial: Trial) -> bool:
         return self.is_promising(trial) and not self.is_noisy(trial)
@@ -191,11 +199,12 @@ class Trials:
     def history(self, winner: Trial) -> list[tuple[float, float]]:
         """The best score over time, leaving out what was later dropped."""
         points: list[tuple[float, float]] = []
-        floor = min(self.floor.score if self.floor else 0.0, winner.score)
-        for trial in self:
-            counts = self.may_win(trial) and floor <= trial.score <= winner.score
-            if counts and (not points or trial.score > points[-1][1]):
-                points.append((trial.found_s, trial.score))
+        last = self.reported_score(winner)
+        floor = min(self.reported_score(self.floor) if self.floor else 0.0, last)
+        for trial in filter(self.may_win, self):
+            score = self.reported_score(trial)
+            if floor <= score <= last and (not points or score > points[-1][1]):
+                points.append((trial.found_s, score))
         return points
 
     def _untrusted(self, names: Set[str]) -> set[str]:

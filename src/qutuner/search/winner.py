@@ -55,6 +55,9 @@ class Outcome:
     tried: tuple[Steps, ...]
     killed: tuple[str, ...]
     interrupted: bool
+    floor: Compiled | None  # The baseline, or what stood in for it.
+    seconds: float
+    was_limited: bool
 
 
 class WinnerSelection:
@@ -189,6 +192,9 @@ class WinnerSelection:
             level, method = Verification.TRUSTED, TRUSTED_METHOD
             warnings.append(unchecked_warning("there was no time for it" if check is None else check.detail))
         return Winner(best, self._compiled[best.steps], level, method, tuple(warnings), fault)
+
+    def floor_circuit(self) -> Compiled | None:
+        return self._trials.floor and self._compiled.get(self._trials.floor.steps)
 
     def _returnable(self) -> list[Trial]:
         trials = self._trials

@@ -14,8 +14,8 @@ from qutuner.verify.verdict import Check, Gap, agreed, differed
 
 METHOD = "block cancellation"
 MAX_CLUSTER = 8
-# An error this large cannot come from the approximations that the cancelling itself is allowed.
-_CLEAR_ERROR = 10 * TOLERANCE
+# An error of this many tolerances cannot come from the approximations that the cancelling itself is allowed.
+_CLEAR = 10
 _REMAINDER_WORK = 3e6
 # What one factorisation may lose: first all that a compiler may round, and if that adds up too far, nothing.
 _NEAR = (2e-8, 1e-14)
@@ -43,7 +43,7 @@ def cancel_blocks(source: Network, compiled: Network, claim: Claim, budget: Budg
         free_inputs = not (
             claim.from_zero or source.added or any(spare[w] for w in remainder.entangled_lines())
         )
-        if final and error > _CLEAR_ERROR and free_inputs:
+        if final and error > _CLEAR * claim.tolerance and free_inputs:
             return differed(METHOD, f"a difference of about {min(error, 1):.1e} does not cancel")
     return None
 
@@ -62,10 +62,10 @@ def cancel_blocks_from_zero(source: Network, compiled: Network, claim: Claim, bu
         with suppress(OutOfBudget):
             state = Chains(remainder, Budget(_REMAINDER_WORK, None))
             error = max(0.0, 1 - state.chance(wires, [0] * len(wires), budget))
-            if (infidelity := (sqrt(error) + lost) ** 2) <= TOLERANCE:
+            if (infidelity := (sqrt(error) + lost) ** 2) <= claim.tolerance:
                 gap = Gap(infidelity, -state.phase_of_zero(budget))
                 return agreed(METHOD, f"infidelity {infidelity:.1e} on |0...0>", gap, exact=True)
-            if error > _CLEAR_ERROR and source.pure:
+            if error > _CLEAR * claim.tolerance and source.pure:
                 return differed(METHOD, f"infidelity {error:.1e} on |0...0>")
             return None
     return None
@@ -102,4 +102,4 @@ def _error_at_outputs(
             error = 1.0
         total += error
         settled += error * final
-    return (settled, True) if settled > _CLEAR_ERROR else (total, False)
+    return (settled, True) if settled > _CLEAR * TOLERANCE else (total, False)

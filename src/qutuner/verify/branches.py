@@ -37,8 +37,8 @@ def compare_branches(source: Program, compiled: Program, claim: Claim, budget: B
         budget.spend(_STEP_WORK * len(both))
         return Gap(1 - sum(overlap(a, b, budget) for a, b in both) ** 2)
 
-    gap, inputs = worst_over_inputs(gap_on, claim.from_zero, budget)
-    return by_gap("branches", gap, inputs, exact=claim.from_zero)
+    gap, inputs = worst_over_inputs(gap_on, claim, budget)
+    return by_gap("branches", gap, inputs, claim.tolerance, exact=claim.from_zero)
 
 
 def _last_reads(program: Program, wires: Container[int]) -> tuple[int, dict[int, int]]:

@@ -33,10 +33,10 @@ def compare_chains(source: Network, compiled: Network, claim: Claim, budget: Bud
         exact &= complete and not source.kept
         return Gap(infidelity)
 
-    gap, inputs = worst_over_inputs(gap_on, claim.from_zero, budget)
-    if not exact and TOLERANCE < gap.infidelity < 10 * TOLERANCE:
+    gap, inputs = worst_over_inputs(gap_on, claim, budget)
+    if not exact and claim.tolerance < gap.infidelity < 10 * claim.tolerance:
         return None  # An estimate this near the limit could be on either side of it.
-    return by_gap(METHOD, gap, inputs, exact=exact)
+    return by_gap(METHOD, gap, inputs, claim.tolerance, exact=exact)
 
 
 def _simulated(circuit: Fused, budget: Budget) -> Chains:

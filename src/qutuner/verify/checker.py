@@ -6,14 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from math import pi, remainder
+from math import pi, remainder, sqrt
 
 import numpy as np
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.placed import Placed
-from qutuner.circuits.tolerance import ROUNDING_BUDGET
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify._native import OutOfBudget
 from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Unsupported
@@ -37,6 +37,7 @@ def check(
     from_zero: bool,
     measured_bits_only: bool = False,
     up_to_phase: bool = False,
+    tolerance: float = TOLERANCE,
     deadline: float | None = None,
     trace: Callable[[], Certificate] | None = None,
 ) -> Check:
@@ -44,12 +45,13 @@ def check(
 
     That is the same to every qubit, or with `measured_bits_only` to the classical bits if any is measured.
     If nothing is measured or reset, the global phase must agree too, unless `up_to_phase`.
+    `tolerance` is the largest infidelity that counts as the same.
     `deadline` is on `time.monotonic()`; without one, fixed limits on work apply and no clock is read.
     `trace` gives a certificate. It is not called for a small circuit that can be checked as a whole.
     """
     if fault := form_fault(source, compiled):
         return differed("form", fault)
-    effort, claim = Effort(deadline), Claim(from_zero, measured_bits_only, not up_to_phase)
+    effort, claim = Effort(deadline), Claim(from_zero, measured_bits_only, not up_to_phase, tolerance)
     trace = cache(trace) if trace else None
     checks: list[Check] = []
     try:
@@ -118,12 +120,14 @@ def _check_bound(
         raise Unsupported(f"a circuit in which {cause}") from None
     before, after = (flattened(each, effort.budget(READING_WORK), with_gates=False) for each in (first, last))
     bits_only = claim.bits_only and before.measures
-    claim = Claim(claim.from_zero, bits_only, claim.phased and before.is_unitary and after.is_unitary)
+    claim = replace(
+        claim, bits_only=bits_only, phased=claim.phased and before.is_unitary and after.is_unitary
+    )
     if fault := content_fault(before, after, bits_only):
         return differed("form", fault)
 
     answer = Comparison(source, compiled, first, last, claim, effort).decide(trace)
     shift = remainder(answer.gap.phase, 2 * pi)
-    if answer.same and claim.phased and abs(shift) > ROUNDING_BUDGET:
+    if answer.same and claim.phased and abs(shift) > sqrt(claim.tolerance):
         return replace(answer, same=False, level=None, detail=f"the global phase differs by {shift:.3f}")
     return answer

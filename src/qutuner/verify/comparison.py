@@ -9,9 +9,11 @@ from functools import cache
 from qiskit import QuantumCircuit
 from qiskit.circuit import Clbit
 
-from qutuner.circuits.certificate import Certificate, Item, Snapshot, Substituted
+from qutuner.circuits.certificate import Certificate, Change, Item, Snapshot, Substituted
 from qutuner.circuits.placed import Placed
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify._native import OutOfBudget
+from qutuner.verify.approximation import replay_approximation
 from qutuner.verify.claim import Claim
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.links import compare_readings, replay_link
@@ -46,14 +48,17 @@ class Comparison:
         effort: Effort,
     ) -> None:
         self._source, self._compiled, self._first, self._last = source, compiled, first, last
-        self._claim, self._effort = claim, effort
+        # A larger tolerance is for the whole, and for a link that says that it approximates.
+        self._claim, self._effort = replace(claim, tolerance=TOLERANCE), effort
+        self._whole_claim = claim
         self._whole = cache(lambda: compare_readings(first, last, claim, effort, QUICK))
         # One link may take the slow methods, which bounds the cost of getting nowhere.
         self._may_dwell = True
 
     def decide(self, trace: Callable[[], Certificate] | None) -> Check:
         is_small = self._source.num_qubits <= _SMALL_QUBITS and len(self._last.listing) <= _SMALL_GATES
-        if is_small and self._whole().same is not None:
+        # The links bound an approximation on every input, where the whole may only be sampled.
+        if is_small and self._claim == self._whole_claim and self._whole().same is not None:
             return self._whole()
         by_links = self._by_links(trace()) if trace and not self._effort.expired else None
         if by_links is not None and by_links.same:
@@ -62,7 +67,7 @@ class Comparison:
         try:
             answer = self._whole()
             if answer.same is None and (by_links is None or by_links.method != REPLAY):
-                answer = compare_readings(self._first, self._last, self._claim, self._effort, SLOW)
+                answer = compare_readings(self._first, self._last, self._whole_claim, self._effort, SLOW)
         except OutOfBudget:
             if by_links is None:
                 raise
@@ -76,7 +81,8 @@ class Comparison:
     def _by_links(self, certificate: Certificate) -> Check | None:
         """That all links hold, or that one does not. None if one is undecided first."""
         checks: list[Check] = []
-        before, was_snapshot, clbits = self._first, False, self._source.clbits
+        before, clbits = self._first, self._source.clbits
+        earlier: Snapshot | None = None
         hard_steps = 0
         plain: QuantumCircuit | None = self._source  # What `before` was read from, if it has no layout.
         for number in range(1, count := max(len(certificate), 2)):
@@ -84,7 +90,7 @@ class Comparison:
             snapshot = item if isinstance(item, Snapshot) else None
             clbits = item.circuit.clbits if isinstance(item, Placed) else clbits
             # Only our own passes promise that their links replay.
-            is_promised = snapshot is not None or (was_snapshot and not before.flows)
+            is_promised = snapshot is not None or (earlier is not None and not before.flows)
             try:
                 if isinstance(item, Substituted):
                     answer, plain = self._substitute(plain, item)
@@ -92,6 +98,9 @@ class Comparison:
                     after = self._read(item, clbits)
                     if not answer.same:
                         return None if answer.same is None else _fails(number, answer)
+                elif snapshot is not None and snapshot.change == Change.APPROXIMATED:
+                    after, plain = self._read(snapshot, clbits), None
+                    answer = replay_approximation(earlier, snapshot, self._whole_claim.tolerance)
                 else:
                     after = self._read(item, clbits) if item else self._end(before, certificate)
                     if after.qubits != before.qubits:
@@ -111,8 +120,10 @@ class Comparison:
             if not answer.same:
                 return _fails(number, answer)
             checks.append(answer)
-            before, was_snapshot = after, snapshot is not None
-        return chained(checks, f"each of the certificate's {len(checks)} links holds")
+            before, earlier = after, snapshot
+        return chained(
+            checks, f"each of the certificate's {len(checks)} links holds", self._whole_claim.tolerance
+        )
 
     def _substitute(self, circuit: QuantumCircuit | None, link: Substituted) -> tuple[Check, QuantumCircuit]:
         if circuit is None:

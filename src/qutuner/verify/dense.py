@@ -32,8 +32,8 @@ def compare_unitaries(source: Network, compiled: Network, claim: Claim, budget: 
     def prepare(network: Network) -> Rows:
         return gates.bell_pairs(network.inputs, range(network.width, network.width + count))
 
-    gap = _gap(source, compiled, prepare, budget, partners=count)
-    return by_gap("unitary", gap, "all inputs", exact=True)
+    gap = _gap(source, compiled, prepare, budget, count, claim.tolerance)
+    return by_gap("unitary", gap, "all inputs", claim.tolerance, exact=True)
 
 
 def compare_from_zero(source: Network, compiled: Network, claim: Claim, budget: Budget) -> Check | None:
@@ -44,12 +44,17 @@ def compare_states(source: Network, compiled: Network, claim: Claim, budget: Bud
     def gap_on(seed: int | None) -> Gap:
         return _gap(source, compiled, lambda network: preparation(network.inputs, seed), budget)
 
-    gap, inputs = worst_over_inputs(gap_on, claim.from_zero, budget)
-    return by_gap("state vector", gap, inputs, exact=claim.from_zero)
+    gap, inputs = worst_over_inputs(gap_on, claim, budget)
+    return by_gap("state vector", gap, inputs, claim.tolerance, exact=claim.from_zero)
 
 
 def _gap(
-    source: Network, compiled: Network, prepare: Callable[[Network], Rows], budget: Budget, partners: int = 0
+    source: Network,
+    compiled: Network,
+    prepare: Callable[[Network], Rows],
+    budget: Budget,
+    partners: int = 0,
+    tolerance: float = TOLERANCE,
 ) -> Gap:
     plans = []
     work = 0.0
@@ -67,7 +72,7 @@ def _gap(
     infidelity = 1 - overlap(first, second, budget) ** 2
     if not (source.pure and compiled.pure):
         return Gap(infidelity)
-    if partners and infidelity <= TOLERANCE < infidelity * 2 ** (partners + 1):
+    if partners and infidelity <= tolerance < infidelity * 2 ** (partners + 1):
         infidelity = _worst_infidelity(*(state.reshape(2**partners, -1) for state in (first, second)))
     return Gap(infidelity, float(np.angle(np.vdot(first, second))))
 
@@ -75,7 +80,8 @@ def _gap(
 def _worst_infidelity(first: State, second: State) -> float:
     """Of two nearly equal operators, on an even superposition of the inputs whose phases differ most."""
     ratios = np.linalg.eigvals(len(first) * first.conj().T @ second)
-    return float(1 - (np.abs(ratios).min() * np.cos(np.ptp(np.angle(ratios / ratios[0])) / 2)) ** 2)
+    spread = min(np.ptp(np.angle(ratios / ratios[0])), np.pi)
+    return float(1 - (np.abs(ratios).min() * np.cos(spread / 2)) ** 2)
 
 
 def _final_state(network: Network, fused: Fused, wanted: list[int], budget: Budget) -> State:

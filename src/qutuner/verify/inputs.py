@@ -7,9 +7,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify import gates
 from qutuner.verify._native import Budget, OutOfBudget
+from qutuner.verify.claim import Claim
 from qutuner.verify.gates import Rows
 from qutuner.verify.verdict import Gap
 
@@ -27,18 +27,16 @@ def preparation(wires: Sequence[int], seed: int | None) -> Rows:
     return gates.as_rows([gates.u(wire, theta, phi, 0.0) for wire, theta, phi in angles])
 
 
-def worst_over_inputs(
-    gap_on: Callable[[int | None], Gap], from_zero: bool, budget: Budget
-) -> tuple[Gap, str]:
+def worst_over_inputs(gap_on: Callable[[int | None], Gap], claim: Claim, budget: Budget) -> tuple[Gap, str]:
     """Try one input, two more if the budget lasts, and the rest if they are cheap. Says which were tried."""
-    if from_zero:
+    if claim.from_zero:
         return gap_on(None), "|0...0>"
     start = budget.work
     found = [gap_on(SEEDS[0])]
     with suppress(OutOfBudget):
         for seed in SEEDS[1:]:
             is_enough = len(found) >= FEW_INPUTS and start - budget.work > CHEAP_WORK
-            if is_enough or max(found).infidelity > TOLERANCE:
+            if is_enough or max(found).infidelity > claim.tolerance:
                 break
             found.append(gap_on(seed))
     return max(found), f"{len(found)} product state{'s' * (len(found) > 1)}"

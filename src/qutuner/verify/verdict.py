@@ -7,7 +7,7 @@ from enum import StrEnum
 from math import sqrt
 from typing import NamedTuple
 
-from qutuner.circuits.tolerance import ROUNDING_BUDGET, TOLERANCE
+from qutuner.circuits.tolerance import TOLERANCE
 
 REPLAY = "certificate"  # The name of the method that replays one.
 
@@ -53,10 +53,10 @@ def undecided(detail: str) -> Check:
     return Check(None, None, "none", detail)
 
 
-def by_gap(method: str, gap: Gap, inputs: str, *, exact: bool) -> Check:
+def by_gap(method: str, gap: Gap, inputs: str, tolerance: float, *, exact: bool) -> Check:
     detail = f"infidelity {max(gap.infidelity, 0):.1e} on {inputs}"
     return (
-        agreed(method, detail, gap, exact=exact) if gap.infidelity <= TOLERANCE else differed(method, detail)
+        agreed(method, detail, gap, exact=exact) if gap.infidelity <= tolerance else differed(method, detail)
     )
 
 
@@ -67,10 +67,10 @@ def combined(checks: list[Check], detail: str, *, exact: bool = True) -> Check:
     return agreed(", ".join(methods), detail, max(check.gap for check in checks), exact=exact and proved)
 
 
-def chained(checks: list[Check], detail: str) -> Check | None:
+def chained(checks: list[Check], detail: str, tolerance: float = TOLERANCE) -> Check | None:
     """One answer for steps that each agreed with the one before. None if their errors may add up too far."""
     distance = sum(sqrt(max(check.gap.infidelity, 0)) for check in checks)
-    if distance > ROUNDING_BUDGET:
+    if distance > sqrt(tolerance):
         return None
     whole = combined(checks, detail)
     gap = Gap(distance**2, sum(check.gap.phase for check in checks))

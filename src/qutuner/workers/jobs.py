@@ -16,7 +16,7 @@ from qutuner import verify
 from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
-from qutuner.compilers.interface import Runner
+from qutuner.compilers.interface import Runner, StepGain
 from qutuner.objectives import OBJECTIVES
 from qutuner.passes.entry import Stage
 from qutuner.problem import Problem
@@ -30,6 +30,8 @@ class Compiled:
     """A finished circuit, still packed: only the winner is worth unpacking."""
 
     cost: Cost
+    steps: Steps  # Those that did something.
+    gains: tuple[StepGain, ...]
     packed: bytes
     packing_s: float
     expected_check_s: float | None
@@ -68,7 +70,7 @@ class Evaluate:
             bare = self._run(runner, replace(steps, after=()))
             steps, routed = replace(bare, after=steps.after), runner.cost(bare)
             reference, bar = self.screen
-            if reference and OBJECTIVES[problem.objective].score(routed, reference) < bar:
+            if reference and OBJECTIVES[problem.objective].merit(routed, reference) < bar:
                 return Evaluated(steps, None, routed)
         steps = self._run(runner, steps)
         return Evaluated(steps, runner.cost(steps), routed)
@@ -92,8 +94,12 @@ class Compile:
         packed = pack(circuit)
         packing_s = time.thread_time() - started
         shares_prefix = len(circuit.data) < self.shares_prefix_up_to
+        cost = runner.cost(self.steps)
+        steps, gains = runner.explain(self.steps)
         return Compiled(
-            cost=runner.cost(self.steps),
+            cost=cost,
+            steps=steps,
+            gains=gains,
             packed=packed,
             packing_s=packing_s,
             expected_check_s=verify.expected_seconds(problem.circuit, circuit) if self.is_first else None,
@@ -144,6 +150,7 @@ def check_result(
             Placed.of(circuit),
             from_zero=problem.from_zero,
             measured_bits_only=problem.measured_bits_only,
+            tolerance=problem.tolerance,
             deadline=deadline,
             trace=trace,
         )

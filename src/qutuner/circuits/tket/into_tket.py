@@ -31,17 +31,18 @@ _COMBINE = {
 }
 
 
-def to_tket(compiled: QuantumCircuit, like: Circuit) -> Circuit:
-    """Device qubit `i` becomes `Node(i)`, and the name, bits and symbols are those of `like`."""
+def to_tket(compiled: QuantumCircuit, like: Circuit, *, in_place: bool = False) -> Circuit:
+    """Device qubit `i` becomes `Node(i)`, unless `in_place`. All else is named as in `like`."""
     result = Circuit() if like.name is None else Circuit(like.name)
     placed = Placed.of(compiled)
+    nodes = like.qubits if in_place else list(map(Node, range(compiled.num_qubits)))
     used = {compiled.find_bit(qubit).index for step in compiled.data for qubit in step.qubits}
     for wire in sorted({*used, *placed.starts, *placed.ends}):
-        result.add_qubit(Node(wire))
+        result.add_qubit(nodes[wire])
     bits = [bit for bit in like.bits if not is_scratch(bit)]
     for bit in bits:
         result.add_bit(bit)
-    units = {qubit: Node(wire) for wire, qubit in enumerate(compiled.qubits)}
+    units = dict(zip(compiled.qubits, nodes, strict=True))
     units |= dict(zip(compiled.clbits, bits, strict=True))
     symbols = {symbol.name: symbol for symbol in like.free_symbols()}
     IntoTket(result, partial(half_turns, symbols=symbols)).add_circuit(compiled, units, {})

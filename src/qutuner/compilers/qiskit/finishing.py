@@ -19,6 +19,8 @@ from qutuner.compilers.qiskit.free_angles import CarryParameters, ExpandStrayAng
 from qutuner.compilers.states import NativeDraft, State, drafted
 from qutuner.devices import misfit
 from qutuner.devices.live import is_dead_one_way, live_target
+from qutuner.ir._native import with_qubits_restored
+from qutuner.passes.catalogue import hardware_for
 from qutuner.passes.entry import PassContext
 from qutuner.problem import Problem
 
@@ -34,6 +36,8 @@ def fit(draft: Draft, context: PassContext) -> Draft:
     if wanted is not None and draft.starts[: len(wanted)] != wanted:
         raise TranspilerError("the circuit does not start on the initial layout")
     target, given = context.device.target, draft
+    if context.device.is_logical and draft.ends != draft.starts:
+        draft = _with_qubits_restored(draft, context)
     if draft.angles.has_strays(draft.dag, target) or misfit(draft.dag, context.device) is not None:
         draft = _without_strays(translate(draft, context), context)
     draft = off_dead_directions(draft, context)
@@ -89,6 +93,11 @@ def _for_caller(
         if not circuit.has_parameter(parameter):
             circuit.global_phase += 0 * parameter
     return circuit
+
+
+def _with_qubits_restored(draft: Draft, context: PassContext) -> Draft:
+    native = NativeDraft.of(draft, hardware_for(context, len(draft.starts)), context.from_zero, True)
+    return native.followed_by(with_qubits_restored(native.circuit), True).draft()
 
 
 def _without_strays(draft: Draft, context: PassContext) -> Draft:

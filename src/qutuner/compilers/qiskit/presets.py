@@ -36,6 +36,7 @@ def preset(
         initial_layout=None if context.initial_layout is None else list(context.initial_layout),
         approximation_degree=1.0,
         layout_method=layout_method,
+        routing_method="none" if context.device.is_logical else None,  # Else it takes swaps into the layout.
         translation_method=context.device.translation_method,
         scheduling_method=context.device.scheduling_method,
     )

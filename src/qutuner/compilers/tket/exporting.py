@@ -47,7 +47,13 @@ def _by_a_runner(compiler: Compiler, steps: Steps, context: PassContext, circuit
     source = read_circuit(circuit)
     settings = context.device, context.from_zero, context.seed, context.objective, context.initial_layout
     bits_only = context.measured_bits_only and measures(source.circuit)
-    problem = Problem(source.circuit, *settings, native=source.native, measured_bits_only=bits_only)
+    problem = Problem(
+        source.circuit,
+        *settings,
+        native=source.native,
+        measured_bits_only=bits_only,
+        tolerance=context.tolerance,
+    )
     return _mapped(circuit, _on_nodes(compiler.runner(problem).compile(steps), circuit))
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from qutuner.passes.entry import Stage
 from qutuner.search.admission import Proposal, Slot
+from qutuner.search.policies import surrogate_loading
 from qutuner.search.policies.interface import SearchState
 from qutuner.search.policies.local_search import LocalSearch
 from qutuner.search.policies.long_runs import LongRuns
@@ -27,6 +28,10 @@ _SHARES = {
 }
 _SURROGATE_SHARE = 0.05  # Of the workers' time.
 _LEAST_OBSERVATIONS = 6  # For the surrogate.
+_LOADING_AFTER_S, _LOADING_S = (
+    1.0,
+    3.0,
+)  # BoTorch's import slows this thread, so it keeps clear of the deadline.
 _SHORTLIST = 5  # Steps for each fit of the surrogate, which can take longer than a small circuit.
 _LONGEST_NEW_PASS = 0.25  # Of the horizon.
 _EFFORT_GROWTH = (2, 8)  # The least and the most by which one move multiplies an effort.
@@ -147,12 +152,20 @@ class LearnedPolicy(LocalSearch):
         if move == "effort":
             return self._raise_effort(slot)
         if move == "guided":
-            budget = self._budget
-            affordable = (
-                not budget.timed or self._surrogate_s <= _SURROGATE_SHARE * budget.workers * budget.elapsed_s
+            return self._guided(
+                slot, self._affords_fit() and len(self._observations()) >= _LEAST_OBSERVATIONS
             )
-            return self._guided(slot, affordable and len(self._observations()) >= _LEAST_OBSERVATIONS)
         return self._draw(Stage(move), slot)
+
+    def _affords_fit(self) -> bool:
+        """Under a budget the search goes on without the surrogate, which loads during a long search."""
+        budget = self._budget
+        if not budget.timed:
+            return True
+        if budget.elapsed_s > _LOADING_AFTER_S and budget.left_s > _LOADING_S:
+            surrogate_loading.start_loading()
+        is_within_share = self._surrogate_s <= _SURROGATE_SHARE * budget.workers * budget.elapsed_s
+        return surrogate_loading.is_loaded.is_set() and is_within_share
 
     def _reseed(self, slot: Slot) -> Proposal | None:
         def seconds(steps: Steps) -> float:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import cache
 
 from qutuner.passes.entry import Stage
 from qutuner.search.admission import Proposal, Slot
@@ -15,7 +16,7 @@ from qutuner.search.policies.families import Families
 from qutuner.search.policies.interface import SearchState
 from qutuner.search.policies.moves import Moves
 from qutuner.search.policies.starts import Suggestions
-from qutuner.search.policies.surrogate import Surrogate
+from qutuner.search.policies.surrogate_loading import new_surrogate
 from qutuner.search.trials import Trial
 from qutuner.steps import Steps
 
@@ -35,7 +36,7 @@ class LocalSearch:
         self._moves.avoided = state.trials.avoided
         self._suggestions = Suggestions(state, self._moves)
         self._families = Families(state.trials, state.space.quickest)
-        self._surrogate, self._surrogate_s = Surrogate(), 0.0
+        self._surrogate, self._surrogate_s = cache(new_surrogate), 0.0
         self._shortlist_length = shortlist_length
         self._shortlist: list[Proposal] = []
         self._scoring: Future[list[Proposal]] | None = None
@@ -137,8 +138,8 @@ class LocalSearch:
             return None
 
         def shortlist() -> list[Proposal]:
-            started = time.thread_time()
-            worth = self._surrogate.log_expected_improvement(observed, [p.steps for p in batch])
+            surrogate, started = self._surrogate(), time.thread_time()
+            worth = surrogate.log_expected_improvement(observed, [p.steps for p in batch])
             worth = worth - [self._penalty(proposal) for proposal in batch]
             self._surrogate_s += time.thread_time() - started
             return [batch[index] for index in (-worth).argsort(kind="stable")[: self._shortlist_length]]

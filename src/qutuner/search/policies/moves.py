@@ -29,6 +29,7 @@ class Moves:
     ) -> None:
         """With no `catalogue`, every step keeps its default parameters."""
         self._variants = {name: _variants(entry) for name, entry in (catalogue or {}).items()}
+        self._once = {name for name, entry in (catalogue or {}).items() if entry.runs_once}
         self._space = space
         self._rng = rng
         self._step_s = step_s
@@ -105,7 +106,10 @@ class Moves:
 
     def _keep(self, stage: Stage, names: Sequence[str]) -> tuple[str, ...]:
         allowed = self._names[stage]
-        return tuple(name for name in names if name_of(name) in allowed and name_of(name) not in self.avoided)
+        first = (
+            name for place, name in enumerate(names) if name not in self._once or name not in names[:place]
+        )
+        return tuple(name for name in first if name_of(name) in allowed and name_of(name) not in self.avoided)
 
     def _draw(self, stage: Stage, exclude: str = "") -> str | None:
         if (stage, exclude) not in self._menus:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -19,6 +18,7 @@ from gpytorch.likelihoods import GaussianLikelihood
 from gpytorch.mlls import ExactMarginalLogLikelihood
 from gpytorch.priors import LogNormalPrior
 
+from qutuner.models.threads import one_thread
 from qutuner.search.policies.moves import MAX_REPEATS
 from qutuner.steps import EFFORT, Steps, name_of, parameters_of
 
@@ -26,17 +26,6 @@ _MOST_OBSERVATIONS = 80  # Half the best and half the newest, which bounds the c
 _REFIT_GROWTH = 2.0
 _USUAL_EFFORT = 50
 _AFTER_WEIGHT = 0.5  # Passes after routing move the score less than what the router is given.
-
-
-@contextlib.contextmanager
-def one_thread() -> Iterator[None]:
-    """Leave the cores to the workers, and the caller's setting as it was."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def encode(recipes: Sequence[Steps]) -> np.ndarray:
@@ -127,7 +116,7 @@ def _thin(observed: Sequence[tuple[Steps, float]]) -> list[tuple[Steps, float]]:
 
 @cache
 def warm_up() -> None:
-    """BoTorch loads much on its first fit. Pay for that before any budget starts."""
+    """BoTorch loads much on its first fit. A server or a benchmark pays for that before any budget starts."""
     recipes = [Steps((), "router", 0, ("pass",) * count) for count in range(4)]
     observed = [(recipes[index % 3], float(index)) for index in range(10)]
     with one_thread():
