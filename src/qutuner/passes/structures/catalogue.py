@@ -3,6 +3,6 @@
 from __future__ import annotations
 
 from qutuner.passes.entry import CatalogueEntry
-from qutuner.passes.structures import controls, matrices
+from qutuner.passes.structures import controls, givens, matrices
 
-STRUCTURE_ENTRIES: tuple[CatalogueEntry, ...] = (*matrices.ENTRIES, *controls.ENTRIES)
+STRUCTURE_ENTRIES: tuple[CatalogueEntry, ...] = (*givens.ENTRIES, *matrices.ENTRIES, *controls.ENTRIES)
