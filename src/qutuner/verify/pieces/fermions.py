@@ -52,7 +52,7 @@ def compare_fermions(piece: Piece, claim: Claim, effort: Effort) -> Check | None
     distance, lead = (_between_states if piece.is_from_zero else _between_operators)(left, before, after)
     lead += after.phase - before.phase + float(np.angle(phases[:, 0]).sum())
     inputs = "|0...0>" if piece.is_from_zero else "all inputs"
-    return by_gap("free fermions", Gap((error + distance) ** 2, lead), inputs, exact=True)
+    return by_gap("free fermions", Gap((error + distance) ** 2, lead), inputs, claim.tolerance, exact=True)
 
 
 def _between_operators(left: State, before: _Network, after: _Network) -> tuple[float, float]:

@@ -39,7 +39,7 @@ def compare_columns(piece: Piece, claim: Claim, effort: Effort) -> Check | None:
     before, after = (_columns(program, inputs, effort) for program in programs)
     phase = float(np.angle(np.vdot(before, after)))
     distance = float(np.linalg.norm(after - np.exp(1j * phase) * before, 2))
-    return by_gap("columns", Gap(distance**2, phase), "all allowed inputs", exact=True)
+    return by_gap("columns", Gap(distance**2, phase), "all allowed inputs", claim.tolerance, exact=True)
 
 
 def _program(circuit: QuantumCircuit, piece: Piece, effort: Effort) -> Program:
