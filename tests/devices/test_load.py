@@ -54,7 +54,7 @@ def test_coupling_shapes_run_both_ways(coupling, pairs):
         ({"copling": "all"}, "unknown key 'copling'"),
         ({"qubits": 10**9}, "'qubits' must be a number from 1 to 4096"),
         ({"qubits": 4000, "coupling": "all"}, "20,000 couplers"),
-        ({"gates": ["cnot"]}, "unknown gate 'cnot'"),
+        ({"gates": ["flip"]}, "unknown gate 'flip'"),
         ({"coupling": [[0, 4]]}, "from 0 to 3, not 4"),
         ({"coupling": {"grid": [2, 3]}}, "6 qubits, not 4"),
         ({"directed": "no"}, "true or false"),

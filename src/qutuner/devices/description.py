@@ -12,12 +12,13 @@ from typing import Any
 
 import yaml
 from qiskit.circuit import Instruction, get_control_flow_name_mapping
-from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.circuit.library import RZZGate, get_standard_gate_name_mapping
 from qiskit.transpiler import InstructionProperties, Target
 
 from qutuner.circuits.limits import MAX_QUBITS
 from qutuner.circuits.readout import is_measurement, is_readout
 from qutuner.circuits.text import decode, encodable, read_bytes
+from qutuner.devices.vendor_gates import has_only_zz_max, implied_gates, qiskits_name
 from qutuner.errors import InputError
 
 FORMAT_VERSION = 1
@@ -65,6 +66,8 @@ def target_from_description(description: Mapping[str, Any]) -> Target:
         raise InputError("'name' must be text.")
     target = Target(description=encodable(str(name)), num_qubits=width)
     gates, control_flow = get_standard_gate_name_mapping(), get_control_flow_name_mapping()
+    if has_only_zz_max(description["gates"]):
+        gates["rzz"] = RZZGate(math.pi / 2)
     for name in names:
         if name in control_flow:
             target.add_instruction(control_flow[name], name=name)
@@ -110,12 +113,12 @@ def _gate_names(gates: Any) -> list[str]:
     known = {name for name, gate in standard.items() if gate.num_qubits in (1, 2)}
     known.update(get_control_flow_name_mapping())
     for name in gates:
-        if name.lower() not in known and not is_readout(name.lower()):
+        if qiskits_name(name) not in known and not is_readout(name.lower()):
             raise InputError(
                 f"unknown gate {reprlib.repr(name)}. Use Qiskit's names for one- and two-qubit gates, "
-                "such as cx, cz, ecr, rzz, rxx, rz, sx."
+                "such as cx, cz, ecr, rzz, rxx, rz, sx, or a vendor's, such as U1q, PhasedX, gpi, ms."
             )
-    return list(dict.fromkeys([*(name.lower() for name in gates), "measure"]))
+    return list(dict.fromkeys([*map(qiskits_name, gates), *implied_gates(gates), "measure"]))
 
 
 def _couplers(coupling: Any, width: int, directed: bool) -> list[Wires]:
@@ -149,9 +152,9 @@ def _by_gate(description: Mapping[str, Any], key: str, names: list[str]) -> dict
     if not isinstance(table, Mapping):
         raise InputError(f"'{key}' must be a mapping from gate names.")
     for name in table:
-        if str(name).lower() not in names:
+        if qiskits_name(str(name)) not in names:
             raise InputError(f"'{key}' names {reprlib.repr(name)}, which is not in 'gates'.")
-    return {name.lower(): value for name, value in table.items()}
+    return {qiskits_name(name): value for name, value in table.items()}
 
 
 def _rates(name: str, given: Any, places: list[Wires], directed: bool) -> dict[Wires, float]:
