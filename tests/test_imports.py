@@ -12,7 +12,17 @@ INTERNALS = "circuits/qiskit_internals.py"
 LAYERS = [
     *("errors", "steps", "migration", "circuits", "objectives", "devices", "problem", "ir", "passes"),
     *("compilers", "verify", "models", "workers", "search"),
-    *("recipe", "result", "tuner", "pass_managers", "stage_plugin", "__init__"),
+    *(
+        "recipe",
+        "explain",
+        "result",
+        "tuner",
+        "batch",
+        "search_pass",
+        "pass_managers",
+        "stage_plugin",
+        "__init__",
+    ),
     *("service", "pipeline", "cli", "__main__"),
 ]
 # Of tuples, ctypes, os and ANTLR.

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from qutuner.errors import InputError, QuTunerWarning
 
 if TYPE_CHECKING:
+    from qutuner.batch.progress import BatchProgress
+    from qutuner.batch.tuning import tune_batch
     from qutuner.pass_managers import pass_manager
     from qutuner.recipe import Recipe
     from qutuner.result import Progress, Result
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from qutuner.verify import Verification
 
 __all__ = [
+    "BatchProgress",
     "InputError",
     "Progress",
     "QuTunerWarning",
@@ -21,16 +24,19 @@ __all__ = [
     "Verification",
     "pass_manager",
     "tune",
+    "tune_batch",
 ]
 
 # Loaded on first use, so that the command line and the service client start without Qiskit or torch.
 _HOMES = {
+    "BatchProgress": "batch.progress",
     "Progress": "result",
     "Recipe": "recipe",
     "Result": "result",
     "Verification": "verify",
     "pass_manager": "pass_managers",
     "tune": "tuner",
+    "tune_batch": "batch.tuning",
 }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,6 +18,8 @@ from qutuner.circuits.read import Source
 from qutuner.compilers.handover import for_caller
 from qutuner.compilers.interface import Compiler, StepGain
 from qutuner.errors import InputError
+from qutuner.explain.page import page
+from qutuner.explain.text import one_line
 from qutuner.models.manifest import Manifest
 from qutuner.problem import Problem
 from qutuner.recipe import Recipe, in_callers_form
@@ -58,35 +60,35 @@ class _Baseline(NamedTuple):
     source: Source
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
     """`circuit` is a pytket `Circuit` if one was given. `compiled` is always Qiskit's form."""
 
-    circuit: Any = field(repr=False)
-    compiled: QuantumCircuit = field(repr=False)
+    circuit: Any
+    compiled: QuantumCircuit
     score: float
     cost: Cost
     baseline_cost: Cost
-    baseline_stand_in: str | None = field(repr=False)
+    baseline_stand_in: str | None
     recipe: Recipe
     verification: Verification
     verification_method: str
     evaluations: int
     seconds: float
     device: str
-    compiler_version: str = field(repr=False)
-    bundle_name: str = field(repr=False)
-    bundle_version: str = field(repr=False)
-    history: tuple[tuple[float, float], ...] = field(repr=False)
-    known_state_gates_removed: int | None = field(repr=False)
+    compiler_version: str
+    bundle_name: str
+    bundle_version: str
+    history: tuple[tuple[float, float], ...]
+    known_state_gates_removed: int | None
     killed: tuple[str, ...]
     interrupted: bool
     warnings: tuple[str, ...]
-    target: Target | None = field(repr=False)
-    step_gains: tuple[StepGain, ...] = field(repr=False)
-    late_gain: float = field(repr=False)
+    target: Target | None
+    step_gains: tuple[StepGain, ...]
+    late_gain: float
     more_time_may_help: bool
-    _baseline: _Baseline | None = field(repr=False)
+    _baseline: _Baseline | None
 
     @cached_property
     def baseline_compiled(self) -> QuantumCircuit | None:
@@ -97,6 +99,12 @@ class Result:
     def baseline_circuit(self) -> Any:
         """The same, in the form of `circuit`."""
         return self._baseline and in_callers_form(self.baseline_compiled, self._baseline.source)
+
+    def __repr__(self) -> str:
+        return one_line(self.report())
+
+    def _repr_html_(self) -> str:
+        return page(self.report(), self.compiled, self.target)
 
     def report(self) -> dict[str, Any]:
         """Everything but the circuit, ready for JSON."""

@@ -1,4 +1,4 @@
-"""`transpile(..., optimization_method="qutuner")`. Qiskit imports every plugin, so this starts light."""
+"""The stages of `transpile` named "qutuner". Qiskit imports every plugin, so this starts light."""
 
 from __future__ import annotations
 
@@ -11,12 +11,43 @@ from qiskit.transpiler.preset_passmanagers.plugin import PassManagerStagePlugin,
 
 from qutuner.errors import InputError, warn
 
+NAME = "qutuner"
 EVALUATIONS = 60
 LONGEST_CANDIDATE_S = 10.0
 
 
+class LayoutPlugin(PassManagerStagePlugin):
+    """The whole search, on what the init stage hands over. It leaves nothing to route or translate."""
+
+    def pass_manager(
+        self, pass_manager_config: PassManagerConfig, optimization_level: int | None = None
+    ) -> PassManager:
+        return _whole_search(pass_manager_config)
+
+
+class InitPlugin(PassManagerStagePlugin):
+    """Hands the search the circuit as it was written, or searches here if there is no layout stage."""
+
+    def pass_manager(
+        self, pass_manager_config: PassManagerConfig, optimization_level: int | None = None
+    ) -> PassManager:
+        from qutuner.search_pass import REFUSABLE, require_honourable
+
+        config = pass_manager_config
+        require_honourable(
+            {name: getattr(config, name) for name in REFUSABLE if name != "optimization_method"}
+        )
+        if not _has_layout_stage(config):
+            return _whole_search(config)
+        if config.layout_method != NAME:
+            raise InputError(
+                f"init_method={NAME!r} leaves the work to layout_method={NAME!r}. Give that too."
+            )
+        return PassManager()
+
+
 class OptimizationPlugin(PassManagerStagePlugin):
-    """Level 3's optimisation stage, then a search for passes that improve on it."""
+    """Level 3's optimisation stage and a search for better passes, unless the whole search ran."""
 
     def pass_manager(
         self, pass_manager_config: PassManagerConfig, optimization_level: int | None = None
@@ -24,12 +55,38 @@ class OptimizationPlugin(PassManagerStagePlugin):
         from qutuner.compilers.qiskit.rounding import guarded
 
         config = pass_manager_config
+        if (config.layout_method if _has_layout_stage(config) else config.init_method) == NAME:
+            return PassManager()
         level3 = PassManagerStagePluginManager().get_passmanager_stage("optimization", "default", config, 3)
         stage = PassManager([guarded(level3.to_flow_controller())])
         if config.target is None or not config.target.operation_names:
             return stage  # With no gate set, there are no costs to compare.
         seed = 42 if config.seed_transpiler is None else config.seed_transpiler
         return stage + PassManager([TuneAfterRouting(config.target, seed)])
+
+
+def _has_layout_stage(config: PassManagerConfig) -> bool:
+    return bool(config.coupling_map or config.initial_layout)
+
+
+def _whole_search(config: PassManagerConfig) -> PassManager:
+    """A seed asks for the same circuit each time, which a search against the clock cannot give.
+
+    `transpile` says |0...0> unless told otherwise, so that is no sign of the caller's consent.
+    """
+    from qutuner.devices import load_device
+    from qutuner.pass_managers import loose_target
+    from qutuner.search_pass import Tune, require_honourable
+
+    require_honourable({"routing_method": config.routing_method})
+    target = config.target
+    if target is None or not target.operation_names:
+        is_described = config.basis_gates or _has_layout_stage(config)
+        target = loose_target(config.basis_gates, config.coupling_map) if is_described else None
+    options = {"initial_layout": config.initial_layout}
+    if config.seed_transpiler is not None:
+        options |= {"seed": config.seed_transpiler, "max_evaluations": EVALUATIONS}
+    return PassManager([Tune(load_device(target), options)])
 
 
 class TuneAfterRouting(TransformationPass):
@@ -65,7 +122,7 @@ class TuneAfterRouting(TransformationPass):
         from qutuner.search.loop import search
         from qutuner.search.policies.learned import LearnedPolicy
 
-        # `transpile` says |0...0> unless told otherwise, so that is no sign of the caller's consent.
+        # With every wire pinned and none known to be zero, nothing is borrowed.
         source = read_circuit(dag_to_circuit(dag))
         problem = problem_of(source, device, "gates", self._seed, False, range(dag.num_qubits()))
         problem = replace(problem, rounded=self.property_set[ROUNDED] or 0.0)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 from helpers import assert_same_meaning, outcomes
-from qiskit import qasm2, qasm3, qpy
+from qiskit import QuantumCircuit, qasm2, qasm3, qpy
+from qiskit.quantum_info import Operator
 
 from qutuner import Recipe
 from qutuner.circuits.read import read_circuit
@@ -281,6 +282,74 @@ def test_bad_file_does_not_stop_the_rest(run):
     assert_same_meaning(load_qasm2("block.qasm"), qpy.load(io.BytesIO(Path("out/block.qpy").read_bytes()))[0])
 
 
+def test_folder_is_one_batch(run):
+    Path("in").mkdir()
+    for name in ("block.qasm", "program.qasm"):
+        shutil.copy(name, "in")
+    Path("in/notes.txt").write_text("Not a circuit.")
+    status, out, _ = run("tune", "in", *QUICK, "-o", "out", "--recipe", "out")
+    assert (status, "A batch of 2 on fake_manila" in out) == (0, True)
+    assert len(list(Path("out").iterdir())) == 4
+    assert all(run("verify", name, f"out/{name}")[0] == 0 for name in ("block.qasm", "program.qasm"))
+
+    Path("in/bad.qasm").write_text("qreg q[1];\nnonesuch q[0];")
+    Path("in/worse.qasm").write_text("qreg q[1")
+    status, _, err = run("tune", "in", *QUICK, "-o", "never")
+    assert (status, [line.split(":")[1] for line in err.splitlines()]) == (
+        2,
+        [" in/bad.qasm", " in/worse.qasm"],
+    )
+    assert not Path("never").exists()
+
+
+def test_qpy_file_of_several_circuits_is_one_batch(run):
+    sweep = [QuantumCircuit(3) for _ in range(3)]
+    for angle, circuit in enumerate(sweep):
+        circuit.crx(angle, 0, 2)
+        circuit.cx(1, 2)
+    with open("sweep.qpy", "wb") as file:
+        qpy.dump(sweep, file)
+    status, out, _ = run(
+        "tune", "sweep.qpy", *QUICK, "--same-layout", "-o", "all.qpy", "--recipe", "r", "--json"
+    )
+    reports = [json.loads(line) for line in out.splitlines()]
+    assert (status, [report["file"] for report in reports]) == (
+        0,
+        [f"sweep.qpy[{index}]" for index in range(3)],
+    )
+    assert len({tuple(report["initial_layout"]) for report in reports}) == 1
+    assert Path("r/sweep-2.recipe.json").is_file()
+    for source, tuned in zip(sweep, qpy.load(io.BytesIO(Path("all.qpy").read_bytes())), strict=True):
+        assert_same_meaning(source, tuned)
+
+
+def test_region_depth_and_tolerance_reach_the_search_and_the_table(run):
+    options = ("--qubits", "1-3,4", "--objective", "depth", "--tolerance", "0.01", "--recipe", "r.json")
+    status, out, _ = run("tune", "program.qasm", *QUICK, *options)
+    recipe = Recipe.load("r.json")
+    assert (status, recipe.qubits, recipe.objective, recipe.tolerance) == (0, (1, 2, 3, 4), "depth", 0.01)
+    assert all(
+        words in out for words in ("Two-qubit depth", "Distinct layers", "Duration", "infidelity of 0.01")
+    )
+
+
+def test_verify_allows_a_tolerance_only_if_asked(run):
+    Path("a.qasm").write_text("qreg q[1]; rx(0.1) q[0];")
+    Path("b.qasm").write_text("qreg q[1];")
+    Path("report.json").write_text('{"initial_layout": [0], "tolerance": 0.01}')
+    ways = ((), ("--tolerance", "0.001"), ("--tolerance", "0.01"), ("--report", "report.json"))
+    assert [run("verify", "a.qasm", "b.qasm", *way)[0] for way in ways] == [1, 1, 0, 0]
+
+
+def test_no_device_is_needed(run):
+    status, out, _ = run(
+        "tune", "block.qasm", *QUICK[2:], "-o", "out.qasm", "--recipe", "r.json", "--plot", "p.png"
+    )
+    assert (status, "block.qasm with no device" in out) == (0, True)
+    assert Operator(read_circuit("out.qasm").circuit) == Operator(load_qasm2("block.qasm"))
+    assert run("apply", "r.json", "block.qasm", "-o", "-")[1] == Path("out.qasm").read_text()
+
+
 def test_odd_name_stays_text_in_the_table_and_the_plot(run):
     name = "[bold]$\\x{$:smile:\x1b.qasm"
     shutil.copy("program.qasm", name)
@@ -319,6 +388,11 @@ def test_progress_is_drawn_on_a_terminal(run, monkeypatch):
         ("program.qasm -o missing/x.qasm", "folder does not exist"),
         ("program.qasm --plot x.bmp", ".png"),
         ("program.qasm --initial-layout a,b", "--initial-layout"),
+        ("program.qasm --qubits 3-1", "--qubits"),
+        ("program.qasm --qubits 0-999999999", "--qubits"),
+        ("program.qasm --tolerance 2", "tolerance"),
+        (". -o .", "overwrite the input"),
+        ("program.qasm --batch -o -", "Give a folder"),
         ("program.qasm --budget soon", "--budget"),
         ("program.qasm --objective speed", "objective"),
         ("program.qasm --backend fake_manilla", "Did you mean 'fake_manila'"),

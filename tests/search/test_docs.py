@@ -30,3 +30,8 @@ def test_the_examples_of_the_readme_run(tmp_path, monkeypatch):
     assert main(shlex.split(command)) == 0
     assert Path("adder.tuned.qasm").is_file()
     assert names_after_running("README.md")["result"].score > 0.1
+
+
+def test_the_examples_of_batches_and_pass_managers_run():
+    assert len(names_after_running("docs/batches.md")["results"]) == 4
+    assert names_after_running("docs/pass-managers.md")["tuned"].layout is not None

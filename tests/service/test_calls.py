@@ -50,6 +50,32 @@ def test_the_service_and_the_library_give_the_same_circuit(client):
     assert reply.baseline_stand_in == (report["baseline_stand_in"] or "")
 
 
+def test_a_batch_gives_what_the_library_gives(client):
+    sweep = [QuantumCircuit(3) for _ in range(3)]
+    for angle, circuit in enumerate(sweep):
+        circuit.crx(angle, 0, 2)
+        circuit.ccx(0, 1, 2)
+    options = {"same_layout": True, "max_evaluations": 2, "qubits": range(1, 5), "objective": "depth"}
+    seen = []
+    remote = client.tune_batch(sweep, "fake_manila", on_progress=seen.append, **options)
+    local = qutuner.tune_batch(sweep, "fake_manila", workers=1, **options)
+
+    assert [each.circuit for each in remote] == [each.circuit for each in local]
+    assert remote[1].reply.cost.two_qubit_depth == local[1].cost.two_qubit_depth > 0
+    assert seen[0].total == 3
+    with pytest.raises(qutuner.InputError, match=r"circuits\[1\].*circuits\[2\]"):
+        client.tune_batch([TOFFOLI, b"qreg q[1]; nonesuch q;", b"qreg"], "fake_manila")
+    with pytest.raises(qutuner.InputError, match="at most 1,000 circuits"):
+        client.tune_batch([TOFFOLI] * 1001, "fake_manila")
+
+
+def test_a_call_needs_no_device_and_takes_a_tolerance(client):
+    source = QuantumCircuit(3)
+    source.ccx(0, 1, 2)
+    result = client.tune(source, max_evaluations=1, tolerance=1e-3)
+    assert (Operator(result.circuit), result.reply.tolerance) == (Operator(source), 1e-3)
+
+
 def test_the_recipe_in_a_reply_replays(quick_call, tmp_path):
     result = quick_call()
     (tmp_path / "recipe.json").write_text(result.reply.recipe.json)

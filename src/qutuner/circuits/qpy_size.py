@@ -8,7 +8,9 @@ from struct import error as ShortRead
 from typing import Any
 
 from qutuner.circuits import limits
-from qutuner.errors import InputError
+
+MAGIC = b"QISKIT"
+MAX_CIRCUITS = 10_000
 
 # The layouts are those published in the documentation of `qiskit.qpy`.
 _NEWEST_KNOWN = 18
@@ -29,15 +31,25 @@ _OPERAND_BYTES = 5
 _CONDITION_BITS, _EXPRESSION_CONDITION, _HAS_ANNOTATIONS = 0b11, 2, 0x80
 
 
+def circuits_in(data: bytes) -> int:
+    """By the header. 1 for anything that is not QPY."""
+    return _FILE.unpack_from(data)[1] if data.startswith(MAGIC) and len(data) >= _FILE.size else 1
+
+
 def require_loadable(data: bytes, name: str) -> None:
-    """Refuse a file that is past the limits or does not hold one circuit. Damage is left to the loader."""
+    """Refuse a file that is past the limits. Damage is left to the loader."""
     with suppress(ShortRead, OverflowError, RecursionError):
         version, circuits = _FILE.unpack_from(data)
-        if circuits != 1:
-            raise InputError(f"{name}: the QPY file holds {circuits} circuits. Save one to a file.")
-        if version <= _NEWEST_KNOWN:
-            # An encoding, a type key and a table of offsets joined the file's header in turn.
-            start = _FILE.size + (version >= 10) + (version >= 5) + 8 * (version >= 16)
+        limits.require_within(f"{name}: QPY header", circuits, MAX_CIRCUITS, "circuits")
+        if version > _NEWEST_KNOWN:
+            return
+        # An encoding, a type key and a table of offsets joined the file's header in turn.
+        start = _FILE.size + (version >= 10) + (version >= 5)
+        if version >= 16 and circuits > 1:
+            starts = [_U64.unpack_from(data, start + _U64.size * index)[0] for index in range(circuits)]
+        else:
+            starts = [start + _U64.size * (version >= 16)]
+        for start in starts:
             _Scan(data, version, name).circuit(start, 0)
 
 

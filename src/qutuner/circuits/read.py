@@ -17,7 +17,7 @@ from qiskit import QuantumCircuit, qpy
 from qutuner.circuits.limits import require_bits, require_operations
 from qutuner.circuits.program_text import program_text
 from qutuner.circuits.qasm2 import definition_place, is_plain, read_qasm2
-from qutuner.circuits.qpy_size import require_loadable
+from qutuner.circuits.qpy_size import MAGIC, circuits_in, require_loadable
 from qutuner.circuits.record import Record
 from qutuner.circuits.settling import settled
 from qutuner.circuits.text import decode, encodable, read_bytes, require_size
@@ -26,8 +26,6 @@ from qutuner.errors import InputError
 
 if TYPE_CHECKING:
     from pytket import Circuit
-
-_QPY_MAGIC = b"QISKIT"
 
 
 @dataclass(frozen=True)
@@ -63,8 +61,11 @@ def read_circuit(circuit: Source | QuantumCircuit | Circuit | str | Path) -> Sou
 def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None) -> Source:
     """OpenQASM 2, OpenQASM 3 or QPY, told apart by content. With no `include_dir`, no file is read."""
     require_size(name, len(data))
-    if isinstance(data, bytes) and data.startswith(_QPY_MAGIC):
-        return Source(_checked(_read_qpy(data, name), name), name, format="qpy")
+    if isinstance(data, bytes) and data.startswith(MAGIC):
+        if (count := circuits_in(data)) != 1:
+            way_out = "Save one to a file, or tune them as a batch." if count else "Save one to it."
+            raise InputError(f"{name}: the QPY file holds {count} circuits. {way_out}")
+        return Source(_checked(_read_qpy(data, name)[0], name), name, format="qpy")
     text = decode(data, name) if isinstance(data, bytes) else data.removeprefix("\ufeff")
     program = program_text(text, name, include_dir)
     warnings: tuple[str, ...] = ()
@@ -89,6 +90,15 @@ def parse_circuit(data: bytes | str, name: str, include_dir: Path | None = None)
     )
 
 
+def parse_circuits(data: bytes, name: str, include_dir: Path | None = None) -> list[Source]:
+    """As `parse_circuit`, but QPY may hold several, which are named like `sweep.qpy[3]`."""
+    if circuits_in(data) <= 1:
+        return [parse_circuit(data, name, include_dir)]
+    require_size(name, len(data))
+    named = ((circuit, f"{name}[{index}]") for index, circuit in enumerate(_read_qpy(data, name)))
+    return [Source(_checked(circuit, own), own, format="qpy") for circuit, own in named]
+
+
 def _checked(
     circuit: QuantumCircuit, name: str, defined_at: Callable[[str], str] | None = None
 ) -> QuantumCircuit:
@@ -107,10 +117,10 @@ def _read_tket(circuit: Any) -> Source:
     return Source(_checked(from_tket(circuit), name), name, native=circuit.copy())
 
 
-def _read_qpy(data: bytes, name: str) -> QuantumCircuit:
+def _read_qpy(data: bytes, name: str) -> list[QuantumCircuit]:
     require_loadable(data, name)
     try:
-        return qpy.load(io.BytesIO(data))[0]
+        return qpy.load(io.BytesIO(data))
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # Damage can make the native loader panic, which is no `Exception`.

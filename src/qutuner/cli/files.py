@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from qutuner.circuits.limits import MAX_FILE_BYTES
 from qutuner.circuits.record import FREEDOMS
+from qutuner.circuits.text import read_bytes
 from qutuner.circuits.write import FORMATS, dump_circuit, qasm3_warnings, record_in, write_atomically
 from qutuner.errors import InputError
 
@@ -23,13 +24,24 @@ STREAM = "-"
 
 
 def read_source(file: str) -> Source:
-    from qutuner.circuits.read import parse_circuit, read_circuit
+    from qutuner.circuits.read import parse_circuit
 
-    if file == STREAM:
-        if sys.stdin is None:
-            raise InputError("standard input is closed.")
-        return parse_circuit(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "stdin", Path())
-    return read_circuit(Path(file))
+    return parse_circuit(*_contents(file))
+
+
+def read_sources(file: str) -> list[Source]:
+    from qutuner.circuits.read import parse_circuits
+
+    return parse_circuits(*_contents(file))
+
+
+def _contents(file: str) -> tuple[bytes, str, Path]:
+    """With its name, and the folder of its includes."""
+    if file != STREAM:
+        return read_bytes(path := Path(file)), str(path), path.parent
+    if sys.stdin is None:
+        raise InputError("standard input is closed.")
+    return sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "stdin", Path()
 
 
 def destination(given: str | None, file: str, suffix: str, *, many: bool) -> str | None:
@@ -52,9 +64,11 @@ def circuit_suffix(file: str, format: str | None) -> str:
     return ".qpy" if is_qpy else ".qasm"
 
 
-def require_safe_outputs(inputs: Iterable[str], outputs: Iterable[str | None], *, as_json: bool) -> None:
+def require_safe_outputs(
+    inputs: Iterable[str | None], outputs: Iterable[str | None], *, as_json: bool
+) -> None:
     """Refuse to write over an input, or twice to one place, under whatever name or link."""
-    taken = {_identity(path): f"the input {path}" for path in inputs if path != STREAM}
+    taken = {_identity(path): f"the input {path}" for path in inputs if path and path != STREAM}
     if as_json:
         taken[STREAM] = "the JSON report"
     for path in outputs:

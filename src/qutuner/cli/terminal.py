@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from decimal import Decimal
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from rich.console import Console
@@ -14,17 +13,24 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Table
 
 from qutuner.errors import QuTunerWarning
-from qutuner.steps import Steps, step_text
+from qutuner.explain.text import (
+    COUNT_LABELS,
+    baseline_label,
+    check_line,
+    cost_rows,
+    outlook,
+    printable,
+    recipe_line,
+    scope,
+    score_line,
+    title,
+)
 
 FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 
-COST_LABELS = {"two_qubit": "Two-qubit gates", "one_qubit": "One-qubit gates", "depth": "Depth"}
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+OnProgress = Callable[[Any], None]
 
 
 def say(text: str, *, stderr: bool = False) -> None:
@@ -56,8 +62,8 @@ def print_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], *, right: Sequence[int] = (), stderr: bool = False
 ) -> None:
     table = Table(box=None, pad_edge=False)
-    for index, title in enumerate(header):
-        table.add_column(title, justify="right" if index in right else "left", overflow="fold")
+    for index, heading in enumerate(header):
+        table.add_column(heading, justify="right" if index in right else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(printable, row))
     _console(stderr).print(table)
@@ -65,17 +71,16 @@ def print_table(
 
 def print_summary(report: Mapping[str, Any], *, stderr: bool) -> None:
     """The costs, the recipe, and how the result was checked. Only a search has a baseline and a score."""
-    say(f"{report['file']} on {report['device']}", stderr=stderr)
+    say(title(report, report["file"]), stderr=stderr)
     if "baseline_cost" in report:
         _print_comparison(report, stderr=stderr)
     else:
-        costs = ", ".join(f"{label.lower()} {report['cost'][key]:,}" for key, label in COST_LABELS.items())
+        costs = ", ".join(f"{label.lower()} {report['cost'][key]:,}" for key, label in COUNT_LABELS.items())
         say(f"Cost     {costs}", stderr=stderr)
-    steps = Steps.from_dict(report["recipe"]["steps"], step_text)
-    say(f"Recipe   {steps}", stderr=stderr)
-    say(
-        f"Checked  {report['verification']} ({report['verification_method']}), {scope(report)}", stderr=stderr
-    )
+    say(f"Recipe   {recipe_line(report)}", stderr=stderr)
+    say(f"Checked  {check_line(report)}", stderr=stderr)
+    if report.get("more_time_may_help"):
+        say(f"Outlook  {outlook(report)}", stderr=stderr)
 
 
 def print_written(paths: Sequence[str | None], *, stderr: bool) -> None:
@@ -86,20 +91,43 @@ def print_written(paths: Sequence[str | None], *, stderr: bool) -> None:
         say("Add -o FILE to save the circuit.", stderr=stderr)
 
 
-def scope(report: Mapping[str, Any]) -> str:
-    """Which freedoms applied."""
-    inputs = "from |0...0>" if report["qubits_initially_zero"] else "for every input state"
-    outputs = "on the measured bits only" if report.get("measured_bits_only") else "on every qubit"
-    return f"{inputs}, {outputs}" + (", up to a global phase" if report.get("up_to_phase") else "")
+def print_batch(reports: Sequence[Mapping[str, Any]]) -> None:
+    """A row for each circuit, with its costs before and after."""
+    keys = ("two_qubit", "two_qubit_depth")
+    rows = (
+        (
+            report["file"],
+            *(f"{report['baseline_cost'][key]:,} -> {report['cost'][key]:,}" for key in keys),
+            f"{report['score']:.3f}",
+            report["verification"],
+        )
+        for report in reports
+    )
+    say(f"{title(reports[0], f'A batch of {len(reports):,}')}, against {baseline_label(reports[0])}")
+    print_table(("", *map(COUNT_LABELS.__getitem__, keys), "Score", "Checked"), rows, right=(1, 2, 3))
+    for report in reports:
+        if report["baseline_stand_in"]:
+            say(f"Baseline {report['file']}: {report['baseline_stand_in']}")
+    say(f"Checked  {'; or '.join(dict.fromkeys(map(scope, reports)))}")
 
 
-def baseline_label(report: Mapping[str, Any]) -> str:
-    return "Qiskit level 3" if report["compiler"] == "qiskit" else "TKET level 2"
+def progress_bar(name: str, max_evaluations: int | None) -> AbstractContextManager[OnProgress | None]:
+    def state(progress: Any) -> tuple[float, float | None, str]:
+        status = f"score {progress.best_score:.3f}, {progress.evaluations} candidates"
+        if progress.budget_s:
+            return progress.elapsed_s, progress.budget_s, status
+        return progress.evaluations, max_evaluations, status
+
+    return _bar(name, state)
+
+
+def batch_progress_bar() -> AbstractContextManager[OnProgress | None]:
+    return _bar("Batch", lambda now: (now.done, now.total, f"{now.done:,} of {now.total:,} circuits"))
 
 
 @contextmanager
-def progress_bar(name: str, max_evaluations: int | None) -> Iterator[Callable[[Any], None] | None]:
-    """A callback that draws a search's progress, or None where standard error is no terminal."""
+def _bar(name: str, state: Callable[[Any], tuple[float, float | None, str]]) -> Iterator[OnProgress | None]:
+    """A callback that draws what is done, of how much, and a status. None unless on a terminal."""
     console = _console(stderr=True)
     if not console.is_terminal:
         yield None
@@ -113,41 +141,18 @@ def progress_bar(name: str, max_evaluations: int | None) -> Iterator[Callable[[A
         task = bar.add_task(printable(name), total=None, status="starting")
 
         def update(progress: Any) -> None:
-            done, total = (
-                (progress.elapsed_s, progress.budget_s)
-                if progress.budget_s
-                else (progress.evaluations, max_evaluations)
-            )
-            status = f"score {progress.best_score:.3f}, {progress.evaluations} candidates"
+            done, total, status = state(progress)
             bar.update(task, completed=done, total=total, status=status)
 
         yield update
 
 
 def _print_comparison(report: Mapping[str, Any], *, stderr: bool) -> None:
-    before, after = report["baseline_cost"], report["cost"]
-    rows = [
-        (
-            label,
-            f"{before[key]:,}",
-            f"{after[key]:,}",
-            f"{(after[key] - before[key]) / max(before[key], 1):+.1%}",
-        )
-        for key, label in COST_LABELS.items()
-    ]
-    if before["log_fidelity"]:
-        rows.append(
-            ("Estimated fidelity", _fidelity(before["log_fidelity"]), _fidelity(after["log_fidelity"]), "")
-        )
-    print_table(("", baseline_label(report), "Tuned", "Change"), rows, right=(1, 2, 3), stderr=stderr)
+    header = ("", baseline_label(report), "Tuned", "Change")
+    print_table(header, cost_rows(report), right=(1, 2, 3), stderr=stderr)
     if stand_in := report.get("baseline_stand_in"):
         say(f"Baseline {stand_in}", stderr=stderr)
-    effort = f"{report['evaluations']:,} candidates in {report['seconds']:.1f} s"
-    say(f"Score    {report['score']:.3f} ({report['objective']}), from {effort}", stderr=stderr)
-
-
-def _fidelity(log_fidelity: float) -> str:
-    return f"{Decimal(log_fidelity).exp():.3g}"  # A float would underflow on a large circuit.
+    say(f"Score    {score_line(report)}", stderr=stderr)
 
 
 def _console(stderr: bool) -> Console:

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from qutuner.circuits.text import decode, read_bytes
+from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.cli import files, options, terminal
 from qutuner.errors import InputError
+from qutuner.explain.text import scope as scope_text
 
 if TYPE_CHECKING:
     from qutuner.circuits.placed import Placed
@@ -36,6 +38,7 @@ def verify(
     ] = None,
     from_zero: options.FromZero = None,
     measured_bits_only: options.MeasuredBitsOnly = None,
+    tolerance: options.Tolerance = None,
     backend: Annotated[
         str | None,
         typer.Option("--backend", "-b", metavar="DEVICE", help="Also check that it fits this device."),
@@ -46,6 +49,7 @@ def verify(
     """Check a compiled circuit against its source. Exits 0 if same, 1 if not, 3 if it cannot tell."""
     from qutuner.circuits.kinds import measures
     from qutuner.devices import load_device, misfit
+    from qutuner.search.options import infidelity
     from qutuner.verify import Check, check
 
     stated = {} if report is None else _read_report(report)
@@ -55,11 +59,14 @@ def verify(
         from_zero = bool(stated.get("qubits_initially_zero"))
     if measured_bits_only is None:
         measured_bits_only = bool(stated.get("measured_bits_only"))
+    if tolerance is None:
+        tolerance = stated.get("tolerance", TOLERANCE)
     measured = measures(source.circuit)
-    scope = {
+    scope: dict[str, Any] = {
         "qubits_initially_zero": from_zero,
         "measured_bits_only": measured_bits_only and measured,
         "up_to_phase": not (compiled.states_phase or measured),
+        "tolerance": infidelity("--tolerance", tolerance),
     }
     placed = _placed(
         source,
@@ -77,6 +84,7 @@ def verify(
             from_zero=from_zero,
             measured_bits_only=scope["measured_bits_only"],
             up_to_phase=scope["up_to_phase"],
+            tolerance=scope["tolerance"],
             deadline=time.monotonic() + timeout,
         )
         # A file under test does not choose how strictly it is checked, but it can explain a failure.
@@ -90,7 +98,7 @@ def verify(
         terminal.print_json(found | {"detail": answer.detail} | scope)
     else:
         verdict = {True: f"same, {answer.level}", False: "not the same", None: "undecided"}[answer.same]
-        terminal.say(f"{verdict} ({answer.method}), {terminal.scope(scope)}: {answer.detail}")
+        terminal.say(f"{verdict} ({answer.method}), {scope_text(scope)}: {answer.detail}")
     raise typer.Exit({True: 0, False: terminal.FAILED, None: UNDECIDED}[answer.same])
 
 

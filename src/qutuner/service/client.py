@@ -5,14 +5,14 @@ from __future__ import annotations
 import io
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import grpc
 
-from qutuner.circuits.text import read_bytes
+from qutuner.circuits.text import encodable, read_bytes
 from qutuner.circuits.write import FORMATS, dump_circuit
 from qutuner.errors import InputError, warn
 from qutuner.service.addresses import NO_PROXY, is_local
@@ -128,7 +128,7 @@ class Client:
     def tune(
         self,
         circuit: QuantumCircuit | Source | str | Path | bytes,
-        backend: str | Path | Mapping[str, Any],
+        backend: str | Path | Mapping[str, Any] | None = None,
         *,
         model_version: str = "",
         output_format: str = "qpy",
@@ -142,39 +142,53 @@ class Client:
         and every qubit unless `qubits_initially_zero` or `measured_bits_only` asks for less. Each of its
         `warnings` is also issued as a `QuTunerWarning`. An exception from `on_progress` cancels the call.
         """
-        if output_format not in FORMATS:
-            raise InputError(f"unknown circuit format '{output_format}'. Choose from {', '.join(FORMATS)}.")
         message, source = _circuit(circuit)
-        if source is not None and options.get("initial_layout") is None:
-            options["initial_layout"] = source.layout  # QPY has no place for a file's `$5`.
         request = api.TuneRequest(
-            circuit=message,
-            device=_device(backend),
-            options=_options(options),
-            model_version=model_version,
-            output_format=f"CIRCUIT_FORMAT_{output_format.upper()}",
+            circuit=message, **_settings([source], backend, options, model_version, output_format)
         )
-        result = RemoteResult(self._reply(request, timeout_s, on_progress), source.warnings if source else ())
+        with self._plain_errors():
+            if on_progress is None:
+                reply = self._tuner.Tune(request, timeout=timeout_s, metadata=self._token)
+            else:
+                events = self._tuner.TuneStream(request, timeout=timeout_s, metadata=self._token)
+                reply = _last_of(events, on_progress)
+        result = RemoteResult(reply, source.warnings if source else ())
         warn(result.warnings)
         return result
 
-    def _reply(
+    def tune_batch(
         self,
-        request: api.TuneRequest,
-        timeout_s: float | None,
-        on_progress: Callable[[api.Progress], None] | None,
-    ) -> api.TuneReply:
+        circuits: Iterable[QuantumCircuit | Source | str | Path | bytes],
+        backend: str | Path | Mapping[str, Any] | None = None,
+        *,
+        same_layout: bool = False,
+        model_version: str = "",
+        output_format: str = "qpy",
+        timeout_s: float | None = None,
+        on_progress: Callable[[api.BatchProgress], None] | None = None,
+        **options: Any,
+    ) -> list[RemoteResult]:
+        """As `qutuner.tune_batch`, with the arguments of `tune`: `budget_s` is for all the circuits."""
+        if isinstance(circuits, str | bytes) or not isinstance(circuits, Iterable):
+            raise InputError(f"circuits must be a list, not a {type(circuits).__name__}. For one, use tune.")
+        if not (read := [_circuit(circuit) for circuit in circuits]):
+            return []
+        for index, (message, source) in enumerate(read):
+            if source is not None:  # Circuits of one template have one name.
+                message.name = (
+                    encodable(source.name) if source.format else f"circuits[{index}] ({message.name})"
+                )
+        messages, sources = zip(*read, strict=True)
+        settings = _settings(sources, backend, options, model_version, output_format)
+        request = api.TuneBatchRequest(circuits=messages, same_layout=same_layout, **settings)
         with self._plain_errors():
-            if on_progress is None:
-                return self._tuner.Tune(request, timeout=timeout_s, metadata=self._token)
-            events = self._tuner.TuneStream(request, timeout=timeout_s, metadata=self._token)
-            try:
-                for event in events:
-                    if event.HasField("progress"):
-                        on_progress(event.progress)
-            finally:
-                events.cancel()
-            return event.reply
+            reply = _last_of(
+                self._tuner.TuneBatch(request, timeout=timeout_s, metadata=self._token), on_progress
+            )
+        pairs = zip(reply.results, sources, strict=True)
+        results = [RemoteResult(each, source.warnings if source else ()) for each, source in pairs]
+        warn(dict.fromkeys(warning for result in results for warning in result.warnings))
+        return results
 
     def list_models(self, *, timeout_s: float | None = 30) -> api.ListModelsReply:
         with self._plain_errors():
@@ -241,6 +255,42 @@ def _bearer(token: str | None, variable: str) -> tuple[tuple[str, str], ...]:
     return (("authorization", f"Bearer {token}"),)
 
 
+def _last_of(events: Any, on_progress: Callable[[Any], None] | None) -> Any:
+    """The reply that ends a stream."""
+    try:
+        for event in events:
+            if on_progress and event.HasField("progress"):
+                on_progress(event.progress)
+    finally:
+        events.cancel()
+    return event.reply
+
+
+def _settings(
+    sources: Sequence[Source | None],
+    backend: str | Path | Mapping[str, Any] | None,
+    options: dict[str, Any],
+    model_version: str,
+    output_format: str,
+) -> dict[str, Any]:
+    """The fields that both kinds of request have."""
+    if output_format not in FORMATS:
+        raise InputError(f"unknown circuit format '{output_format}'. Choose from {', '.join(FORMATS)}.")
+    if options.get("initial_layout") is None:  # QPY has no place for a file's `$5`.
+        layout, *others = {source and source.layout for source in sources}
+        if others:
+            raise InputError(
+                "the circuits name different device qubits, and a call has one layout. Send them apart."
+            )
+        options = options | {"initial_layout": layout}
+    return {
+        "device": _device(backend),
+        "options": _options(options),
+        "model_version": model_version,
+        "output_format": f"CIRCUIT_FORMAT_{output_format.upper()}",
+    }
+
+
 def _circuit(circuit: QuantumCircuit | Source | str | Path | bytes) -> tuple[api.Circuit, Source | None]:
     """The message, and what reading found, unless the reading is left to the server."""
     if isinstance(circuit, bytes):
@@ -259,7 +309,9 @@ def _circuit(circuit: QuantumCircuit | Source | str | Path | bytes) -> tuple[api
     return api.Circuit(file=dump_circuit(portable(source.circuit), "qpy"), name=source.circuit.name), source
 
 
-def _device(backend: str | Path | Mapping[str, Any]) -> api.Device:
+def _device(backend: str | Path | Mapping[str, Any] | None) -> api.Device:
+    if backend is None:
+        return api.Device(none=True)
     if isinstance(backend, str) and not backend.lower().endswith(_DEVICE_SUFFIXES):
         return api.Device(name=backend)
     if isinstance(backend, str | Path):
@@ -282,6 +334,10 @@ def _options(options: Mapping[str, Any]) -> api.Options:
         if name not in api.Options.DESCRIPTOR.fields_by_name:
             known = ", ".join(api.Options.DESCRIPTOR.fields_by_name)
             raise InputError(f"the server has no option '{name}'. It takes {known}.")
+        if name == "qubits" and isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+            value = list(value)
+            if not value:  # It would arrive as no region at all.
+                raise InputError("qubits is empty. List the device qubits that may be used, or leave it out.")
         if isinstance(value, Mapping | Set):  # Only its keys would be sent, as if they were the list.
             raise InputError(f"{name} cannot be {value!r}. Give a layout as a list of device qubits.")
         try:

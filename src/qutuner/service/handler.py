@@ -45,7 +45,7 @@ def _tune(inputs: dict[str, bytearray], context: Any) -> bytes:
     def send(tag: Tag, body: bytes) -> None:
         send_intermediate_predict_response([tag.frame(body)], context.request_ids, "", 200, context)
 
-    def on_progress(progress: api.Progress) -> None:
+    def on_progress(progress: api.Progress | api.BatchProgress) -> None:
         nonlocal next_report
         if os.path.exists(cancel_flag):
             raise Failure(StatusCode.CANCELLED, "the call was cancelled.")
@@ -55,7 +55,9 @@ def _tune(inputs: dict[str, bytearray], context: Any) -> bytes:
 
     send(Tag.PID, str(os.getpid()).encode())
     reply = answer(
-        api.TuneRequest.FromString(bytes(inputs[wire.REQUEST])),
+        api.TuneBatchRequest.FromString(bytes(inputs[wire.BATCH_REQUEST]))
+        if wire.BATCH_REQUEST in inputs
+        else api.TuneRequest.FromString(bytes(inputs[wire.REQUEST])),
         Path(context.system_properties["model_dir"], BUNDLE_FOLDER),
         workers=int(inputs.get(wire.CORES, b"1")),
         max_budget_s=float(inputs.get(wire.MAX_BUDGET_S, b"inf")),

@@ -17,7 +17,7 @@ from qutuner.service.registry import Model
 from qutuner.service.settings import Settings
 from qutuner.service.telemetry import QUEUE_SECONDS, QUEUED, WORKERS, WORKERS_LOST, log
 from qutuner.service.torchserve import START_TIMEOUT_S, TorchServe
-from qutuner.service.wire import Failure
+from qutuner.service.wire import Failure, Request
 from qutuner.service.worker import NeverBegan, OnProgress, State, Worker, WorkerLost
 
 CANCEL_GRACE_S = 1.5  # A worker that has not seen its cancel flag by then is killed.
@@ -33,7 +33,7 @@ class Crashed(Failure):
 @dataclass(eq=False)
 class Call:
     model: Model
-    request: api.TuneRequest
+    request: Request
     deadline: float | None = None  # On time.monotonic().
     on_progress: OnProgress | None = None
     internal: bool = False  # A roll-out's own call, which goes first, even if the queue is full.
@@ -42,7 +42,7 @@ class Call:
     failed_starts: int = 0
     dead_workers_met: int = 0
     worker: Worker | None = None
-    outcome: asyncio.Future[api.TuneReply] = field(default_factory=asyncio.Future)
+    outcome: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     finished: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -58,7 +58,7 @@ class Pool:
         self._replacements: list[Model] = []
         self._tasks: set[asyncio.Task[None]] = set()
 
-    async def tune(self, call: Call) -> api.TuneReply:
+    async def tune(self, call: Call) -> Any:
         """Queue a call and wait for its reply. Cancelling this coroutine stops the call."""
         admitted = sum(not other.internal for other in (*self._waiting, *self._running))
         if not call.internal and admitted >= self._settings.concurrent_calls + self._settings.queue_size:
@@ -282,7 +282,7 @@ class Pool:
         return task
 
 
-def _settle(call: Call, outcome: api.TuneReply | Exception) -> None:
+def _settle(call: Call, outcome: api.TuneReply | api.TuneBatchReply | Exception) -> None:
     if call.outcome.done():
         return
     if isinstance(outcome, Exception):

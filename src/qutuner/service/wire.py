@@ -11,8 +11,13 @@ from typing import Self
 
 import grpc
 
-# The inputs of a TorchServe prediction. Only REQUEST, a serialised TuneRequest, is required.
+from qutuner.service.generated import tuner_pb2 as api
+
+Request = api.TuneRequest | api.TuneBatchRequest
+
+# The inputs of a TorchServe prediction. Only one of the two serialised requests is required.
 REQUEST = "request"
+BATCH_REQUEST = "batch_request"
 CANCEL_FLAG = "cancel_flag"  # A file, which appears when the call should stop.
 TIME_LEFT_S = "time_left_s"
 MAX_BUDGET_S = "max_budget_s"

@@ -14,6 +14,7 @@ from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import grpc
 import psutil
@@ -28,7 +29,7 @@ from qutuner.service.settings import Settings
 from qutuner.service.torchserve import START_TIMEOUT_S, CallFailed, TorchServe, calling
 from qutuner.service.wire import Failure, Tag
 
-OnProgress = Callable[[api.Progress], None]
+OnProgress = Callable[[Any], None]  # Takes a `Progress`, or in a batch a `BatchProgress`.
 
 _numbers = itertools.count(1)
 
@@ -83,12 +84,13 @@ class Worker:
 
     async def tune(
         self,
-        request: api.TuneRequest,
+        request: wire.Request,
         time_left_s: float | None = None,
         on_progress: OnProgress | None = None,
-    ) -> api.TuneReply:
+    ) -> api.TuneReply | api.TuneBatchReply:
+        is_batch = isinstance(request, api.TuneBatchRequest)
         inputs = {
-            wire.REQUEST: request.SerializeToString(),
+            wire.BATCH_REQUEST if is_batch else wire.REQUEST: request.SerializeToString(),
             wire.CANCEL_FLAG: bytes(self._cancel_flag),
             wire.CORES: b"%d" % self._settings.cores_per_call,
             wire.MAX_BUDGET_S: b"%r" % self._settings.max_budget_s,
@@ -98,7 +100,7 @@ class Worker:
         tag, body = await self._exchange(inputs, on_progress)
         if tag == Tag.FAILURE:
             raise Failure.from_bytes(body)
-        return api.TuneReply.FromString(body)
+        return (api.TuneBatchReply if is_batch else api.TuneReply).FromString(body)
 
     def set_cancel_flag(self, raised: bool) -> None:
         if raised:
@@ -129,6 +131,7 @@ class Worker:
         self, inputs: Mapping[str, bytes], on_progress: OnProgress | None
     ) -> tuple[int, bytes]:
         outcome, began = None, False
+        progress = api.BatchProgress if wire.BATCH_REQUEST in inputs else api.Progress
         with suppress(CallFailed, psutil.NoSuchProcess), calling():
             if not self._abandoned:
                 self._stream = self._torchserve.predict(self.name, inputs)
@@ -139,7 +142,7 @@ class Worker:
                         self.process = self.process or psutil.Process(int(body))
                     elif tag == Tag.PROGRESS:
                         if on_progress is not None:
-                            on_progress(api.Progress.FromString(body))
+                            on_progress(progress.FromString(body))
                     else:
                         outcome = tag, body
         self._stream = None

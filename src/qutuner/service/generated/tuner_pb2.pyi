@@ -43,6 +43,22 @@ class TuneRequest(_message.Message):
     output_format: CircuitFormat
     def __init__(self, circuit: _Optional[_Union[Circuit, _Mapping]] = ..., device: _Optional[_Union[Device, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., model_version: _Optional[str] = ..., output_format: _Optional[_Union[CircuitFormat, str]] = ...) -> None: ...
 
+class TuneBatchRequest(_message.Message):
+    __slots__ = ("circuits", "device", "options", "model_version", "output_format", "same_layout")
+    CIRCUITS_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FORMAT_FIELD_NUMBER: _ClassVar[int]
+    SAME_LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    circuits: _containers.RepeatedCompositeFieldContainer[Circuit]
+    device: Device
+    options: Options
+    model_version: str
+    output_format: CircuitFormat
+    same_layout: bool
+    def __init__(self, circuits: _Optional[_Iterable[_Union[Circuit, _Mapping]]] = ..., device: _Optional[_Union[Device, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ..., model_version: _Optional[str] = ..., output_format: _Optional[_Union[CircuitFormat, str]] = ..., same_layout: _Optional[bool] = ...) -> None: ...
+
 class Circuit(_message.Message):
     __slots__ = ("qasm", "file", "name")
     QASM_FIELD_NUMBER: _ClassVar[int]
@@ -54,15 +70,17 @@ class Circuit(_message.Message):
     def __init__(self, qasm: _Optional[str] = ..., file: _Optional[bytes] = ..., name: _Optional[str] = ...) -> None: ...
 
 class Device(_message.Message):
-    __slots__ = ("name", "description_json")
+    __slots__ = ("name", "description_json", "none")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_JSON_FIELD_NUMBER: _ClassVar[int]
+    NONE_FIELD_NUMBER: _ClassVar[int]
     name: str
     description_json: str
-    def __init__(self, name: _Optional[str] = ..., description_json: _Optional[str] = ...) -> None: ...
+    none: bool
+    def __init__(self, name: _Optional[str] = ..., description_json: _Optional[str] = ..., none: _Optional[bool] = ...) -> None: ...
 
 class Options(_message.Message):
-    __slots__ = ("compiler", "objective", "preset", "budget_s", "max_evaluations", "seed", "qubits_initially_zero", "initial_layout", "measured_bits_only")
+    __slots__ = ("compiler", "objective", "preset", "budget_s", "max_evaluations", "seed", "qubits_initially_zero", "initial_layout", "measured_bits_only", "tolerance", "qubits")
     COMPILER_FIELD_NUMBER: _ClassVar[int]
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     PRESET_FIELD_NUMBER: _ClassVar[int]
@@ -72,6 +90,8 @@ class Options(_message.Message):
     QUBITS_INITIALLY_ZERO_FIELD_NUMBER: _ClassVar[int]
     INITIAL_LAYOUT_FIELD_NUMBER: _ClassVar[int]
     MEASURED_BITS_ONLY_FIELD_NUMBER: _ClassVar[int]
+    TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    QUBITS_FIELD_NUMBER: _ClassVar[int]
     compiler: str
     objective: str
     preset: str
@@ -81,10 +101,12 @@ class Options(_message.Message):
     qubits_initially_zero: bool
     initial_layout: _containers.RepeatedScalarFieldContainer[int]
     measured_bits_only: bool
-    def __init__(self, compiler: _Optional[str] = ..., objective: _Optional[str] = ..., preset: _Optional[str] = ..., budget_s: _Optional[float] = ..., max_evaluations: _Optional[int] = ..., seed: _Optional[int] = ..., qubits_initially_zero: _Optional[bool] = ..., initial_layout: _Optional[_Iterable[int]] = ..., measured_bits_only: _Optional[bool] = ...) -> None: ...
+    tolerance: float
+    qubits: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, compiler: _Optional[str] = ..., objective: _Optional[str] = ..., preset: _Optional[str] = ..., budget_s: _Optional[float] = ..., max_evaluations: _Optional[int] = ..., seed: _Optional[int] = ..., qubits_initially_zero: _Optional[bool] = ..., initial_layout: _Optional[_Iterable[int]] = ..., measured_bits_only: _Optional[bool] = ..., tolerance: _Optional[float] = ..., qubits: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class TuneReply(_message.Message):
-    __slots__ = ("circuit", "initial_layout", "final_layout", "cost", "baseline_cost", "score", "recipe", "verification", "verification_method", "qubits_initially_zero", "model_name", "model_version", "compiler", "compiler_version", "evaluations", "seconds", "warnings", "report_json", "measured_bits_only", "baseline_stand_in")
+    __slots__ = ("circuit", "initial_layout", "final_layout", "cost", "baseline_cost", "score", "recipe", "verification", "verification_method", "qubits_initially_zero", "model_name", "model_version", "compiler", "compiler_version", "evaluations", "seconds", "warnings", "report_json", "measured_bits_only", "baseline_stand_in", "tolerance")
     CIRCUIT_FIELD_NUMBER: _ClassVar[int]
     INITIAL_LAYOUT_FIELD_NUMBER: _ClassVar[int]
     FINAL_LAYOUT_FIELD_NUMBER: _ClassVar[int]
@@ -105,6 +127,7 @@ class TuneReply(_message.Message):
     REPORT_JSON_FIELD_NUMBER: _ClassVar[int]
     MEASURED_BITS_ONLY_FIELD_NUMBER: _ClassVar[int]
     BASELINE_STAND_IN_FIELD_NUMBER: _ClassVar[int]
+    TOLERANCE_FIELD_NUMBER: _ClassVar[int]
     circuit: Circuit
     initial_layout: _containers.RepeatedScalarFieldContainer[int]
     final_layout: _containers.RepeatedScalarFieldContainer[int]
@@ -125,7 +148,8 @@ class TuneReply(_message.Message):
     report_json: str
     measured_bits_only: bool
     baseline_stand_in: str
-    def __init__(self, circuit: _Optional[_Union[Circuit, _Mapping]] = ..., initial_layout: _Optional[_Iterable[int]] = ..., final_layout: _Optional[_Iterable[int]] = ..., cost: _Optional[_Union[Cost, _Mapping]] = ..., baseline_cost: _Optional[_Union[Cost, _Mapping]] = ..., score: _Optional[float] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., verification: _Optional[_Union[Verification, str]] = ..., verification_method: _Optional[str] = ..., qubits_initially_zero: _Optional[bool] = ..., model_name: _Optional[str] = ..., model_version: _Optional[str] = ..., compiler: _Optional[str] = ..., compiler_version: _Optional[str] = ..., evaluations: _Optional[int] = ..., seconds: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ..., report_json: _Optional[str] = ..., measured_bits_only: _Optional[bool] = ..., baseline_stand_in: _Optional[str] = ...) -> None: ...
+    tolerance: float
+    def __init__(self, circuit: _Optional[_Union[Circuit, _Mapping]] = ..., initial_layout: _Optional[_Iterable[int]] = ..., final_layout: _Optional[_Iterable[int]] = ..., cost: _Optional[_Union[Cost, _Mapping]] = ..., baseline_cost: _Optional[_Union[Cost, _Mapping]] = ..., score: _Optional[float] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., verification: _Optional[_Union[Verification, str]] = ..., verification_method: _Optional[str] = ..., qubits_initially_zero: _Optional[bool] = ..., model_name: _Optional[str] = ..., model_version: _Optional[str] = ..., compiler: _Optional[str] = ..., compiler_version: _Optional[str] = ..., evaluations: _Optional[int] = ..., seconds: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ..., report_json: _Optional[str] = ..., measured_bits_only: _Optional[bool] = ..., baseline_stand_in: _Optional[str] = ..., tolerance: _Optional[float] = ...) -> None: ...
 
 class Cost(_message.Message):
     __slots__ = ("two_qubit", "one_qubit", "depth", "log_fidelity", "uses_dead_coupler", "two_qubit_depth", "distinct_layers", "duration_s", "idle_log_fidelity")
@@ -183,6 +207,32 @@ class Progress(_message.Message):
     best_score: float
     def __init__(self, elapsed_s: _Optional[float] = ..., budget_s: _Optional[float] = ..., evaluations: _Optional[int] = ..., best_score: _Optional[float] = ...) -> None: ...
 
+class TuneBatchEvent(_message.Message):
+    __slots__ = ("progress", "reply")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    REPLY_FIELD_NUMBER: _ClassVar[int]
+    progress: BatchProgress
+    reply: TuneBatchReply
+    def __init__(self, progress: _Optional[_Union[BatchProgress, _Mapping]] = ..., reply: _Optional[_Union[TuneBatchReply, _Mapping]] = ...) -> None: ...
+
+class BatchProgress(_message.Message):
+    __slots__ = ("elapsed_s", "budget_s", "done", "total")
+    ELAPSED_S_FIELD_NUMBER: _ClassVar[int]
+    BUDGET_S_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    elapsed_s: float
+    budget_s: float
+    done: int
+    total: int
+    def __init__(self, elapsed_s: _Optional[float] = ..., budget_s: _Optional[float] = ..., done: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
+
+class TuneBatchReply(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[TuneReply]
+    def __init__(self, results: _Optional[_Iterable[_Union[TuneReply, _Mapping]]] = ...) -> None: ...
+
 class ListModelsRequest(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
@@ -220,7 +270,7 @@ class Model(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., compiler: _Optional[str] = ..., objective: _Optional[str] = ..., preset: _Optional[str] = ..., active: _Optional[bool] = ..., shipped: _Optional[bool] = ..., workers: _Optional[int] = ..., busy_workers: _Optional[int] = ...) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ("max_message_bytes", "max_tune_request_bytes", "max_budget_s", "max_evaluations", "max_run_s", "concurrent_calls", "queue_size")
+    __slots__ = ("max_message_bytes", "max_tune_request_bytes", "max_budget_s", "max_evaluations", "max_run_s", "concurrent_calls", "queue_size", "max_batch_circuits")
     MAX_MESSAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
     MAX_TUNE_REQUEST_BYTES_FIELD_NUMBER: _ClassVar[int]
     MAX_BUDGET_S_FIELD_NUMBER: _ClassVar[int]
@@ -228,6 +278,7 @@ class Limits(_message.Message):
     MAX_RUN_S_FIELD_NUMBER: _ClassVar[int]
     CONCURRENT_CALLS_FIELD_NUMBER: _ClassVar[int]
     QUEUE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    MAX_BATCH_CIRCUITS_FIELD_NUMBER: _ClassVar[int]
     max_message_bytes: int
     max_tune_request_bytes: int
     max_budget_s: float
@@ -235,7 +286,8 @@ class Limits(_message.Message):
     max_run_s: float
     concurrent_calls: int
     queue_size: int
-    def __init__(self, max_message_bytes: _Optional[int] = ..., max_tune_request_bytes: _Optional[int] = ..., max_budget_s: _Optional[float] = ..., max_evaluations: _Optional[int] = ..., max_run_s: _Optional[float] = ..., concurrent_calls: _Optional[int] = ..., queue_size: _Optional[int] = ...) -> None: ...
+    max_batch_circuits: int
+    def __init__(self, max_message_bytes: _Optional[int] = ..., max_tune_request_bytes: _Optional[int] = ..., max_budget_s: _Optional[float] = ..., max_evaluations: _Optional[int] = ..., max_run_s: _Optional[float] = ..., concurrent_calls: _Optional[int] = ..., queue_size: _Optional[int] = ..., max_batch_circuits: _Optional[int] = ...) -> None: ...
 
 class RolloutRequest(_message.Message):
     __slots__ = ("archive", "canaries", "canary_device", "tolerance", "qubits_initially_zero", "measured_bits_only")

@@ -45,6 +45,11 @@ class TunerStub:
                 request_serializer=qutuner_dot_v1_dot_tuner__pb2.TuneRequest.SerializeToString,
                 response_deserializer=qutuner_dot_v1_dot_tuner__pb2.TuneEvent.FromString,
                 _registered_method=True)
+        self.TuneBatch = channel.unary_stream(
+                '/qutuner.v1.Tuner/TuneBatch',
+                request_serializer=qutuner_dot_v1_dot_tuner__pb2.TuneBatchRequest.SerializeToString,
+                response_deserializer=qutuner_dot_v1_dot_tuner__pb2.TuneBatchEvent.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/qutuner.v1.Tuner/ListModels',
                 request_serializer=qutuner_dot_v1_dot_tuner__pb2.ListModelsRequest.SerializeToString,
@@ -79,6 +84,15 @@ class TunerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TuneBatch(self, request, context):
+        """Tunes many circuits under one budget. Those that differ only in their angles share a search, and each
+        result is checked. It fails as Tune does, and names bad circuits before any work starts.
+        There are up to five progress events a second. The last event is the reply.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListModels(self, request, context):
         """Lists every model version that a request can use.
         """
@@ -98,6 +112,11 @@ def add_TunerServicer_to_server(servicer, server):
                     servicer.TuneStream,
                     request_deserializer=qutuner_dot_v1_dot_tuner__pb2.TuneRequest.FromString,
                     response_serializer=qutuner_dot_v1_dot_tuner__pb2.TuneEvent.SerializeToString,
+            ),
+            'TuneBatch': grpc.unary_stream_rpc_method_handler(
+                    servicer.TuneBatch,
+                    request_deserializer=qutuner_dot_v1_dot_tuner__pb2.TuneBatchRequest.FromString,
+                    response_serializer=qutuner_dot_v1_dot_tuner__pb2.TuneBatchEvent.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -160,6 +179,33 @@ class Tuner:
             '/qutuner.v1.Tuner/TuneStream',
             qutuner_dot_v1_dot_tuner__pb2.TuneRequest.SerializeToString,
             qutuner_dot_v1_dot_tuner__pb2.TuneEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TuneBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/qutuner.v1.Tuner/TuneBatch',
+            qutuner_dot_v1_dot_tuner__pb2.TuneBatchRequest.SerializeToString,
+            qutuner_dot_v1_dot_tuner__pb2.TuneBatchEvent.FromString,
             options,
             channel_credentials,
             insecure,

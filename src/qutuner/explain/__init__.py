@@ -1,0 +1,1 @@
+"""A result's report as words, as a picture and as a page."""
