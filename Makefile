@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv-lowest
-EXTRAS := serve,train,cluster,dev
+EXTRAS := plot,serve,train,cluster,dev
 CXX_FILES := $(wildcard native/*/*.cpp native/*/*.hpp)
 # The folders are listed so that removing a file counts as a change.
 NATIVE := CMakeLists.txt native/CMakeLists.txt $(wildcard native/*/) $(filter-out %.test.cpp,$(CXX_FILES))
 BUILD_TOOLS := scikit-build-core pybind11 cmake ninja
+WHEEL_BUILD := build/wheel
 JOBS ?= 2
 
-.PHONY: run test test-native test-lowest lint install
+.PHONY: run test test-native test-lowest lint install wheel
 
 run: install
 	$(BIN)/qutuner tune examples/adder.qasm --backend fake_washington --budget 5
@@ -36,6 +37,15 @@ lint: install
 	$(BIN)/mypy
 
 install: .venv/installed
+
+# auditwheel refuses a library that other systems lack, and tags the wheel with the oldest glibc that can load it.
+wheel:
+	rm -rf $(WHEEL_BUILD)
+	$(PYTHON) -m venv $(WHEEL_BUILD)
+	$(WHEEL_BUILD)/bin/pip install --quiet --constraint constraints.txt auditwheel patchelf $(BUILD_TOOLS)
+	export PATH=$(abspath $(WHEEL_BUILD))/bin:$$PATH CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	  && pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(WHEEL_BUILD) . \
+	  && auditwheel repair --wheel-dir dist $(WHEEL_BUILD)/qutuner-*.whl
 
 # With the build tools in the environment their paths stay the same, so only changed files are compiled again.
 .venv/installed: pyproject.toml constraints.txt $(NATIVE)
