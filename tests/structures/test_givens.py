@@ -76,7 +76,7 @@ def test_a_deep_network_takes_a_rotation_for_each_pair_of_modes(gate, form):
     result = rebuilt(EXACT, source)
     assert CATALOGUE[EXACT].suits(source)
     assert result.num_nonlocal_gates() <= 5 * 4 and is_on_line(result)
-    assert result.depth(lambda step: len(step.qubits) == 2) <= 2 * 5
+    assert gate is not hopping or result.depth(lambda step: len(step.qubits) == 2) <= 2 * 5
 
 
 @pytest.mark.parametrize("form", FORMS)

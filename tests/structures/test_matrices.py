@@ -21,6 +21,7 @@ from structural_steps import (
     with_angle_shifted,
 )
 
+from qutuner.circuits.tolerance import SPENDABLE
 from qutuner.passes.structures.gate_lists import circuit_of
 from qutuner.passes.structures.matrices.isometries import Builder
 
@@ -43,6 +44,13 @@ def sparse_state(width, places):
     return np.isin(np.arange(2**width), places) / np.sqrt(len(places))
 
 
+def lopsided_state():
+    """A fit of the whole creeps towards it, so it has to be cut."""
+    return (unitary(3)[:, :4] * [1, 1e-3, 3e-4, 1e-4] @ unitary(2)).ravel() / np.linalg.norm(
+        [1, 1e-3, 3e-4, 1e-4]
+    )
+
+
 def with_two_eigenvalues(width):
     vectors = unitary(width)
     return vectors * np.resize([1, 1j], 2**width) @ vectors.conj().T
@@ -54,6 +62,7 @@ STATES = {
     "six": (state(6), 31),
     "seven": (state(7), 72),
     "real": (ortho_group.rvs(32, random_state=1)[0], 15),
+    "nearly of lower rank": (lopsided_state(), 18),
     "basis": (sparse_state(5, [19]), 0),
     "product": (np.kron(state(1), np.kron(state(1, 1), state(1, 2))), 0),
     "two halves": (np.kron(state(3), state(4)), 10),
@@ -75,8 +84,16 @@ UNITARIES = {
 @pytest.mark.parametrize("name", STATES)
 def test_a_state_is_prepared_on_a_line(name):
     vector, most = STATES[name]
-    result = rebuilt("FitMatrices", holding(library.StatePreparation(vector)), True)
+    result = rebuilt("FitMatrices(rounding=0)", holding(library.StatePreparation(vector)), True)
     assert result.num_nonlocal_gates() <= most and is_on_line(result)
+
+
+def test_a_smooth_state_is_cut_to_its_ranks_within_the_budget():
+    bell_curve = np.exp(-(np.linspace(-2.5, 3, 2**8) ** 2))
+    source = holding(library.StatePreparation(bell_curve, normalize=True))
+    exact, rounded = (rebuilt(step, source, True) for step in ("FitMatrices(rounding=0)", "FitMatrices"))
+    assert rounded.num_nonlocal_gates() < exact.num_nonlocal_gates()
+    assert 1e-6 < found("FitMatrices", source, True)[0].rounded <= SPENDABLE / 2
 
 
 @pytest.mark.parametrize(("width", "most"), [(3, 15), (4, 62)])
@@ -88,7 +105,7 @@ def test_a_unitary_takes_about_the_lower_bound(width, most):
 @pytest.mark.parametrize("is_complete", [False, True])
 @pytest.mark.parametrize(("name", "kept"), [*((name, 16) for name in UNITARIES), ("random", 8), ("real", 4)])
 def test_a_matrix_that_is_too_large_to_fit_is_cut_into_blocks(name, kept, is_complete):
-    columns, builder = UNITARIES[name][:, :kept].astype(complex), Builder(64, is_complete)
+    columns, builder = UNITARIES[name][:, :kept].astype(complex), Builder(64, is_complete, 0)
     gates, phase = builder.build(columns)
     result = circuit_of(gates, 4, phase)
     assert np.linalg.norm(Operator(result).data[:, :kept] - columns, 2) <= builder.distance + 1e-12 < 1e-5

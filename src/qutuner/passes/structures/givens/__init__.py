@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from qutuner.passes.entry import CatalogueEntry, Setting
+from qutuner.passes.entry import CatalogueEntry
 from qutuner.passes.structures.entry import structure_entry
 from qutuner.passes.structures.givens.rebuilding import holds_networks, rebuild_networks
+from qutuner.passes.structures.rounding import ROUNDING
 
 ENTRIES: tuple[CatalogueEntry, ...] = (
     structure_entry(
@@ -13,6 +14,6 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
         "Free-fermion networks with the fewest rotations, or from zero their Slater determinants",
         4e-5,
         holds_networks,
-        rounding=Setting(50, 0, 100, (0, 50, 90)),
+        rounding=ROUNDING,
     ),
 )

@@ -11,7 +11,6 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.certificate import Substitution
 from qutuner.circuits.matrices import Matrix
 from qutuner.circuits.modes import MODES, Modes
-from qutuner.circuits.tolerance import SPENDABLE
 from qutuner.passes.entry import PassContext
 from qutuner.passes.structures.givens.networks import (
     NEAR,
@@ -30,6 +29,7 @@ from qutuner.passes.structures.givens.rotations import (
     turned,
 )
 from qutuner.passes.structures.givens.writing import written
+from qutuner.passes.structures.rounding import distance_allowed
 from qutuner.passes.structures.units import Units
 
 _LEAST_HOPS = 3
@@ -49,10 +49,9 @@ def holds_networks(circuit: QuantumCircuit) -> bool:
 
 
 def rebuild_networks(context: PassContext, circuit: QuantumCircuit, rounding: int) -> Iterator[Substitution]:
-    """`rounding` is the percentage of the error budget that leaving out small rotations may take."""
     units = Units(circuit, context.from_zero)
     networks = [network for network in networks_in(units) if len(network.hops) >= _LEAST_HOPS]
-    allowance, hops_left = SPENDABLE * rounding / 100, sum(len(network.hops) for network in networks)
+    allowance, hops_left = distance_allowed(rounding), sum(len(network.hops) for network in networks)
     for network in networks:
         if found := _substitute(units, network, max(allowance, 0) * len(network.hops) / hops_left):
             allowance -= found.rounded
@@ -68,7 +67,7 @@ def _substitute(units: Units, network: Network, allowance: float) -> Substitutio
     phase, error = given.phase, given.distance
     if openings is None:
         route = route_of_matrix(matrix, allowance)
-        if len(route.rotations) >= len(given.rotations):
+        if route.cost >= given.cost:
             # With fewer phases than it had, a deep network is still worth writing again.
             if len(given.rotations) < 2 * size:
                 return None

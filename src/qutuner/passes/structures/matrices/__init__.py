@@ -6,6 +6,7 @@ from qutuner.passes.entry import CatalogueEntry, Setting
 from qutuner.passes.structures.entry import structure_entry
 from qutuner.passes.structures.matrices.named import fit_matrices, holds_matrices
 from qutuner.passes.structures.matrices.stretches import fit_stretches, holds_stretches
+from qutuner.passes.structures.rounding import ROUNDING
 
 _WORK = Setting(1500, 0, 10**6, (200, 1500, 6000))
 
@@ -17,6 +18,7 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
         2e-5,
         holds_matrices,
         work=_WORK,
+        rounding=ROUNDING,
     ),
     structure_entry(
         "FitStretches",
@@ -25,5 +27,6 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
         2e-5,
         holds_stretches,
         work=_WORK,
+        rounding=ROUNDING,
     ),
 )

@@ -18,16 +18,12 @@ from qutuner.circuits.matrices import Matrix
 from qutuner.passes.structures.gate_lists import Gates
 
 _SURPLUS = 0.012  # With no angle to spare, the last digits take hundreds of steps.
-_RETRY_SURPLUSES = (0.02, 0.06, 0.15, 0.4)
+_RETRY_SURPLUSES = (0.03, 0.12)
 _CLOSE = 1e-9
 _PATIENCE, _LEAST_PROGRESS = 8, 0.75  # So many steps must leave at most this share of the miss.
 _LEAST_DAMPING = 1e-5  # Slopes are in single precision.
 
 Floats = NDArray[np.float32]
-
-
-class NoFit(Exception):
-    """Every attempt ended in a local minimum."""
 
 
 class Fit(NamedTuple):
@@ -54,16 +50,20 @@ def milliseconds_for(inputs: int, width: int) -> float:
     return 12 + 7e-7 * numbers**3 + 2e-4 * numbers * 4.0**width
 
 
-def fitted(columns: Matrix, is_loose: bool) -> Fit:
-    """`columns` are the images of the states of the lowest wires. `is_loose` lets each have its own phase."""
+def fitted(columns: Matrix, is_loose: bool) -> Fit | None:
+    """`columns` are the images of the states of the lowest wires. `is_loose` lets each have its own phase.
+
+    None if every attempt ends in a local minimum, or creeps, as it does towards a state of nearly lower rank.
+    """
     width, inputs = (size.bit_length() - 1 for size in columns.shape)
     usual = entanglers_for(inputs, width, is_loose)
     retries = [usual + ceil(usual * surplus) for surplus in _RETRY_SURPLUSES]
+    # On a pair, structure that saves a gate is common, and a miss costs little.
     for seed, entanglers in enumerate([*range(1, usual if width == 2 else 0), usual, *retries]):
         wall = _Wall(columns, entanglers, is_loose)
         if point := _descend(wall, wall.drawn(seed)):
             return Fit(wall.gates(point.turns), point.phases, point.miss)
-    raise NoFit
+    return None
 
 
 class _Point(NamedTuple):

@@ -8,6 +8,7 @@ before. Wire 0 is the lowest bit, and the inputs are the lowest wires. The other
 from __future__ import annotations
 
 from functools import cache
+from itertools import count
 from math import inf
 
 import numpy as np
@@ -21,8 +22,12 @@ from qutuner.passes.structures.matrices.multiplexers import multiplexed_rz, walk
 
 BLOCK_SIZES = (1024, 768, 256, 64)  # In real numbers: unitaries of 5 qubits, 4 to 5, 4 and 3.
 _WIDEST_BLOCK = 6
-_NEGLIGIBLE = 1e-9
+_NOISE = 1e-9
 _Built = tuple[Gates, Matrix]  # The gates, and the phases that their inputs must be given first.
+
+
+class NoFit(Exception):
+    """A block that cannot be cut further ended in a local minimum at every attempt."""
 
 
 class TooSlow(Exception):
@@ -53,14 +58,18 @@ def usual_entanglers(inputs: int, width: int, block_size: int, is_complete: bool
 
 
 class Builder:
-    """Given `most_ms` it only rehearses: it counts what the fits would take, and leaves their gates out."""
+    """It may spend a distance of `allowance` on lower ranks.
 
-    def __init__(self, block_size: int, is_complete: bool, most_ms: float = inf) -> None:
+    Given `most_ms` it only rehearses: it counts what the fits would take, and leaves their gates out.
+    """
+
+    def __init__(self, block_size: int, is_complete: bool, allowance: float, most_ms: float = inf) -> None:
         self.entanglers = 0
         self.milliseconds = 0.0
         self.distance = 0.0
         self._block_size = block_size
         self._is_complete = is_complete
+        self._allowance = allowance
         self._most_ms = most_ms
 
     def build(self, columns: Matrix) -> tuple[Gates, float]:
@@ -74,26 +83,37 @@ class Builder:
         width, inputs = map(_bits, columns.shape)
         if width == 1:
             return [("turn", (wires[0],), _completed(columns))], np.ones(2**inputs, complex)
-        if cut := self._by_rank(columns, wires, is_loose) if inputs else self._by_schmidt(columns, wires):
+        if 0 < inputs < width and (cut := self._by_rank(columns, wires, is_loose)):
             return cut
-        if not is_block(inputs, width, self._block_size):
-            return self._by_shannon(columns, wires, is_loose)
+        if is_block(inputs, width, self._block_size) and (inputs or self._has_full_rank(columns)):
+            if built := self._fitted(columns, wires, is_loose):
+                return built
+            if width == 2:
+                raise NoFit
+        return self._by_shannon(columns, wires, is_loose) if inputs else self._by_schmidt(columns, wires)
+
+    def _fitted(self, columns: Matrix, wires: list[int], is_loose: bool) -> _Built | None:
+        width, inputs = map(_bits, columns.shape)
         self.milliseconds += milliseconds_for(inputs, width)
         if self.milliseconds > self._most_ms:
             raise TooSlow
         if self._most_ms < inf:
             self.entanglers += entanglers_for(inputs, width, is_loose)
             return [], np.ones(2**inputs, complex)
-        fit = fitted(columns, is_loose)
+        if not (fit := fitted(columns, is_loose)):
+            return None
         self.distance += fit.distance
         return moved_to(fit.gates, wires), fit.phases
 
-    def _by_schmidt(self, state: Matrix, wires: list[int]) -> _Built | None:
+    def _has_full_rank(self, state: Matrix) -> bool:
+        """Of two qubits or more across its middle. Any other state is cheaper to cut there than to fit."""
+        half = _bits(len(state)) // 2
+        return self._bond(np.linalg.svd(state.reshape(-1, 2**half), compute_uv=False)) == half > 1
+
+    def _by_schmidt(self, state: Matrix, wires: list[int]) -> _Built:
         half = len(wires) // 2
         far, weights, near = np.linalg.svd(state.reshape(-1, 2**half), full_matrices=False)
-        bond = _bond(weights)
-        if bond == half > 1 and is_block(0, len(wires), self._block_size):
-            return None
+        bond = self._bond(weights)
         self.distance += float(np.linalg.norm(weights[2**bond :]))
         copying, labels = _copying(bond, self._is_complete), np.arange(2**bond)
         for control, target in copying:
@@ -114,10 +134,8 @@ class Builder:
     def _by_rank(self, columns: Matrix, wires: list[int], is_loose: bool) -> _Built | None:
         """Where the far wires span few states, a shorter isometry is followed by one onto them."""
         width, inputs = map(_bits, columns.shape)
-        if inputs == width:
-            return None
         bonds = {
-            near: _bond(np.linalg.svd(columns.reshape(2 ** (width - near), -1), compute_uv=False))
+            near: self._bond(np.linalg.svd(columns.reshape(2 ** (width - near), -1), compute_uv=False))
             for near in range(1, width)
         }
         near = min(bonds, key=lambda near: self._split_cost(inputs, width, near, bonds[near]))
@@ -153,6 +171,11 @@ class Builder:
         first, phases = self._isometry(before, wires[:-1], is_loose)
         return first + moved_to(multiplexed_rz(-angles, self._is_complete), wires) + last, phases
 
+    def _bond(self, weights: NDArray[np.floating]) -> int:
+        """How many qubits hold the singular values that count. One cut may spend a third of what is left."""
+        negligible = max((self._allowance - self.distance) / 3, _NOISE)
+        return next(bits for bits in count() if np.linalg.norm(weights[2**bits :]) <= negligible)
+
     def _squared_up(self, columns: Matrix) -> Matrix:
         nearest: Matrix = polar(columns)[0]
         self.distance += float(np.linalg.norm(nearest - columns))
@@ -169,11 +192,6 @@ class Builder:
 
 def _bits(size: int) -> int:
     return size.bit_length() - 1
-
-
-def _bond(weights: NDArray[np.floating]) -> int:
-    """How many qubits hold the singular values that count."""
-    return (int(np.sum(weights > _NEGLIGIBLE)) - 1).bit_length()
 
 
 def _completed(columns: Matrix) -> Matrix:

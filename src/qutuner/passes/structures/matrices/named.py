@@ -14,7 +14,7 @@ from qutuner.circuits.certificate import Substitution
 from qutuner.circuits.matrices import Matrix
 from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.passes.entry import PassContext
-from qutuner.passes.structures.matrices.rebuilding import MOST_BITS, Part, couples_all, rebuilt
+from qutuner.passes.structures.matrices.rebuilding import MOST_BITS, Part, rebuilt
 
 _NAMES = frozenset({"unitary", "isometry", "state_preparation", "initialize"})
 _LEAST_WIDTH = 3  # The later steps know the best circuits on two qubits.
@@ -27,9 +27,11 @@ def holds_matrices(circuit: QuantumCircuit) -> bool:
     )
 
 
-def fit_matrices(context: PassContext, circuit: QuantumCircuit, work: int) -> Iterator[Substitution]:
+def fit_matrices(
+    context: PassContext, circuit: QuantumCircuit, work: int, rounding: int
+) -> Iterator[Substitution]:
     if holds_matrices(circuit):
-        yield from rebuilt(list(_parts(circuit, context.from_zero)), couples_all(context), work)
+        yield from rebuilt(list(_parts(circuit, context.from_zero)), context, work, rounding)
 
 
 def _parts(circuit: QuantumCircuit, from_zero: bool) -> Iterator[Part]:

@@ -14,7 +14,7 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.certificate import Substitution
 from qutuner.passes.entry import PassContext
 from qutuner.passes.structures.matrices.isometries import BLOCK_SIZES, usual_entanglers
-from qutuner.passes.structures.matrices.rebuilding import Part, couples_all, rebuilt
+from qutuner.passes.structures.matrices.rebuilding import Part, rebuilt
 from qutuner.passes.structures.units import Unit, Units
 
 _WIDTHS = range(3, 7)
@@ -56,7 +56,9 @@ def holds_stretches(circuit: QuantumCircuit) -> bool:
     return bool(_best_stretches(Units(circuit, True, _GLANCE), _WIDTHS[: max(circuit.num_qubits - 2, 0)]))
 
 
-def fit_stretches(context: PassContext, circuit: QuantumCircuit, work: int) -> Iterator[Substitution]:
+def fit_stretches(
+    context: PassContext, circuit: QuantumCircuit, work: int, rounding: int
+) -> Iterator[Substitution]:
     units, parts = Units(circuit, context.from_zero), []
     widths = [*_WIDTHS, *(_STATE_WIDTHS if any(unit.zero for unit in units) else ())]
     for stretch in _best_stretches(units, widths[: max(circuit.num_qubits - 2, 0)]):
@@ -64,7 +66,7 @@ def fit_stretches(context: PassContext, circuit: QuantumCircuit, work: int) -> I
         inputs = np.eye(2 ** len(wires), 2 ** len(stretch.wires - stretch.zero), dtype=complex)
         columns = units.applied(positions := stretch.positions, wires, inputs)
         parts.append(Part(positions, wires, columns, stretch.entanglers))
-    return rebuilt(parts, couples_all(context), work)
+    return rebuilt(parts, context, work, rounding)
 
 
 def _best_stretches(units: Units, widths: Sequence[int]) -> list[_Stretch]:
