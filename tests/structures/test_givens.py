@@ -1,12 +1,13 @@
 """Networks of Givens rotations, as matrices and as Slater determinants."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter, library
-from qiskit.quantum_info import random_unitary
+from qiskit.quantum_info import Operator, random_unitary
 from scipy.linalg import block_diag
 from structural_steps import (
     CATALOGUE,
@@ -94,14 +95,11 @@ def test_exchanges_of_known_modes_take_no_gate():
 @pytest.mark.parametrize("from_zero", [False, True])
 def test_the_line_may_run_through_any_wires_in_any_bases(from_zero):
     circuit, wires = QuantumCircuit(6), [4, 0, 5, 2, 1]
-    bases = [library.UnitaryGate(random_unitary(2, seed=wire)) for wire in wires]
+    bases = [random_unitary(2, seed=wire) for wire in wires]
     for step in (inner := network(5, 11)).data:
         legs = [inner.find_bit(qubit).index for qubit in step.qubits]
-        for leg in legs:
-            circuit.append(bases[leg], [wires[leg]])
-        circuit.append(step.operation, [wires[leg] for leg in legs])
-        for leg in legs:
-            circuit.append(bases[leg].inverse(), [wires[leg]])
+        basis = reduce(Operator.expand, (bases[leg] for leg in legs))
+        circuit.unitary(basis @ Operator(step.operation) @ basis.adjoint(), [wires[leg] for leg in legs])
     assert rebuilt(EXACT, circuit, from_zero).num_nonlocal_gates() == 20
 
 

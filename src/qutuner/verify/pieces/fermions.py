@@ -21,6 +21,7 @@ from qutuner.verify.pieces.piece import Piece
 from qutuner.verify.reading import READ_WORK
 from qutuner.verify.verdict import Check, Gap, by_gap
 
+_NEAR = 1e-5
 _EXCHANGED = np.ix_([0, 2, 1, 3], [0, 2, 1, 3])
 _IDENTITY = np.eye(2, dtype=complex)
 
@@ -40,18 +41,21 @@ def compare_fermions(piece: Piece, claim: Claim, effort: Effort) -> Check | None
     if MODES not in piece.after.metadata or piece.before.num_parameters or piece.after.num_parameters:
         return None
     effort.budget(REPLAY_WORK).spend(READ_WORK * (len(piece.before.data) + len(piece.after.data)))
+    notes = piece.after.metadata[MODES]
+    # From zero the matrices may differ, but only modes that start empty or filled make a determinant.
+    as_states = piece.is_from_zero and all(np.abs(note.starts).min(axis=1).max() < _NEAR for note in notes)
     before, after = (
-        _network(circuit, modes, piece.is_from_zero)
-        for circuit, modes in zip((piece.before, piece.after), piece.after.metadata[MODES], strict=True)
+        _network(circuit, note, as_states)
+        for circuit, note in zip((piece.before, piece.after), notes, strict=True)
     )
     # Bases that differ by phases alone are the same but for a phase of each mode.
     change = before.ends.conj().mT @ after.ends
     phases = np.exp(1j * np.angle(change.diagonal(axis1=1, axis2=2)))
     error = before.error + after.error + _distance(change, phases[:, None, :] * _IDENTITY)
     left = before.matrix.conj().T @ (after.matrix * (phases[:, 1] / phases[:, 0])[:, None])
-    distance, lead = (_between_states if piece.is_from_zero else _between_operators)(left, before, after)
+    distance, lead = (_between_states if as_states else _between_operators)(left, before, after)
     lead += after.phase - before.phase + float(np.angle(phases[:, 0]).sum())
-    inputs = "|0...0>" if piece.is_from_zero else "all inputs"
+    inputs = "|0...0>" if as_states else "all inputs"
     return by_gap("free fermions", Gap((error + distance) ** 2, lead), inputs, claim.tolerance, exact=True)
 
 
@@ -73,12 +77,12 @@ def _between_states(left: State, before: _Network, after: _Network) -> tuple[flo
     return error + float(np.sqrt(2 * abs(1 - abs(overlap)))), lead + float(np.angle(overlap))
 
 
-def _network(circuit: QuantumCircuit, modes: Modes, from_zero: bool) -> _Network:
+def _network(circuit: QuantumCircuit, modes: Modes, as_state: bool) -> _Network:
     width, wire_of = circuit.num_qubits, {qubit: wire for wire, qubit in enumerate(circuit.qubits)}
     starts = _bases(modes.starts, width)
     waiting = list(starts)  # On each wire, what follows the rotations so far and the open block.
     blocks: dict[int, State] = {}  # Those that are open, by their lower wire.
-    known = dict(enumerate(_filled(starts))) if from_zero else {}
+    known = dict(enumerate(_filled(starts))) if as_state else {}
     matrix, phase, error = np.eye(width, dtype=complex), float(circuit.global_phase), 0.0
     for position, step in enumerate(instructions_of(circuit)):
         gate, wires = _matrix_of(step), [wire_of[qubit] for qubit in step.qubits]

@@ -86,7 +86,7 @@ def _rectangle(matrix: Matrix, negligible: float) -> Route:
 
 
 def _peeled(matrix: Matrix, negligible: float) -> Route:
-    """Keeps finding a mode near an end that stays near it, and gathers it there on both sides of the matrix."""
+    """Keeps finding a mode that starts and stays near an end, and gathers it there before and after."""
     rest, total = matrix.copy(), 2
     early: list[Rotation] = []
     late: list[Rotation] = []
@@ -145,7 +145,7 @@ def _least(find: Callable[[int], Matrix | None], guess: int, least: int, most: i
 
 
 def _settled_mode(rest: Matrix, filled: NDArray[np.bool_], negligible: float, span: int) -> Matrix | None:
-    """A mode on the first sites that holds no particle, or no hole. Over all the sites, the nearest to that."""
+    """A mode on the first sites that holds no particle or no hole. On all of them, the nearest to that."""
     size, mode = min(
         (_faintest(rest[:span, orbitals].conj().T) for orbitals in (filled, ~filled)),
         key=lambda each: each[0],
@@ -170,7 +170,7 @@ def _faintest(matrix: Matrix) -> tuple[float, Matrix]:
 
 
 def _gather(mode: Matrix, rows: Matrix, sites: Sequence[int]) -> list[Rotation]:
-    """Turns `rows` in place by the rotations that bring a mode on the first of the sites to the very first."""
+    """Turns `rows` in place by the rotations that bring a mode on the first sites to the very first."""
     rotations, amplitudes = [], mode.tolist()
     for place in reversed(range(1, len(mode))):
         kept, cleared = amplitudes[place - 1 : place + 1]
