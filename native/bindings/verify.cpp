@@ -4,8 +4,11 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <bit>
+
 #include "verify/chains.hpp"
 #include "verify/dense.hpp"
+#include "verify/diagram.hpp"
 #include "verify/miter.hpp"
 #include "verify/pauli.hpp"
 
@@ -16,6 +19,7 @@ namespace {
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using State = Array<std::complex<double>>;
+using ControlledRow = std::tuple<Wires, int, std::array<std::complex<double>, 4>>;
 
 Gates gates_of(const Array<double>& rows) {
     return {reinterpret_cast<const Gate*>(rows.data()), size_t(rows.size()) * sizeof(double) / sizeof(Gate)};
@@ -96,6 +100,15 @@ PYBIND11_MODULE(_native, module) {
         .def("phase_of_zero", &Chains::phase_of_zero)
         .def("sample", &Chains::sample)
         .def("chances_of_one", &Chains::chances_of_one);
+
+    module.def("departure_from_identity",
+               [](const std::vector<ControlledRow>& rows, const std::vector<bool>& zero, Budget& budget) {
+                   std::vector<ControlledGate> gates;
+                   for (const auto& [controls, target, matrix] : rows)
+                       gates.push_back({controls, target, std::bit_cast<std::array<Complex, 4>>(matrix)});
+                   const Departure found = departure_from_identity(gates, zero, budget);
+                   return std::tuple{found.phase, found.least, found.most};
+               });
 
     module.def("compare_rotations",
                [](const Array<double>& first, const Array<double>& second, const std::vector<bool>& zero,

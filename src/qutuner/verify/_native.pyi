@@ -57,6 +57,17 @@ class Chains:
     def sample(self, wires: list[int], seed: int, budget: Budget, /) -> list[int]: ...
     def chances_of_one(self, wires: list[int], /) -> list[float]: ...
 
+def departure_from_identity(
+    gates: Sequence[tuple[Sequence[int], int, Sequence[complex]]],
+    zero: Sequence[bool],
+    budget: Budget,
+    /,
+) -> tuple[float, float, float]:
+    """The product's phase, and a lower and an upper bound on its distance from that phase alone.
+
+    Each gate has its controls, its target, and its matrix row by row.
+    """
+
 def compare_rotations(
     first: NDArray[np.float64],
     second: NDArray[np.float64],

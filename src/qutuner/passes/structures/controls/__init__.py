@@ -1,5 +1,80 @@
+"""Steps for gates with many controls and for adders. Each leaves what the later ones rebuild."""
+
 from __future__ import annotations
 
-from qutuner.passes.entry import CatalogueEntry
+from collections.abc import Callable
+from dataclasses import replace
 
-ENTRIES: tuple[CatalogueEntry, ...] = ()
+from qiskit import QuantumCircuit
+
+from qutuner.passes.entry import CatalogueEntry, Setting
+from qutuner.passes.structures.controls.adders import find_adders
+from qutuner.passes.structures.controls.distribution import find_distributions
+from qutuner.passes.structures.controls.kinds import Contents, Holding
+from qutuner.passes.structures.controls.ladders import Shape
+from qutuner.passes.structures.controls.recovery import find_written_out, has_written_out_controls
+from qutuner.passes.structures.controls.shared_controls import find_shared_controls
+from qutuner.passes.structures.controls.wide_gates import find_ladders
+from qutuner.passes.structures.controls.wrappers import find_wrappers
+from qutuner.passes.structures.entry import structure_entry
+
+_ALL_SPARE = 4096
+
+
+def _holding(wanted: Holding) -> Callable[[QuantumCircuit], bool]:
+    return lambda circuit: wanted in Contents().of(circuit)
+
+
+def _has_wide_gates(circuit: QuantumCircuit) -> bool:
+    return Holding.CONTROLLED_GATE in Contents().of(circuit) or has_written_out_controls(circuit)
+
+
+ENTRIES: tuple[CatalogueEntry, ...] = (
+    structure_entry(
+        "OpenWrappers",
+        find_wrappers,
+        "Opens the gates that hold controlled gates or adders",
+        2e-6,
+        _holding(Holding.WRAPPER),
+    ),
+    structure_entry(
+        "RecoverControls",
+        find_written_out,
+        "Gathers gates of three controls or more from their CX and one-qubit gates",
+        2e-5,
+        has_written_out_controls,
+    ),
+    replace(
+        structure_entry(
+            "FactorControls",
+            find_shared_controls,
+            "Takes a run of X gates that share a control as one controlled circuit or adder",
+            1e-5,
+            _has_wide_gates,
+        ),
+        trusted_for=frozenset(),  # It knows an adder from trials, which a rare exception would pass.
+    ),
+    structure_entry(
+        "DistributeControls",
+        find_distributions,
+        "Controls only those gates of a controlled circuit that no later one undoes",
+        2e-6,
+        _holding(Holding.CONTROLLED_CIRCUIT),
+    ),
+    structure_entry(
+        "RippleAdders",
+        find_adders,
+        "Adders, plain or controlled, as carry chains",
+        2e-6,
+        _holding(Holding.ADDER),
+    ),
+    structure_entry(
+        "ControlLadders",
+        find_ladders,
+        "Gates with many controls, through ladders of ANDs on borrowed qubits",
+        2e-6,
+        _has_wide_gates,
+        shape=Setting(0, 0, max(Shape).value, (0, *map(int, Shape))),
+        ancillas=Setting(_ALL_SPARE, 0, _ALL_SPARE, (1, 4, _ALL_SPARE)),
+    ),
+)

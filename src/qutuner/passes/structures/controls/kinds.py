@@ -1,0 +1,109 @@
+"""Which operations the steps for controlled gates take whole, and which they look into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Flag, auto
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from qiskit import QuantumCircuit
+from qiskit.circuit import AnnotatedOperation, ControlledGate, Gate, library
+
+from qutuner.circuits.meanings import is_users, meaning_of
+from qutuner.circuits.qiskit_internals import instructions_of
+from qutuner.circuits.sizes import PLAIN
+from qutuner.circuits.vocabulary import STANDARD_GATES
+
+ADDERS = (library.HalfAdderGate, library.FullAdderGate, library.ModularAdderGate)
+_BUILT_OF_CONTROLS = (
+    library.AndGate,
+    library.BitFlipOracleGate,
+    library.IntegerComparatorGate,
+    library.LinearAmplitudeFunctionGate,
+    library.MultiplierGate,
+    library.OrGate,
+    library.PhaseOracleGate,
+    library.PiecewiseChebyshevGate,
+    library.PiecewiseLinearPauliRotationsGate,
+    library.PiecewisePolynomialPauliRotationsGate,
+    library.PolynomialPauliRotationsGate,
+)
+_WIDE_STANDARD = frozenset({"mcx", "c3sx"})
+
+
+def wide_steps(circuit: QuantumCircuit) -> Iterator[tuple[int, Any, list[int]]]:
+    """The position, operation and wires of each instruction that may be or hold a controlled gate."""
+    names = {name for name in circuit.count_ops() if name not in PLAIN or name in _WIDE_STANDARD}
+    for position, step in enumerate(instructions_of(circuit) if names else ()):
+        if step.name in names and not step.clbits and not step.is_control_flow():
+            yield position, step.operation, [circuit.find_bit(qubit).index for qubit in step.qubits]
+
+
+def is_one_qubit_gate(operation: Any) -> bool:
+    is_known = operation.name in STANDARD_GATES or isinstance(operation, library.UnitaryGate)
+    return isinstance(operation, Gate) and operation.num_qubits == 1 and is_known and not is_users(operation)
+
+
+def is_adder(operation: Any) -> bool:
+    return isinstance(operation, ADDERS) and not is_users(operation)
+
+
+class Holding(Flag):
+    NOTHING = 0
+    WRAPPER = auto()
+    CONTROLLED_CIRCUIT = auto()
+    ADDER = auto()
+    CONTROLLED_GATE = auto()
+
+
+class Contents:
+    """Looks into each wrapper once, however often it is used."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, tuple[Any, QuantumCircuit | None, Holding]] = {}
+
+    def body_holding_controls(self, operation: Any) -> QuantumCircuit | None:
+        """The definition of a wrapper around gates alone, of which some have controls or are adders."""
+        return self._looked_into(operation)[0]
+
+    def of(self, circuit: QuantumCircuit) -> Holding:
+        return reduce(or_, (self._of(operation) for _, operation, _ in wide_steps(circuit)), Holding.NOTHING)
+
+    def _of(self, operation: Any) -> Holding:
+        if is_adder(operation):
+            return Holding.ADDER
+        if not isinstance(operation, AnnotatedOperation | ControlledGate):
+            return self._looked_into(operation)[1]
+        base = operation.base_op if isinstance(operation, AnnotatedOperation) else operation.base_gate
+        if base is None or operation.num_qubits == base.num_qubits:
+            return self._of(base)
+        if is_one_qubit_gate(base) and not isinstance(operation, library.MCMTGate):
+            return Holding.CONTROLLED_GATE if operation.num_qubits > 2 else Holding.NOTHING
+        return Holding.CONTROLLED_CIRCUIT | Holding.CONTROLLED_GATE | (self._of(base) & Holding.ADDER)
+
+    def _looked_into(self, operation: Any) -> tuple[QuantumCircuit | None, Holding]:
+        if id(operation) not in self._seen:
+            body = meaning_of(operation) if _is_wrapper(operation) else None
+            if body is not None and (inside := self.of(body)) and _has_only_gates(body):
+                self._seen[id(operation)] = operation, body, inside | Holding.WRAPPER
+            else:
+                self._seen[id(operation)] = operation, None, Holding.NOTHING
+        return self._seen[id(operation)][1:]
+
+
+def _is_wrapper(operation: Any) -> bool:
+    return is_users(operation) or isinstance(operation, _BUILT_OF_CONTROLS)
+
+
+def _has_only_gates(circuit: QuantumCircuit) -> bool:
+    return all(step.is_standard_gate() or is_unitary(step.operation) for step in instructions_of(circuit))
+
+
+def is_unitary(operation: Any) -> bool:
+    if isinstance(operation, AnnotatedOperation):
+        return is_unitary(operation.base_op)
+    if not is_users(operation):
+        return isinstance(operation, Gate)
+    return operation.definition is not None and _has_only_gates(operation.definition)

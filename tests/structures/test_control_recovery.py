@@ -1,0 +1,112 @@
+"""Controlled gates and adders in circuits of CX and one-qubit gates."""
+
+import numpy as np
+import pytest
+from qiskit import QuantumCircuit, transpile
+from qiskit.circuit import library
+from qiskit.circuit.random import random_circuit
+from qiskit.synthesis import multiplier_cumulative_h18, synth_mcx_gray_code
+
+from structures.control_steps import (
+    CATALOGUE,
+    assert_same_state,
+    checked,
+    cx_count,
+    found_by,
+    placed,
+    restructured,
+)
+
+FILE_GATES = ["rz", "ry", "rx", "h", "s", "sdg", "t", "tdg", "x", "sx", "u", "cx"]
+
+
+def flat(circuit, level=0):
+    gates = ["u", "cx"] if level else FILE_GATES
+    return transpile(circuit, basis_gates=gates, optimization_level=level, qubits_initially_zero=False)
+
+
+def among_others(operation, seed):
+    width = operation.num_qubits
+    before, after = (random_circuit(width, 1, max_operands=1, seed=seed + side) for side in (0, 50))
+    return before.compose(placed(operation, seed=seed)).compose(after)
+
+
+@pytest.mark.parametrize("level", [0, 1])
+@pytest.mark.parametrize(
+    "gate",
+    [
+        library.MCXGate(3, ctrl_state=2),
+        synth_mcx_gray_code(4).to_gate(),
+        library.MCXGate(5),
+        library.MCPhaseGate(-2.1, 6, ctrl_state=9),
+    ],
+    ids=lambda gate: gate.name,
+)
+def test_a_written_out_gate_becomes_a_ladder(gate, level):
+    source = flat(among_others(gate, gate.num_qubits), level)
+    result = restructured(source, spare=2, ladders="ControlLadders(shape=2)")
+    assert cx_count(result) <= 6 * gate.num_qubits - 10
+    assert_same_state(source, result)
+
+
+def test_wide_gates_in_a_row_are_each_found_and_proved():
+    oracle = QuantumCircuit(16)
+    oracle.mcp(np.pi, list(range(15)), 15)
+    source = flat(library.grover_operator(oracle))
+    assert cx_count(restructured(source, spare=20)) == 2 * (8 * 14 + 1)
+
+
+@pytest.mark.parametrize("controls", [3, 6])
+def test_a_near_miss_is_left_alone(controls):
+    source = flat(placed(library.MCXGate(controls)))
+    inner = [place for place, step in enumerate(source.data) if step.name == "u"]
+    step = source.data[place := inner[len(inner) // 2]]
+    source.data[place] = step.replace(library.UGate(step.params[0] + 1e-5, *step.params[1:]))
+    assert not found_by("RecoverControls", source, spare=5)
+
+
+def test_other_circuits_do_not_suit():
+    circuit = library.zz_feature_map(8, entanglement="full")
+    circuit.ccx(0, 1, 2)
+    assert not any(entry.suits(flat(circuit)) for entry in CATALOGUE.values())
+
+
+@pytest.mark.parametrize("adder", [library.HalfAdderGate(3), library.FullAdderGate(2)])
+def test_a_controlled_adder_is_known_by_what_it_does(adder):
+    body = adder.definition.decompose(["MAJ", "UMA"])
+    source = QuantumCircuit(adder.num_qubits + 1)
+    for step in body.data:
+        *controls, target = (body.find_bit(qubit).index for qubit in step.qubits)
+        source.mcx([adder.num_qubits, *controls], target)
+    assert cx_count(result := restructured(source, spare=1)) <= 16 * adder.num_state_qubits + 6
+    assert_same_state(source, result)
+
+
+def test_a_flat_multiplier_costs_what_the_librarys_does():
+    source = multiplier_cumulative_h18(4)
+    assert cx_count(restructured(flat(source), spare=1)) == cx_count(restructured(source, spare=1))
+
+
+def test_a_false_adder_is_refuted():
+    body, source = library.HalfAdderGate(9).definition, QuantumCircuit(20)
+    for step in body.data:
+        *controls, target = (body.find_bit(qubit).index for qubit in step.qubits)
+        source.mcx([19, *controls], target)
+    source.mcx([19, *range(18)], 18)
+    assert checked(source, found_by("FactorControls", source, spare=1)).same is False
+    assert not CATALOGUE["FactorControls"].trusted_for
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_runs_that_share_a_control_among_other_gates(seed):
+    rng, source, runs = np.random.default_rng(seed), QuantumCircuit(8), []
+    for control in (0, 1, 2):
+        others = [wire for wire in range(control, 8) if wire != control]
+        gates = [[control, *rng.permutation(others)[: rng.integers(2, 4)].tolist()] for _ in range(3)]
+        runs.append([*gates, [control, int(rng.choice(others))], *gates[::-1]])
+    while any(runs):
+        *controls, target = next(run for run in runs[rng.random() < 0.1 :] + runs if run).pop()
+        source.mcx(controls, target)
+        if rng.random() < 0.1:
+            source.h(int(rng.integers(3, 8)))
+    assert_same_state(source, restructured(source, spare=1))
