@@ -2,6 +2,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "rewrite/occurrences.hpp"
 #include "rewrite/toffoli_recovery.hpp"
 
 namespace py = pybind11;
@@ -15,4 +16,12 @@ void bind_recovery(py::module_& module) {
             all.emplace_back(found.gates, found.wires, found.phases);
         return all;
     });
+    py::class_<Skeleton>(module, "Skeleton")
+        .def(py::init<CircuitPtr>())
+        .def("occurrences", [](const Skeleton& skeleton, const Skeleton& pattern) {
+            std::vector<std::tuple<std::vector<int>, std::vector<int>, double>> all;
+            for (const Occurrence& found : skeleton.occurrences(pattern))
+                all.emplace_back(found.gates, found.wires, found.rounded);
+            return all;
+        });
 }

@@ -43,7 +43,7 @@ struct EdgeHash {
 // A matrix whose largest entry is 1.
 struct Node {
     Quadrants parts{};
-    double smallest = 1;                  // Of the entries that are not zero.
+    double smallest = 1;                   // Of the entries that are not zero.
     double in_a_row = 1, in_a_column = 1;  // Bounds on how many of those there are.
 };
 
@@ -178,7 +178,8 @@ public:
     Edge after(const ControlledGate& given, Edge edge) {
         require_valid(given);
         gate = &given, lowest_control = 0, is_control.assign(levels, false);
-        for (int wire : given.controls) is_control[wire] = true, lowest_control = std::max(lowest_control, wire);
+        for (int wire : given.controls)
+            is_control[wire] = true, lowest_control = std::max(lowest_control, wire);
         sums = decltype(sums)(), products = decltype(products)(), splits = decltype(splits)();
         return multiplied(edge, 0);
     }

@@ -49,6 +49,16 @@ def test_a_written_out_gate_becomes_a_ladder(gate, level):
     assert_same_state(source, result)
 
 
+@pytest.mark.parametrize("level", [0, 1])
+@pytest.mark.parametrize(("controls", "idle"), [(4, 1), (4, 3), (6, 2), (12, 1), (24, 2), (24, 22)])
+def test_a_gate_that_was_written_with_dirty_qubits(controls, idle, level):
+    source = flat(placed(library.MCXGate(controls, ctrl_state=6), idle), level)
+    result = restructured(source, spare=1, ladders="ControlLadders(shape=2)")
+    assert cx_count(result) == 6 * controls - 5
+    if controls < 10:
+        assert_same_state(source, result)
+
+
 def test_wide_gates_in_a_row_are_each_found_and_proved():
     oracle = QuantumCircuit(16)
     oracle.mcp(np.pi, list(range(15)), 15)

@@ -84,7 +84,8 @@ def _by_diagram(piece: Piece, both: Product, budget: Budget) -> Check | None:
 
 def _by_first_use(gates: Sequence[ControlledGate], width: int) -> list[int]:
     """Ladders and carry chains reach their wires one after another, so few gates cross any cut."""
-    joined = (wire for gate in gates if gate.controls for wire in (*gate.controls, gate.target))
+    narrow = (gate for gate in gates if 0 < len(gate.controls) <= 2)
+    joined = (wire for gate in narrow for wire in (*gate.controls, gate.target))
     return list(dict.fromkeys([*joined, *range(width)]))
 
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from qiskit import QuantumCircuit
 
+from qutuner.circuits.placed import Placed
 from qutuner.circuits.qiskit_internals import instructions_of
+from qutuner.ir import _native
+from qutuner.ir.reading import read
 
 Matrix = NDArray[np.complex128]
 NEAR = 1e-9
@@ -34,11 +38,22 @@ class Wiring:
         step = self.steps[position]
         return len(self.wires[position]) == 1 and step.is_standard_gate() and not step.is_parameterized()
 
+    def locals_beside(self, wire: int, position: int, direction: int) -> Iterator[int]:
+        """The one-qubit gates next to an instruction, going backwards (-1) or forwards (1)."""
+        line = self.lines[wire]
+        places = range(self.place(wire, position) + direction, len(line) if direction > 0 else -1, direction)
+        return takewhile(self.is_local, (line[place] for place in places))
+
     def product(self, positions: Iterable[int]) -> Matrix:
         matrix = np.eye(2, dtype=complex)
         for position in positions:
             matrix = self.steps[position].matrix @ matrix
         return matrix
+
+
+def native_form(circuit: QuantumCircuit) -> _native.Circuit:
+    wires = tuple(range(circuit.num_qubits))
+    return read(Placed(circuit, wires, wires))[0]
 
 
 def is_diagonal(matrix: Matrix) -> bool:

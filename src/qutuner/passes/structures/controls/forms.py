@@ -1,0 +1,98 @@
+"""The forms in which Qiskit writes out a gate of four controls or more."""
+
+from __future__ import annotations
+
+import cmath
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from qiskit import QuantumCircuit, synthesis
+from qiskit.circuit import Gate, library
+
+from qutuner.ir import _native
+from qutuner.passes.structures.controls.wiring import NEAR, Wiring, is_diagonal, native_form
+
+_WITH_DIRTY_QUBITS = range(24, 3, -1)  # Numbers of controls.
+_FEWEST_IN_A_FAN = 5
+
+
+class Form(NamedTuple):
+    """`gate` is on the first wires. The others are borrowed in any state."""
+
+    gate: Gate
+    written: QuantumCircuit
+    skeleton: _native.Skeleton
+
+
+def _form(gate: Gate, written: QuantumCircuit) -> Form:
+    flat = written.decompose(["ccx", "rccx", "cp", "crx"])
+    return Form(gate, flat, _native.Skeleton(native_form(flat)))
+
+
+def borrowing_forms(width: int) -> Iterator[Form]:
+    """Of an X, as Qiskit chooses them in a circuit of this width. The widest comes first."""
+    for controls in _WITH_DIRTY_QUBITS:
+        if (idle := width - controls - 1) > 0:
+            yield _borrowing_form(controls, controls - 2 if idle >= controls - 2 else min(idle, 2))
+
+
+@lru_cache(maxsize=64)
+def _borrowing_form(controls: int, dirty: int) -> Form:
+    few = synthesis.synth_mcx_1_dirty_kg24 if dirty == 1 else synthesis.synth_mcx_2_dirty_kg24
+    write = synthesis.synth_mcx_n_dirty_m15 if dirty == controls - 2 else few
+    return _form(library.MCXGate(controls), write(controls))
+
+
+def fan_centres(cx_wires: NDArray[np.int32]) -> NDArray[np.intp]:
+    """Which of these CX gates stand in the middle of a fan, as the first of their pair.
+
+    With no ancilla Qiskit follows da Silva and Park (arXiv:2203.11882). Two CX reach the target from each
+    control in turn, and then from each in the opposite order.
+    """
+    order = np.argsort(cx_wires[:, 1], kind="stable")
+    pairs = cx_wires[order, 1].astype(np.int64) << 32 | cx_wires[order, 0]
+    reach = 2 * (_FEWEST_IN_A_FAN - 1)
+    centres = np.arange(reach, len(pairs) - reach - 1)
+    for step in range(0, reach + 1, 2):
+        control = pairs[centres + step]
+        is_mirrored = np.all([pairs[centres + shift] == control for shift in (-step, 1 - step, step + 1)], 0)
+        centres = centres[is_mirrored & ((control != pairs[centres + step - 2]) | (step == 0))]
+    return order[centres]
+
+
+def fanned_forms(wiring: Wiring, centres: Sequence[int]) -> Iterator[Form]:
+    """Of the phases that these fans may belong to. The angle halves from each control to the next."""
+    shapes = set()
+    for fan in (_fan(wiring, centre) for centre in centres):
+        angles = [_angle_after(wiring, first) for first in fan[:-3:-1]]
+        if len(fan) >= _FEWEST_IN_A_FAN and abs(angles[0] - 2 * angles[1]) < NEAR:
+            shapes.add((len(fan), round(-4 * angles[0], 13)))
+    for controls, angle in sorted(shapes, reverse=True):
+        gate = library.MCPhaseGate(angle, controls)
+        yield _form(gate, gate.definition)
+
+
+def _fan(wiring: Wiring, centre: int) -> list[int]:
+    """The first CX from each control, going outwards."""
+    target = wiring.wires[centre][-1]
+    line, place = wiring.lines[target], wiring.place(target, centre)
+    earlier, later = (
+        (line[at] for at in side if len(wiring.wires[line[at]]) > 1)
+        for side in (range(place, -1, -1), range(place, len(line)))
+    )
+    fan: dict[tuple[int, ...], int] = {}
+    for first, mirrored in zip(islice(earlier, 0, None, 2), islice(later, 0, None, 2), strict=False):
+        if (pair := wiring.wires[first]) in fan or pair != wiring.wires[mirrored] or pair[1:] != (target,):
+            break
+        fan[pair] = first
+    return list(fan.values())
+
+
+def _angle_after(wiring: Wiring, position: int) -> float:
+    """Of the phase gates that follow on the target. NaN if they are something else."""
+    matrix = wiring.product(wiring.locals_beside(wiring.wires[position][1], position, 1))
+    return cmath.phase(matrix[1, 1] / matrix[0, 0]) if is_diagonal(matrix) else cmath.nan
