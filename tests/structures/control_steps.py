@@ -1,4 +1,4 @@
-"""Runs the steps for controlled gates alone, and checks them twice: by Qiskit's simulator and by the checker."""
+"""Runs the steps for controlled gates alone, and checks them by Qiskit's simulator and by the checker."""
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -59,7 +59,9 @@ def assert_same_state(source, result):
     wanted = state.evolve(source.assign_parameters(values_for(source)))
     if borrowed := result.num_qubits - source.num_qubits:
         state, wanted = (each.expand(Statevector.from_int(0, 2**borrowed)) for each in (state, wanted))
-    assert np.allclose(state.evolve(result.assign_parameters(values_for(source))).data, wanted.data, atol=1e-8)
+    assert np.allclose(
+        state.evolve(result.assign_parameters(values_for(source))).data, wanted.data, atol=1e-8
+    )
 
 
 def placed(operation, idle=0, seed=0):

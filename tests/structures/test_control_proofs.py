@@ -1,4 +1,4 @@
-"""The checker must refute a substitute that is wrong on one input in 2^40, and never pass what it cannot see."""
+"""The checker must refute a substitute that is wrong on one input in 2^40."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import library
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Operator
+from structures.control_steps import checked, found_by, placed
 
 from qutuner.circuits.certificate import Substitution
 from qutuner.verify.claim import Claim
@@ -13,11 +14,12 @@ from qutuner.verify.effort import Effort
 from qutuner.verify.pieces.controls import compare_controlled
 from qutuner.verify.pieces.piece import Piece
 from qutuner.verify.reading import Draw
-from structures.control_steps import checked, found_by, placed
 
 
 def compared(before, after, zero=()):
-    return compare_controlled(Piece(before, after, frozenset(zero), Draw({})), Claim(False, False, True), Effort(None))
+    return compare_controlled(
+        Piece(before, after, frozenset(zero), Draw({})), Claim(False, False, True), Effort(None)
+    )
 
 
 def mutants(circuit, count):
@@ -25,9 +27,15 @@ def mutants(circuit, count):
     for number, place in enumerate(rng.choice(len(circuit.data), count, replace=False).tolist()):
         mutant, step = circuit.copy(), circuit.data[place]
         if number % 2 and len(step.qubits) > 1:
-            mutant.data[place] = step.replace(qubits=step.qubits[::-1]) if step.name != "cz" else step.replace(library.CXGate())
+            mutant.data[place] = (
+                step.replace(qubits=step.qubits[::-1])
+                if step.name != "cz"
+                else step.replace(library.CXGate())
+            )
         elif number % 2 and step.params:
-            mutant.data[place] = step.replace(step.operation.base_class(step.params[0] + 0.05, *step.params[1:]))
+            mutant.data[place] = step.replace(
+                step.operation.base_class(step.params[0] + 0.05, *step.params[1:])
+            )
         else:
             del mutant.data[place]
         yield mutant
@@ -81,9 +89,9 @@ def test_an_ancilla_must_be_clean_to_be_relied_on_and_be_given_back():
 
 
 def test_a_phase_that_depends_on_the_controls_is_no_global_one():
-    source, leading = QuantumCircuit(2), QuantumCircuit(2, global_phase=0.25)
-    source.crz(0.6, 0, 1)
-    leading.crz(0.6, 0, 1)
+    source, leading = QuantumCircuit(3), QuantumCircuit(3, global_phase=0.25)
+    source.ccx(0, 1, 2)
+    leading.ccx(0, 1, 2)
     assert compared(source, leading).gap.phase == pytest.approx(0.25)
     leading.p(0.3, 0)
     assert compared(source, leading).same is False
@@ -92,8 +100,11 @@ def test_a_phase_that_depends_on_the_controls_is_no_global_one():
 @pytest.mark.parametrize("seed", range(12))
 def test_the_answer_is_that_of_the_matrices(seed):
     before = random_circuit(4, 4, max_operands=4, seed=seed)
+    before.ccx(2, 0, 3)
     after = before.decompose(reps=2)
     check = compared(before, after)
-    assert check.same and np.allclose(Operator(after).data, np.exp(1j * check.gap.phase) * Operator(before).data)
+    assert check.same and np.allclose(
+        Operator(after).data, np.exp(1j * check.gap.phase) * Operator(before).data
+    )
     for mutant in mutants(after, 2):
         assert compared(before, mutant).same == Operator(mutant).equiv(Operator(before))

@@ -6,7 +6,6 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import library
 from qiskit.circuit.random import random_circuit
 from qiskit.synthesis import multiplier_cumulative_h18, synth_mcx_gray_code
-
 from structures.control_steps import (
     CATALOGUE,
     assert_same_state,
@@ -50,7 +49,7 @@ def test_a_written_out_gate_becomes_a_ladder(gate, level):
 
 
 @pytest.mark.parametrize("level", [0, 1])
-@pytest.mark.parametrize(("controls", "idle"), [(4, 1), (4, 3), (6, 2), (12, 1), (24, 2), (24, 22)])
+@pytest.mark.parametrize(("controls", "idle"), [(4, 1), (4, 3), (7, 2), (24, 1), (14, 2), (24, 11)])
 def test_a_gate_that_was_written_with_dirty_qubits(controls, idle, level):
     source = flat(placed(library.MCXGate(controls, ctrl_state=6), idle), level)
     result = restructured(source, spare=1, ladders="ControlLadders(shape=2)")
@@ -69,7 +68,7 @@ def test_wide_gates_in_a_row_are_each_found_and_proved():
 @pytest.mark.parametrize("controls", [3, 6])
 def test_a_near_miss_is_left_alone(controls):
     source = flat(placed(library.MCXGate(controls)))
-    inner = [place for place, step in enumerate(source.data) if step.name == "u"]
+    inner = [place for place, step in enumerate(source.data) if step.name == "u" and step.params[2] < 0]
     step = source.data[place := inner[len(inner) // 2]]
     source.data[place] = step.replace(library.UGate(step.params[0] + 1e-5, *step.params[1:]))
     assert not found_by("RecoverControls", source, spare=5)
@@ -88,7 +87,8 @@ def test_a_controlled_adder_is_known_by_what_it_does(adder):
     for step in body.data:
         *controls, target = (body.find_bit(qubit).index for qubit in step.qubits)
         source.mcx([adder.num_qubits, *controls], target)
-    assert cx_count(result := restructured(source, spare=1)) <= 16 * adder.num_state_qubits + 6
+    result = restructured(source, spare=1)
+    assert cx_count(result) <= 16 * adder.num_state_qubits + 6
     assert_same_state(source, result)
 
 

@@ -2,23 +2,22 @@
 
 import numpy as np
 import pytest
+from helpers import assert_same_meaning
 from qiskit import QuantumCircuit
-from qiskit.circuit import AnnotatedOperation, ControlledGate, ControlModifier, InverseModifier, Parameter
-from qiskit.circuit import PowerModifier, library
+from qiskit.circuit import (
+    AnnotatedOperation,
+    ControlledGate,
+    ControlModifier,
+    InverseModifier,
+    Parameter,
+    PowerModifier,
+    library,
+)
 from qiskit.circuit.random import random_circuit
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import random_unitary
 from qiskit.synthesis import multiplier_cumulative_h18
 from qiskit.transpiler import CouplingMap
-
-from qutuner import verify
-from qutuner.circuits.placed import Placed
-from qutuner.circuits.read import read_circuit
-from qutuner.compilers import get_compiler
-from qutuner.devices import load_device
-from qutuner.problem import Problem
-from qutuner.steps import Steps
-from helpers import assert_same_meaning
 from structures.control_steps import (
     CATALOGUE,
     assert_same_state,
@@ -28,6 +27,14 @@ from structures.control_steps import (
     placed,
     restructured,
 )
+
+from qutuner import verify
+from qutuner.circuits.placed import Placed
+from qutuner.circuits.read import read_circuit
+from qutuner.compilers import get_compiler
+from qutuner.devices import load_device
+from qutuner.problem import Problem
+from qutuner.steps import Steps
 
 A, B = Parameter("a"), Parameter("b")
 ONE_QUBIT_GATES = {

@@ -1,4 +1,4 @@
-"""An operation as controls and a whole power around simpler ones. The compilers and the checker go by this."""
+"""An operation as controls and a whole power around a simpler one, for the compilers and the checker."""
 
 from __future__ import annotations
 

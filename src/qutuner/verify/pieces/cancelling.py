@@ -6,12 +6,12 @@ import cmath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from qutuner.verify.pieces.controlled_gates import FLIP, ControlledGate
+from qutuner.verify.pieces.controlled_gates import FLIP, Factor
 
 _NEAR = 1e-9
 
 
-def cancelled(gates: Iterable[ControlledGate], given: Mapping[int, bool]) -> tuple[float, float] | None:
+def cancelled(gates: Iterable[Factor], given: Mapping[int, bool]) -> tuple[float, float] | None:
     """The phase that is left, and a bound on the distance from it. None if any gate is left."""
     known, pile = dict(given), _Pile()
     for controls, target, matrix in gates:
@@ -25,8 +25,8 @@ def cancelled(gates: Iterable[ControlledGate], given: Mapping[int, bool]) -> tup
                 pile.phase += cmath.phase(matrix[bit] + matrix[2 + bit])
                 continue
             if known.pop(target) != given[target]:
-                pile.add(ControlledGate((), target, FLIP))
-        pile.add(ControlledGate(controls, target, matrix))
+                pile.add(Factor((), target, FLIP))
+        pile.add(Factor(controls, target, matrix))
     is_restored = known.items() <= given.items() and not any(pile.on_wire.values())
     return (pile.phase, pile.lost) if is_restored else None
 
@@ -35,10 +35,10 @@ class _Pile:
     """A gate merges with the last one if that has the same controls and target, and nothing lies between."""
 
     def __init__(self) -> None:
-        self.on_wire: dict[int, list[ControlledGate]] = defaultdict(list)
+        self.on_wire: dict[int, list[Factor]] = defaultdict(list)
         self.phase = self.lost = 0.0
 
-    def add(self, gate: ControlledGate) -> None:
+    def add(self, gate: Factor) -> None:
         stacks = [self.on_wire[wire] for wire in (gate.target, *gate.controls)]
         a, b, c, d = gate.matrix
         if (

@@ -20,26 +20,26 @@ from qutuner.verify.reading import READ_WORK, Draw
 FLIP = (0, 1, 1, 0)
 
 
-class ControlledGate(NamedTuple):
+class Factor(NamedTuple):
     controls: tuple[int, ...]
     target: int
     matrix: tuple[complex, ...]  # Row by row.
 
 
 class Product(NamedTuple):
-    gates: list[ControlledGate]
+    gates: list[Factor]
     phase: float = 0.0
 
     def inverse(self) -> Product:
         gates = [
-            ControlledGate(controls, target, (a.conjugate(), c.conjugate(), b.conjugate(), d.conjugate()))
+            Factor(controls, target, (a.conjugate(), c.conjugate(), b.conjugate(), d.conjugate()))
             for controls, target, (a, b, c, d) in reversed(self.gates)
         ]
         return Product(gates, -self.phase)
 
-    def moved(self, wires: Sequence[int], controls: tuple[int, ...] = ()) -> list[ControlledGate]:
+    def moved(self, wires: Sequence[int], controls: tuple[int, ...] = ()) -> list[Factor]:
         return [
-            ControlledGate((*controls, *(wires[wire] for wire in own)), wires[target], matrix)
+            Factor((*controls, *(wires[wire] for wire in own)), wires[target], matrix)
             for own, target, matrix in self.gates
         ]
 
@@ -77,8 +77,8 @@ class ProductReader:
         if not states:
             return Product(gates, phase)
         if phase:
-            gates.append(ControlledGate(controls[:-1], controls[-1], (1, 0, 0, cmath.exp(1j * phase))))
-        flips = [ControlledGate((), wire, FLIP) for wire in controls if not states[wire]]
+            gates.append(Factor(controls[:-1], controls[-1], (1, 0, 0, cmath.exp(1j * phase))))
+        flips = [Factor((), wire, FLIP) for wire in controls if not states[wire]]
         return Product([*flips, *gates, *flips])
 
     def _plain(self, operation: Any) -> Product:
@@ -86,5 +86,5 @@ class ProductReader:
             if operation.name in STANDARD_GATES and operation.params:
                 operation = operation.base_class(*map(self._draw.value_of, operation.params))
             if operation.name in STANDARD_GATES or isinstance(operation, library.UnitaryGate):
-                return Product([ControlledGate((), 0, tuple(operation.to_matrix().ravel().tolist()))])
+                return Product([Factor((), 0, tuple(operation.to_matrix().ravel().tolist()))])
         return self.circuit(definition_of(operation))

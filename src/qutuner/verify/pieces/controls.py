@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import remainder, tau
 
 from qiskit import QuantumCircuit
+from qiskit.circuit import AnnotatedOperation, ControlledGate, library
 
 from qutuner.circuits.controlled import as_controlled
 from qutuner.circuits.qiskit_internals import instructions_of
@@ -15,19 +16,26 @@ from qutuner.verify.claim import Claim
 from qutuner.verify.classical import Unsupported
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.pieces.cancelling import cancelled
-from qutuner.verify.pieces.controlled_gates import ControlledGate, Product, ProductReader
+from qutuner.verify.pieces.controlled_gates import Factor, Product, ProductReader
 from qutuner.verify.pieces.piece import Piece, PieceMethod
 from qutuner.verify.reading import READ_WORK
 from qutuner.verify.verdict import Check, Gap, agreed, differed
 
 BY_CASES, BY_DIAGRAM = "cases of the controls", "decision diagram"
 _DIAGRAM_WORK = 3e8  # It bounds the memory too, at about 300 MB.
+_CONTROLLED = (
+    AnnotatedOperation,
+    ControlledGate,
+    library.FullAdderGate,
+    library.HalfAdderGate,
+    library.ModularAdderGate,
+)
 _NARROW = 5  # Up to this width, a diagram is small whatever the gates are.
 
 
 def compare_controlled(piece: Piece, claim: Claim, effort: Effort) -> Check | None:
     """The substitute and then the inverse of its part must come to a phase."""
-    if _is_gathered(piece):
+    if _is_gathered(piece) or not (_has_controls(piece.before) or _has_controls(piece.after)):
         return None
     reader = ProductReader(piece.draw, budget := effort.budget(READING_WORK))
     try:
@@ -36,6 +44,15 @@ def compare_controlled(piece: Piece, claim: Claim, effort: Effort) -> Check | No
         return None
     both = Product(done.gates + undone.gates, done.phase + undone.phase)
     return _by_cases(piece, both, budget) or _by_diagram(piece, both, effort.budget(_DIAGRAM_WORK))
+
+
+def _has_controls(circuit: QuantumCircuit) -> bool:
+    wide = (
+        step.operation
+        for step in instructions_of(circuit)
+        if len(step.qubits) > 2 or not step.is_standard_gate()
+    )
+    return any(isinstance(operation, _CONTROLLED) for operation in wide)
 
 
 def _is_gathered(piece: Piece) -> bool:
@@ -82,7 +99,7 @@ def _by_diagram(piece: Piece, both: Product, budget: Budget) -> Check | None:
     return None
 
 
-def _by_first_use(gates: Sequence[ControlledGate], width: int) -> list[int]:
+def _by_first_use(gates: Sequence[Factor], width: int) -> list[int]:
     """Ladders and carry chains reach their wires one after another, so few gates cross any cut."""
     narrow = (gate for gate in gates if 0 < len(gate.controls) <= 2)
     joined = (wire for gate in narrow for wire in (*gate.controls, gate.target))

@@ -124,7 +124,7 @@ def _generally(piece: Piece, claim: Claim, effort: Effort) -> Check:
     return answer if answer.same is not None else compare_readings(before, after, claim, effort, SLOW)
 
 
-_METHODS: tuple[PieceMethod, ...] = (*matrices.METHODS, *controls.METHODS, _generally)
+_METHODS: tuple[PieceMethod, ...] = (*controls.METHODS, *matrices.METHODS, _generally)
 
 
 def _check(piece: Piece, claim: Claim, effort: Effort) -> Check:

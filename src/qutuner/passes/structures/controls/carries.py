@@ -9,7 +9,7 @@ from qutuner.passes.structures.controls.sketch import Move, around, ccx, cx, loo
 
 
 class Addition(NamedTuple):
-    """Adds `addend` and `carry_in` to `total`, and flips `carry_out` if that overflows. Low bits come first."""
+    """Adds `addend` and `carry_in` to `total`, and flips `carry_out` on overflow. Low bits come first."""
 
     addend: Sequence[int]
     total: Sequence[int]
@@ -19,7 +19,7 @@ class Addition(NamedTuple):
 
 
 def rippled(addition: Addition, clean: int) -> list[Move]:
-    """`clean` serves only where there is no carry in. A control acts on the sums alone: carries are undone."""
+    """`clean` serves only with no carry in. A control acts on the sums alone, as the carries are undone."""
     addend, total, carry, carry_out, control = addition
 
     def add(source: int, target: int) -> Move:
@@ -37,7 +37,9 @@ def rippled(addition: Addition, clean: int) -> list[Move]:
         else:
             majority = loose_toffoli(b, carry, a)
             up = [cx(a, b), cx(a, carry), *majority]
-            summed = [cx(a, carry), cx(carry, b)] if control is None else [add(carry, b), cx(a, b), cx(a, carry)]
+            summed = (
+                [cx(a, carry), cx(carry, b)] if control is None else [add(carry, b), cx(a, b), cx(a, carry)]
+            )
             down, carry = [*undone(majority), *summed], a
         rising += up
         falling[:0] = down

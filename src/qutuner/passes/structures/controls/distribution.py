@@ -19,7 +19,6 @@ from qutuner.passes.structures.controls.leaves import Leaf, needing_no_control
 from qutuner.passes.structures.entry import spare_qubits
 
 
-
 class _Body:
     """What stands under the controls. Its gates are on one qubit, or are better controlled whole."""
 

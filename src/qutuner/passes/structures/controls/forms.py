@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cmath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from qutuner.ir import _native
 from qutuner.passes.structures.controls.wiring import NEAR, Wiring, is_diagonal, native_form
 
 _WITH_DIRTY_QUBITS = range(24, 3, -1)  # Numbers of controls.
+_MOST_IN_A_TREE = 14  # With two dirty qubits. The proof of a wider one takes too long.
 _FEWEST_IN_A_FAN = 5
 
 
@@ -36,14 +37,16 @@ def _form(gate: Gate, written: QuantumCircuit) -> Form:
 def borrowing_forms(width: int) -> Iterator[Form]:
     """Of an X, as Qiskit chooses them in a circuit of this width. The widest comes first."""
     for controls in _WITH_DIRTY_QUBITS:
-        if (idle := width - controls - 1) > 0:
-            yield _borrowing_form(controls, controls - 2 if idle >= controls - 2 else min(idle, 2))
+        if (idle := width - controls - 1) >= (controls - 1) // 2:
+            yield _borrowing_form(synthesis.synth_mcx_n_dirty_m15, controls)
+        elif idle == 1:
+            yield _borrowing_form(synthesis.synth_mcx_1_dirty_kg24, controls)
+        elif idle > 1 and controls <= _MOST_IN_A_TREE:
+            yield _borrowing_form(synthesis.synth_mcx_2_dirty_kg24, controls)
 
 
 @lru_cache(maxsize=64)
-def _borrowing_form(controls: int, dirty: int) -> Form:
-    few = synthesis.synth_mcx_1_dirty_kg24 if dirty == 1 else synthesis.synth_mcx_2_dirty_kg24
-    write = synthesis.synth_mcx_n_dirty_m15 if dirty == controls - 2 else few
+def _borrowing_form(write: Callable[[int], QuantumCircuit], controls: int) -> Form:
     return _form(library.MCXGate(controls), write(controls))
 
 

@@ -28,7 +28,9 @@ class Ladder:
         half = (len(wires) + 1) // 2
         if len(clean) >= len(wires) - 2 or len(clean) >= 4:
             share = min(half - 1, (len(clean) + 1) // 2)
-            return self.onto_one(wires[:half], clean[:share]), self.onto_one(wires[: half - 1 : -1], clean[share:])
+            return self.onto_one(wires[:half], clean[:share]), self.onto_one(
+                wires[: half - 1 : -1], clean[share:]
+            )
         return self._head_and_rest(wires, clean[0])
 
     def onto_one(self, wires: Sequence[int], clean: Sequence[int]) -> int:

@@ -18,7 +18,14 @@ from qutuner.circuits.sizes import PLAIN
 from qutuner.ir import _native
 from qutuner.passes.entry import PassContext
 from qutuner.passes.structures.controls.forms import Form, borrowing_forms, fan_centres, fanned_forms
-from qutuner.passes.structures.controls.wiring import NEAR, Matrix, Wiring, is_diagonal, is_scalar, native_form
+from qutuner.passes.structures.controls.wiring import (
+    NEAR,
+    Matrix,
+    Wiring,
+    is_diagonal,
+    is_scalar,
+    native_form,
+)
 
 _WIDEST = 5  # Of a gate that is known by its action.
 _FEWEST_CX = 14  # Of a gate with three controls.
@@ -110,7 +117,9 @@ class _Recovery:
             sides = (before, first, -1, line[:start]), (after, last, 1, line[stop + 1 :])
             for side, end, direction, outer in sides:
                 undoing = model.product(outer).conj().T
-                fitting = (each for each in self._margins(wire, end, direction) if is_scalar(undoing @ each[1]))
+                fitting = (
+                    each for each in self._margins(wire, end, direction) if is_scalar(undoing @ each[1])
+                )
                 margin, matrix = next(fitting, ([], np.eye(2)))
                 *angles, lead = OneQubitEulerDecomposer("U").angles_and_phase(undoing @ matrix)
                 if is_scalar(undoing @ matrix):

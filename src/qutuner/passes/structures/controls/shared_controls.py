@@ -112,7 +112,9 @@ def _as_addition(leaves: Sequence[Leaf], width: int) -> Addition | None:
     pairs = [(wire, min(to)) for wire, to in enumerate(flipped([[w] for w in range(width)])) if wire and to]
     addend_of = {total: addend for addend, total in reversed(pairs)}
     cells = [(addend, total) for total, addend in addend_of.items()]
-    above = {total: min(to - {total}, default=None) for (_, total), to in zip(cells, flipped(cells), strict=True)}
+    above = {
+        total: min(to - {total}, default=None) for (_, total), to in zip(cells, flipped(cells), strict=True)
+    }
     totals, top = [], min(above.keys() - above.values(), default=None)
     while top is not None and top in above:
         totals.append(top)
