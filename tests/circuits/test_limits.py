@@ -1,10 +1,12 @@
+import io
+
 import pytest
-from qiskit import QuantumCircuit
+from qiskit import QuantumCircuit, qpy
 from qiskit.circuit import Gate
 
 from qutuner import InputError
 from qutuner.circuits import limits
-from qutuner.circuits.read import parse_circuit, read_circuit
+from qutuner.circuits.read import parse_circuit, parse_circuits, read_circuit
 
 
 def tower(levels, calls):
@@ -76,3 +78,9 @@ def test_circuit_in_memory_meets_the_same_limits():
         circuit.append(gate, [0], copy=False)
     with pytest.raises(InputError, match="500,000 operations"):
         read_circuit(circuit)
+
+
+def test_each_circuit_of_a_qpy_file_is_held_to_the_limits_before_it_is_loaded():
+    qpy.dump([QuantumCircuit(1), QuantumCircuit(5000)], file := io.BytesIO())
+    with pytest.raises(InputError, match=r"QPY header: .* 4,096 qubits"):
+        parse_circuits(file.getvalue(), "sweep.qpy")

@@ -21,6 +21,7 @@ from serving import QUTUNER, TOFFOLI, assert_tuned, clean_environment, long_requ
 import qutuner
 from qutuner.circuits.read import Source, parse_circuit
 from qutuner.circuits.write import record_in
+from qutuner.cli import main
 from qutuner.models.bundle import SHIPPED, shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.service.client import ServiceError
@@ -325,6 +326,18 @@ def test_torchserves_keys_are_private_and_outlive_any_server(server):
         assert datetime.fromisoformat(keys[name]["expiration time"]) > datetime.now(UTC) + timedelta(
             days=30_000
         )
+
+
+def test_the_command_line_sends_a_folder_as_a_batch(server, tmp_path, capsys):
+    for name in ("a.qasm", "b.qasm"):
+        (tmp_path / name).write_bytes(TOFFOLI)
+    options = ["--backend=fake_manila", "--max-evaluations=2", "--json", f"--server={server.address}"]
+    assert main(["tune", str(tmp_path), *options]) == 0
+    reports = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(Path(each["file"]).name, each["evaluations"]) for each in reports] == [
+        ("a.qasm", 2),
+        ("b.qasm", 1),
+    ]
 
 
 def test_the_command_line_tunes_through_the_server_without_torch(server, tmp_path):

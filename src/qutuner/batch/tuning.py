@@ -33,6 +33,7 @@ from qutuner.search.startup import find_bundle, start_up
 from qutuner.search.winner import Outcome
 from qutuner.steps import Steps
 from qutuner.tuner import tune
+from qutuner.workers.dispatcher import Dispatcher
 from qutuner.workers.pool import shared_pool
 
 DEFAULT_BATCH_BUDGET_S = {"default": 60.0, "paper": None}  # For a call that sets no limit.
@@ -223,10 +224,11 @@ class _Batch:
         if share_s == math.inf:
             self._try(turn, space, findings.recipes[:1])
         elif findings.baseline_s > max(share_s, _GRACE_S):
-            # It will not finish, so the recipe runs beside it as the first valid circuit.
+            # It will not finish, so the recipe runs beside it, and is checked at once.
             (steps,) = recipes = findings.within(share_s, 1)
             space = space if steps in (space.baseline, space.stand_in) else replace(space, quickest=steps)
-            outcome = self._search(turn, space, partial(GivenRecipes, recipes=(), within_s=None), share_s)
+            policy = partial(GivenRecipes, recipes=(), within_s=None)
+            outcome = self._search(turn, space, policy, share_s, keeps_spare=False)
             self._findings[leader] = self._findings[leader].after(outcome, recipes)
         else:
             tries = min(1 + len(self._followers[leader]) // _FOLLOWERS_PER_TRY, _MOST_TRIED)
@@ -254,24 +256,20 @@ class _Batch:
         policy: PolicyMaker,
         allowed_s: float,
         suggest: Callable[[], Sequence[Steps]] = tuple,
+        keeps_spare: bool = True,
     ) -> Outcome:
-        from qutuner.search.loop import search
+        """Without `keeps_spare`, the spare worker is free for any job."""
+        from qutuner.search.loop import Search
 
         budget_s = None if allowed_s == math.inf else max(allowed_s, 1e-3)
         limits = Limits(budget_s, self._limits.max_evaluations)
         member, compiler = self.members[turn.index], self._compiler
+        size, spare = turn.workers + (not keeps_spare), keeps_spare and budget_s is not None
         try:
-            outcome = search(
-                self._pool,
-                turn.workers,
-                compiler,
-                member.problem,
-                space,
-                policy,
-                limits,
-                suggest,
-                turn.on_tick,
-            )
+            with Dispatcher(self._pool, size, compiler.name, member.problem, spare) as dispatcher:
+                outcome = Search(dispatcher, compiler, member.problem, space, limits, turn.on_tick).run(
+                    policy, suggest
+                )
         except InputError as error:
             raise member.error(error) from None
         self._results[turn.index] = result_of(

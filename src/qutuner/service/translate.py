@@ -20,6 +20,7 @@ from qutuner.batch.members import summary
 from qutuner.batch.progress import BatchProgress
 from qutuner.batch.tuning import DEFAULT_BATCH_BUDGET_S, tune_batch
 from qutuner.circuits.limits import require_operations
+from qutuner.circuits.qpy_size import MAGIC
 from qutuner.circuits.read import Source, parse_circuit
 from qutuner.circuits.record import FREEDOMS
 from qutuner.circuits.sizes import lowered_size
@@ -36,7 +37,6 @@ from qutuner.tuner import tune
 # Earlier versions hold parameter expressions as text or binary for SymPy and SymEngine to evaluate.
 OLDEST_QPY = 13
 QPY_MEMORY_BYTES = 2**30
-_QPY_MAGIC = b"QISKIT"
 _FORMATS = {api.CIRCUIT_FORMAT_QASM2: "qasm2", api.CIRCUIT_FORMAT_QPY: "qpy"}
 
 
@@ -111,9 +111,9 @@ def _sources(circuits: Iterable[api.Circuit]) -> list[Source]:
 
 def _source(circuit: api.Circuit, unnamed: str) -> Source:
     name = circuit.name[:200] or unnamed
-    if not (data := circuit.file).startswith(_QPY_MAGIC):
+    if not (data := circuit.file).startswith(MAGIC):
         return parse_circuit(data or circuit.qasm, name, include_dir=None)
-    if data < _QPY_MAGIC + bytes([OLDEST_QPY]):
+    if data < MAGIC + bytes([OLDEST_QPY]):
         raise InputError(f"{name}: the server reads QPY {OLDEST_QPY} or later. Save it with a newer Qiskit.")
     with _memory_allowance(QPY_MEMORY_BYTES):
         return parse_circuit(data, name, include_dir=None)
