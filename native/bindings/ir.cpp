@@ -164,9 +164,10 @@ void bind_devices(py::module_& module) {
 }  // namespace
 
 void bind_recovery(py::module_& module);
+void bind_unordered(py::module_& module);
 
 PYBIND11_MODULE(_native, module) {
-    bind_circuits(module), bind_devices(module), bind_recovery(module);
+    bind_circuits(module), bind_devices(module), bind_recovery(module), bind_unordered(module);
     py::class_<Work>(module, "Work")
         .def(py::init<double, int64_t, std::optional<double>>())
 

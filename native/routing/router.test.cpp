@@ -79,6 +79,13 @@ TEST(dense_layers_take_two_gates_a_pair_on_a_line) {
     EXPECT(does_the_same(source, routed) && routed->cost() <= 2 * (8 * 8 - 1));
 }
 
+TEST(dense_layers_take_fewer_on_a_comb) {
+    const CircuitPtr source = layers_on(15, all_pairs(15));
+    Work work(0);
+    const CircuitPtr routed = route_by_synthesis(source, grid(3, 5), {}, false, work, 1);
+    EXPECT(fits(*routed, grid(3, 5)) && routed->cost() < 0.9 * (15 * 15 - 1));
+}
+
 TEST(synthesis_slides_over_more_rotations_than_it_can_hold) {
     const CircuitPtr source = random_circuit(4, 1500, 1, {"u", "cx"});
     Work work(0);

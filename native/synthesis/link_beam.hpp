@@ -16,7 +16,7 @@
 
 namespace qutuner {
 
-constexpr int MAX_SEARCH_QUBITS = 256;
+constexpr int MAX_SEARCH_QUBITS = 512;
 using QubitSet = RowSet<MAX_SEARCH_QUBITS>;
 
 // `parent[q]` is below `q`; qubit 0 is the root.
@@ -53,7 +53,7 @@ template <size_t ROWS>
 class LinkBeam {
 public:
     using Rows = RowSet<ROWS>;
-    static constexpr int TIERS = 5;
+    static constexpr int TIERS = 8;
 
     struct Column {
         Rows x, z;

@@ -39,8 +39,10 @@ class WaitingTerms {
         Entry& entry = entries[place];
         if (entry.blocker != NOWHERE && !is_written[entry.blocker]) return true;
         while (place-- > 0)
-            if (!is_written[entries[place].term] && entries[place].axis.anticommutes(entry.axis))
-                return entry.blocker = entries[place].term, true;
+            if (const int earlier = entries[place].term; !is_written[earlier] &&
+                                                         !terms[earlier].is_grouped_with(terms[entry.term]) &&
+                                                         entries[place].axis.anticommutes(entry.axis))
+                return entry.blocker = earlier, true;
         return false;
     }
 

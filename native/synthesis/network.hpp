@@ -36,6 +36,9 @@ public:
     struct Term {
         Pauli axis;
         Angle angle;
+        int group = NOWHERE;  // Terms of one group may go in any order.
+
+        bool is_grouped_with(const Term& other) const { return group != NOWHERE && group == other.group; }
     };
     // A rotation by whole right angles. Eight of them make the identity, sign included.
     struct Turn {
@@ -43,7 +46,7 @@ public:
         int quarters;
     };
     // A search may clear any of this many first terms, once those that it does not commute with are gone.
-    static constexpr size_t REACH = 512;
+    static constexpr size_t REACH = 512, UNORDERED_REACH = 2048;
 
     std::vector<Term> terms;
     // The Clifford with its phase: the product of these, of which the last acts first.

@@ -11,6 +11,7 @@ class Disentangler {
     Random& random;
     std::vector<Pauli> rows;
     QubitSet live;
+    std::vector<int> depths;
 
     // The live qubits as (qubit, next qubit towards `leaf`), in a random order that never skips ahead.
     std::vector<std::pair<int, int>> outwards_from(int leaf) {
@@ -63,7 +64,7 @@ public:
     std::vector<Link> links;
 
     Disentangler(std::vector<Pauli> rows, const Tree& tree, Random& random)
-        : tree(tree), random(random), rows(std::move(rows)) {
+        : tree(tree), random(random), rows(std::move(rows)), depths(tree.size()) {
         for (int qubit = 0; qubit < tree.size(); ++qubit) live.set(qubit);
     }
 
@@ -73,7 +74,11 @@ public:
         constexpr int NEAREST_ROWS = 4;
         std::optional<std::vector<Link>> best;
         Pauli chosen;
-        for (int leaf = 0; leaf < tree.size(); ++leaf) {
+        // Peeling the shallowest leaves first ends at the centre, from which the state then grows.
+        std::vector<int> qubits = identity_permutation(tree.size());
+        std::ranges::stable_sort(qubits, {}, [&](int qubit) { return depths[qubit]; });
+        for (int leaf : qubits) {
+            if (best && best->size() <= 1) break;
             if (!tree.is_leaf(leaf, live)) continue;
             const auto order = outwards_from(leaf);
             triangulate(order);
@@ -91,6 +96,7 @@ public:
             link.conjugate(chosen);
             for (Pauli& row : rows) link.conjugate(row);
             links.push_back(link);
+            depths[link.a] = depths[link.b] = 1 + std::max(depths[link.a], depths[link.b]);
         }
         live.set(chosen.first_qubit(), false);
         for (Pauli& row : rows) row.set(chosen.first_qubit(), 0);

@@ -16,6 +16,11 @@ struct RowWeights {
     // The product of a rotation and an earlier one much like it. While that is short, one follows the other
     // cheaply.
     float difference = 0.04;
+    // More for a rotation that waits for none and needs at most 1, 3 or 7 links. These pick among many.
+    std::array<float, 3> near{};
+
+    // For when many rotations wait for none: only those that are nearly done count.
+    static RowWeights picky();
 
     static RowWeights draw(Random& random);
     RowWeights varied(Random& random) const;
@@ -31,9 +36,14 @@ std::optional<std::vector<Link>> clear_rotations(const Network& network, size_t 
                                                  bool all_coupled, const RowWeights& weights, size_t limit,
                                                  Breadth breadth, Random& random);
 
-// For qubits in order along a line, and rotations on at most two: sweeps that each visit every pair, until
-// all are cleared. Nothing if that takes more than `limit` links.
-std::optional<std::vector<Link>> sweep_parities(const Network& network, size_t limit);
+// For rotations on at most two qubits: sweeps that each visit every pair, until all are cleared. Nothing if
+// that takes more than `limit` links. A comb lists each qubit of its spine, and then those beside that one.
+std::optional<std::vector<Link>> sweep_parities(const Network& network, const Tree& comb, bool all_coupled,
+                                                size_t limit);
+// The order in which a sweep takes the qubits. A Fourier transform must follow it.
+std::vector<int> sweeping_order(const Tree& comb);
+// The same for qubits in order along a line, visiting only the band of pairs that is needed, at more depth.
+std::optional<std::vector<Link>> climb_parities(const Network& network, size_t limit);
 
 // Links that undo a Clifford up to a permutation, freeing one leaf of the tree at a time.
 // Nothing once it is clear that `limit` will be passed.

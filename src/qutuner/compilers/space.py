@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
+from qutuner.circuits.evolutions import has_free_order
 from qutuner.circuits.kinds import Kind, measures
 from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.compilers.interface import PRESETS, Space
@@ -54,6 +55,7 @@ def space_of(
     if preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}. Choose one of: {', '.join(PRESETS)}.")
     holds = {
+        Assumption.FREE_ORDER: has_free_order(problem.circuit),
         Assumption.ZERO_INPUT: problem.from_zero,
         Assumption.MEASURED: measures(problem.circuit),
         Assumption.MEASURED_BITS_ONLY: problem.measured_bits_only,

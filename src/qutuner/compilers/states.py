@@ -48,6 +48,7 @@ class NativeDraft:
     withheld: str
     is_compact: ClassVar[bool] = True
     size: int = 0  # What it adds to the memory that the state before it holds.
+    prelude: tuple[Item, ...] = ()  # The links from the source, where what was read only stood in for it.
 
     @classmethod
     def of(cls, state: Given | Draft, hardware: Hardware, from_zero: bool, is_routed: bool) -> NativeDraft:
@@ -111,7 +112,9 @@ class NativeDraft:
     def links(self, owned: int) -> Iterator[Link]:
         """From the circuit that was read to the one that is written."""
         placed = self.origin.placed
-        yield lambda: Placed(placed.circuit, placed.starts[:owned], placed.ends[:owned])
+        yield from built_links(self.prelude) or [
+            lambda: Placed(placed.circuit, placed.starts[:owned], placed.ends[:owned])
+        ]
         yield from snapshots_of(self.final, self.origin, owned)
 
     def _listing(self) -> _native.Listing:

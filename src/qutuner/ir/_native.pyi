@@ -111,6 +111,23 @@ class Skeleton:
 def written_out_controls(circuit: Circuit, widest: int, /) -> list[tuple[list[int], list[int], list[float]]]:
     """Gates that negate the state in which all their wires are 1, those wires, and a phase left on each."""
 
+class TrotterStep:
+    """The rotations that a fence stands for. Each angle is times `factor`, and times the symbol if any."""
+
+    def __init__(
+        self,
+        fence: int,
+        terms: Sequence[tuple[str, Sequence[int], float]],
+        factor: float,
+        symbol: int,
+        is_free: bool,
+        /,
+    ) -> None: ...
+
+class Ordered:
+    circuit: Circuit
+    orders: list[list[int]]
+
 def generic_listing(circuit: Circuit, /) -> Listing: ...
 def in_cx_and_u(circuit: Circuit, /) -> Listing: ...
 def translated(circuit: Circuit, basis: Basis, from_zero: bool, /) -> Listing: ...
@@ -142,4 +159,23 @@ def route_periodically(
 def route_by_synthesis(
     circuit: Circuit, coupling: Coupling, starts: Sequence[int], from_zero: bool, work: Work, seed: int, /
 ) -> Circuit: ...
+def order_by_swaps(
+    circuit: Circuit,
+    steps: Sequence[TrotterStep],
+    coupling: Coupling,
+    starts: Sequence[int],
+    work: Work,
+    seed: int,
+    /,
+) -> Ordered: ...
+def order_by_synthesis(
+    circuit: Circuit,
+    steps: Sequence[TrotterStep],
+    coupling: Coupling,
+    starts: Sequence[int],
+    from_zero: bool,
+    work: Work,
+    seed: int,
+    /,
+) -> Ordered: ...
 def route_in_place(circuit: Circuit, coupling: Coupling, /) -> Circuit: ...

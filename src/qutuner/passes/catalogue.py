@@ -62,7 +62,7 @@ def _approximate(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     return _native.approximated(circuit, sqrt(context.tolerance) - ROUNDING_BUDGET)
 
 
-def _room_for(
+def room_for(
     context: PassContext, circuit: Circuit, caution: int
 ) -> tuple[_native.Coupling, tuple[int, ...]]:
     coupling, starts = hardware_for(context, circuit.qubits).coupling(caution), context.initial_layout or ()
@@ -73,16 +73,16 @@ def _room_for(
 
 
 def _beam(context: PassContext, circuit: Circuit, work: Work, caution: int) -> Circuit:
-    return _native.route_by_swaps(circuit, *_room_for(context, circuit, caution), work, context.seed)
+    return _native.route_by_swaps(circuit, *room_for(context, circuit, caution), work, context.seed)
 
 
 def _periodic_beam(context: PassContext, circuit: Circuit, work: Work, caution: int) -> Circuit:
-    return _native.route_periodically(circuit, *_room_for(context, circuit, caution), work, context.seed)
+    return _native.route_periodically(circuit, *room_for(context, circuit, caution), work, context.seed)
 
 
 def _synthesis(context: PassContext, circuit: Circuit, work: Work, caution: int) -> Circuit:
     return _native.route_by_synthesis(
-        circuit, *_room_for(context, circuit, caution), context.from_zero, work, context.seed
+        circuit, *room_for(context, circuit, caution), context.from_zero, work, context.seed
     )
 
 

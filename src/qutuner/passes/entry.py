@@ -28,6 +28,7 @@ class Assumption(StrEnum):
     MEASURED = "measured"  # So a phase in front of a measurement is never seen, nor is the global one.
     MEASURED_BITS_ONLY = "measured bits only"  # Nothing else is read, so the final state may change.
     TOLERANCE = "allowed a tolerance"  # Above the usual one.
+    FREE_ORDER = "an evolution with preserve_order=False"
     DEPTH = "tuned for depth"
 
 
@@ -77,6 +78,7 @@ class CatalogueEntry:
     parameters: Mapping[str, Setting] = field(default_factory=dict, hash=False)
     is_native: bool = False  # It builds a kernel, and not one of its compiler's passes.
     runs_once: bool = False  # It spends an allowance, so no recipe may have it twice.
+    takes_source: bool = False  # A router that reads the source itself, so that no step runs before it.
     # Set for a structural step alone: a quick look at whether a circuit may hold what it rebuilds.
     suits: Callable[[QuantumCircuit], bool] | None = None
 

@@ -7,10 +7,15 @@ from qutuner.problem import Problem
 from qutuner.steps import Steps, step
 
 _BEFORE = ("PairToffolis", "Approximate", "PropagateKnownStates", "TrimUnobserved")
+_AFTER = ("Windows", "TrimUnobserved", "AnnealOneQubitGates")
 
 
 def quickest(problem: Problem) -> Steps:
     return Steps(("PairToffolis",), step("Beam", effort=0), problem.seed, ())
+
+
+def any_order_starts(problem: Problem) -> tuple[Steps, ...]:
+    return tuple(Steps((), router, problem.seed, _AFTER) for router in ("AnyOrderSynthesis", "AnyOrderBeam"))
 
 
 def own_starts(problem: Problem) -> tuple[Steps, ...]:
@@ -18,15 +23,14 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
     structural = (entry.name for entry in STRUCTURE_ENTRIES if entry.suits and entry.suits(problem.circuit))
     before = (*structural, *_BEFORE)
     mirrored = (*before, "MirrorPairs")
-    quick = ("Windows", "TrimUnobserved", "AnnealOneQubitGates")
-    thorough = (step("Windows", effort=400, qubits=5), *quick[1:])
+    thorough = (step("Windows", effort=400, qubits=5), *_AFTER[1:])
     recipes = (
-        (mirrored, "Beam", quick),
-        (mirrored, "Synthesis", quick),
-        (before, "PeriodicBeam", quick[1:]),
-        (before, "Beam", quick),
-        ((*_BEFORE, "MirrorPairs"), "Beam", quick),
-        ((*before, "ExpandToffolis", "MirrorPairs"), "Beam", quick),
+        (mirrored, "Beam", _AFTER),
+        (mirrored, "Synthesis", _AFTER),
+        (before, "PeriodicBeam", _AFTER[1:]),
+        (before, "Beam", _AFTER),
+        ((*_BEFORE, "MirrorPairs"), "Beam", _AFTER),
+        ((*before, "ExpandToffolis", "MirrorPairs"), "Beam", _AFTER),
         (mirrored, step("Beam", effort=400), thorough),
         (mirrored, step("Synthesis", effort=400), thorough),
     )

@@ -12,6 +12,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.certificate import Certificate
+from qutuner.circuits.evolutions import has_free_order
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify._native import OutOfBudget
@@ -20,6 +21,7 @@ from qutuner.verify.classical import Unsupported
 from qutuner.verify.comparison import Comparison
 from qutuner.verify.effort import READING_WORK, Effort
 from qutuner.verify.form import content_fault, form_fault
+from qutuner.verify.pieces.link import in_claimed_order
 from qutuner.verify.program import flattened
 from qutuner.verify.reading import Draw, OutOfDomain, Reading
 from qutuner.verify.verdict import Check, combined, differed, undecided
@@ -110,6 +112,8 @@ def _check_bound(
     effort: Effort,
     trace: Callable[[], Certificate] | None,
 ) -> Check:
+    if trace and has_free_order(source):
+        source, trace = in_claimed_order(source, trace(), draw, claim, effort)
     wires = tuple(range(source.num_qubits))
     try:
         first, last = (

@@ -33,9 +33,10 @@ from qutuner.compilers.runner import RecipeRunner
 from qutuner.compilers.space import space_of
 from qutuner.compilers.states import State, drafted
 from qutuner.devices.live import DEAD_COUPLER
+from qutuner.passes.any_order import ANY_ORDER_ENTRIES
 from qutuner.passes.catalogue import OWN_ENTRIES
 from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext
-from qutuner.passes.starts import own_starts, quickest
+from qutuner.passes.starts import any_order_starts, own_starts, quickest
 from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.problem import Problem
 from qutuner.steps import Steps
@@ -53,6 +54,7 @@ class QiskitCompiler:
             *ROUTERS,
             *OWN_ENTRIES,
             *STRUCTURE_ENTRIES,
+            *ANY_ORDER_ENTRIES,
         )
         self.catalogue = Catalogue(entries)
 
@@ -168,6 +170,7 @@ def _baseline(problem: Problem) -> Steps:
 
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:
+    yield from any_order_starts(problem)
     yield from (own := own_starts(problem))
     if "PauliEvolution" in problem.circuit.count_ops():
         yield replace(own[0], before=(PAULI_NETWORKS, *own[0].before))

@@ -12,6 +12,7 @@ from qiskit.transpiler import PassManager, TranspilerError
 from qiskit.transpiler.passes import GatesInBasis
 
 from qutuner.circuits.cost import cost_of
+from qutuner.compilers.any_order_moves import any_order_move
 from qutuner.compilers.own_moves import OUT_OF_NATIVE_FORM, own_moves
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit import presets
@@ -54,6 +55,8 @@ def routing_moves(
             ),
         ]
     router = entry_for(catalogue, steps.router, Stage.ROUTER)
+    if router.takes_source:
+        return [any_order_move(router, seeded, lowering_move(context))]
     entries = [entry_for(catalogue, name, Stage.BEFORE) for name in steps.before]
     moves = [*structure_moves(entries, context), lowering_move(context, PAULI_NETWORKS in steps.before)]
     for entry in (entry for entry in entries if entry.name != PAULI_NETWORKS and not entry.is_structural):

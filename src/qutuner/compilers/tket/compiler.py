@@ -21,9 +21,10 @@ from qutuner.compilers.tket.catalogue import ENTRIES
 from qutuner.compilers.tket.circuits import TketDraft
 from qutuner.compilers.tket.exporting import exported
 from qutuner.compilers.tket.recipes import moves_of
+from qutuner.passes.any_order import ANY_ORDER_ENTRIES
 from qutuner.passes.catalogue import OWN_ENTRIES
 from qutuner.passes.entry import Catalogue, PassContext
-from qutuner.passes.starts import own_starts, quickest
+from qutuner.passes.starts import any_order_starts, own_starts, quickest
 from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.problem import Problem
 from qutuner.steps import Steps
@@ -34,7 +35,7 @@ class TketCompiler:
     version = pytket.__version__
 
     def __init__(self) -> None:
-        self.catalogue = Catalogue((*ENTRIES, *OWN_ENTRIES, *STRUCTURE_ENTRIES))
+        self.catalogue = Catalogue((*ENTRIES, *OWN_ENTRIES, *STRUCTURE_ENTRIES, *ANY_ORDER_ENTRIES))
 
     def space(self, problem: Problem, preset: str) -> Space:
         baseline = _baseline(problem)
@@ -82,6 +83,7 @@ def _baseline(problem: Problem) -> Steps:
 
 def _default_starts(problem: Problem) -> Iterator[Steps]:
     """Ours, then ours behind one of pytket's passes, then pytket's alone."""
+    yield from any_order_starts(problem)
     yield from (own := own_starts(problem))
     for name in ("PeepholeOptimise2Q", "GreedyPauliSimpForCount"):
         yield replace(own[0], before=(*own[0].before, name))

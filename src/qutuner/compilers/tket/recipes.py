@@ -12,6 +12,7 @@ from qiskit.passmanager import FlowControllerLinear
 from qiskit.transpiler import CouplingMap, Target
 from qiskit.transpiler.passes import SabreSwap, Unroll3qOrMore
 
+from qutuner.compilers.any_order_moves import any_order_move
 from qutuner.compilers.own_moves import OUT_OF_NATIVE_FORM, own_moves
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit.draft import Draft
@@ -49,9 +50,12 @@ def moves_of(
     """Unless `guarded`, pytket's steps take dead couplers and any rounding as pytket does."""
     context = PassContext.of(problem)
     uses = uses_of(catalogue, steps, context)
-    moves = structure_moves((use.entry for use in uses), context)
-    uses = [use for use in uses if not use.entry.is_structural]
-    moves += [lowering_move(context)] if moves or uses[0].entry.is_native else []
+    router, moves = uses[len(steps.before)], []
+    if router.entry.takes_source:
+        moves, uses = [any_order_move(*router, lowering_move(context))], uses[len(steps.before) + 1 :]
+    elif uses[0].entry.is_native or any(use.entry.is_structural for use in uses):
+        moves = [*structure_moves((use.entry for use in uses), context), lowering_move(context)]
+        uses = [use for use in uses if not use.entry.is_structural]
     for is_native, group in groupby(uses, key=lambda use: use.entry.is_native):
         run = list(group)
         if is_native:
@@ -60,7 +64,7 @@ def moves_of(
         moves += _into_pytket(problem, run[0].context.stage if moves else None)
         moves += cast(list[Move[State]], pytket_moves(catalogue, run, guarded=guarded))
         moves.append(_out_of_pytket(run[-1].context, guarded))
-    return [*moves, *fitting_moves(context)] if uses[-1].entry.is_native else moves
+    return [*moves, *fitting_moves(context)] if not uses or uses[-1].entry.is_native else moves
 
 
 def _into_pytket(problem: Problem, stage: Stage | None) -> list[Move[State]]:

@@ -4,5 +4,11 @@ from __future__ import annotations
 
 from qutuner.passes.entry import CatalogueEntry
 from qutuner.passes.structures import controls, givens, matrices
+from qutuner.passes.structures.cliffords import LINE_CLIFFORDS
 
-STRUCTURE_ENTRIES: tuple[CatalogueEntry, ...] = (*givens.ENTRIES, *matrices.ENTRIES, *controls.ENTRIES)
+STRUCTURE_ENTRIES: tuple[CatalogueEntry, ...] = (
+    LINE_CLIFFORDS,
+    *givens.ENTRIES,
+    *matrices.ENTRIES,
+    *controls.ENTRIES,
+)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import Qubit
 
-from qutuner.circuits.certificate import Substituted, Substitution
+from qutuner.circuits.certificate import Certificate, Substituted, Substitution
 from qutuner.circuits.qiskit_internals import append_unchecked, instructions_of
 from qutuner.verify._native import OutOfBudget
 from qutuner.verify.claim import Claim
@@ -18,8 +18,11 @@ from qutuner.verify.links import compare_readings, replay_link
 from qutuner.verify.methods import QUICK, SLOW
 from qutuner.verify.pieces import controls, matrices
 from qutuner.verify.pieces.piece import Piece, PieceMethod
+from qutuner.verify.pieces.term_orders import compare_orders
 from qutuner.verify.reading import Draw
-from qutuner.verify.verdict import REPLAY, Check, Gap, agreed, chained, differed, undecided
+from qutuner.verify.verdict import REPLAY, Check, Gap, Verification, agreed, chained, differed, undecided
+
+_EXACT = 1e-20  # An infidelity that no budget would notice.
 
 
 def replay_substitutions(
@@ -43,6 +46,26 @@ def replay_substitutions(
         checks.append(known[1])
     whole = chained(checks, "each substitute agrees")
     return whole or undecided("the substitutes may round away too much together"), rebuilt
+
+
+def in_claimed_order(
+    source: QuantumCircuit, certificate: Certificate, draw: Draw, claim: Claim, effort: Effort
+) -> tuple[QuantumCircuit, Callable[[], Certificate]]:
+    """The source with its terms as the first link orders them, if that holds exactly, and the other links.
+
+    Every order is another unitary, so not even the whole can be compared until one is fixed.
+    """
+    link = certificate[1]() if len(certificate) > 2 else None
+    if isinstance(link, Substituted) and link.width == source.num_qubits:
+        with suppress(ValueError, TypeError, KeyError):  # Replaying it again will name the fault.
+            answer, ordered = replay_substitutions(source, link, draw, claim, effort)
+            if (
+                answer.level is Verification.PROVED
+                and answer.gap.infidelity < _EXACT
+                and not answer.gap.phase
+            ):
+                return ordered, lambda: certificate[1:]
+    return source, lambda: certificate
 
 
 def _require_same_order(circuit: QuantumCircuit, link: Substituted) -> None:
@@ -124,7 +147,7 @@ def _generally(piece: Piece, claim: Claim, effort: Effort) -> Check:
     return answer if answer.same is not None else compare_readings(before, after, claim, effort, SLOW)
 
 
-_METHODS: tuple[PieceMethod, ...] = (*controls.METHODS, *matrices.METHODS, _generally)
+_METHODS: tuple[PieceMethod, ...] = (compare_orders, *controls.METHODS, *matrices.METHODS, _generally)
 
 
 def _check(piece: Piece, claim: Claim, effort: Effort) -> Check:
