@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 from qiskit import QuantumCircuit
@@ -20,6 +21,13 @@ def is_plain_product(operation: Any) -> bool:
         and type(formula := operation.synthesis) in (LieTrotter, SuzukiTrotter)
         and not (formula.insert_barriers or formula.atomic_evolution)
     )
+
+
+def written_in_given_order(gate: PauliEvolutionGate) -> QuantumCircuit:
+    """Where Qiskit may reorder the terms, its own definition takes time that is quadratic in them."""
+    formula = copy.copy(gate.synthesis)
+    formula.preserve_order = True
+    return formula.synthesize(gate)
 
 
 def free_order_positions(circuit: QuantumCircuit) -> list[int]:

@@ -127,6 +127,11 @@ def _operations(circuit: QuantumCircuit, wires: Sequence[int]) -> Iterator[Opera
 
 def _body(operation: Any) -> QuantumCircuit | None:
     """A gate's definition, unless that means synthesising a matrix or a state, in exponential time."""
+    if operation.name == "PauliEvolution":
+        from qutuner.circuits.evolutions import is_plain_product, written_in_given_order
+
+        if is_plain_product(operation):
+            return written_in_given_order(operation)
     params = getattr(operation, "params", ())
     if len(params) > 32 or any(isinstance(param, np.ndarray) and param.size > 16 for param in params):
         from qutuner.circuits.qiskit_internals import stored_definition

@@ -6,6 +6,7 @@ MAX_FILE_BYTES = 32 * 2**20
 MAX_QUBITS = 4096
 MAX_CLBITS = 100_000
 MAX_OPERATIONS = 500_000
+MAX_IN_ONE_EVOLUTION = 1_500_000  # Operations, which is 20,000 terms on about 30 qubits each.
 MAX_NESTING = 32
 MAX_TABULATED_BITS = 20  # Of the input to a gate that Qiskit builds from a truth table.
 MAX_DEFINITIONS = 10_000

@@ -20,12 +20,14 @@ from qiskit.circuit import (
 )
 
 from qutuner.circuits import forecasts
-from qutuner.circuits.limits import MAX_OPERATIONS, MAX_TABULATED_BITS
+from qutuner.circuits.evolutions import is_plain_product
+from qutuner.circuits.limits import MAX_IN_ONE_EVOLUTION, MAX_OPERATIONS, MAX_TABULATED_BITS
 from qutuner.circuits.meanings import meaning_of
 from qutuner.circuits.vocabulary import STANDARD_GATES
 from qutuner.errors import InputError
 
 PLAIN = frozenset({*STANDARD_GATES, "barrier", "delay", "global_phase", "measure", "reset", "store"})
+_LONG_EVOLUTION = 400_000  # What one counts as at most, so that a circuit has room for only one that long.
 _LIKE_X = frozenset({"x", "y", "z", "h"})
 _LIKE_PHASE = frozenset({"p", "u1", "s", "sdg", "t", "tdg", "sx", "sxdg"})
 
@@ -97,6 +99,8 @@ class _Sizer:
             size = self._multi_target(operation, has_spare)
         else:
             size = forecasts.forecast(operation, has_spare)
+        if size is not None and size <= MAX_IN_ONE_EVOLUTION and is_plain_product(operation):
+            size = min(size, _LONG_EVOLUTION)
         if size is not None:
             return size * self._typical(controls)
         meaning = meaning_of(operation)

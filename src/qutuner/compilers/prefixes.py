@@ -12,6 +12,7 @@ from qutuner.steps import step
 
 MAX_CACHED_GATES = 300_000
 _ONE_RECIPE = 20  # Moves.
+_SMALL_SHARE = 0.01
 
 
 class State(Protocol):
@@ -101,10 +102,18 @@ class Prefixes(Generic[S]):
         size = 1 if result is state else result.size
         self.gates += size - self._results.pop((ref(state), name, seed), (None, 0))[1]
         self._results[ref(state), name, seed] = result, size
-        kept = _ONE_RECIPE if result.is_compact else 1
-        while self.gates > self._max_gates and len(self._results) > kept:
-            self.gates -= self._results.popitem(last=False)[1][1]
+        if self.gates > self._max_gates:
+            self._make_room(_ONE_RECIPE if result.is_compact else 1)
         return result
+
+    def _make_room(self, kept: int) -> None:
+        """The small states of the latest recipe stay, since all that follows is remembered under them."""
+        keys = list(self._results)
+        for place, key in enumerate(keys[:-kept]):
+            if self.gates <= self._max_gates:
+                return
+            if len(keys) - place > _ONE_RECIPE or self._results[key][1] > _SMALL_SHARE * self._max_gates:
+                self.gates -= self._results.pop(key)[1]
 
     def _first_seen(self, state: S, parent: S) -> S:
         signature = state.signature()
