@@ -58,6 +58,13 @@ def _expand(circuit: Circuit) -> Circuit:
     )
 
 
+def _recover(circuit: Circuit) -> Circuit:
+    """Unless some then pair up, the gates as they were written give the later steps more to cancel."""
+    recovered = _native.with_toffolis_recovered(circuit)
+    gains = _native.with_toffolis_paired(recovered).cost() < _native.with_toffolis_paired(circuit).cost()
+    return recovered if gains else circuit
+
+
 def _approximate(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     return _native.approximated(circuit, sqrt(context.tolerance) - ROUNDING_BUDGET)
 
@@ -139,6 +146,13 @@ OWN_ENTRIES = (
         "Removes entanglers controlled by a qubit in a known state",
         1e-6,
         needs=[Assumption.ZERO_INPUT],
+    ),
+    _entry(
+        "RecoverToffolis",
+        _plain(_recover),
+        [Stage.BEFORE],
+        "Toffolis from their CX and phase gates, if that lets some pair up",
+        1e-6,
     ),
     _entry(
         "PairToffolis",

@@ -21,17 +21,17 @@ def any_order_starts(problem: Problem) -> tuple[Steps, ...]:
 def own_starts(problem: Problem) -> tuple[Steps, ...]:
     """Cheap recipes first. Names that the problem does not allow are dropped later."""
     structural = (entry.name for entry in STRUCTURE_ENTRIES if entry.suits and entry.suits(problem.circuit))
-    before = (*structural, *_BEFORE)
-    mirrored = (*before, "MirrorPairs")
+    before = (*structural, "RecoverToffolis", *_BEFORE)
+    mirrored, as_written = (*before, "MirrorPairs"), (*_BEFORE, "MirrorPairs")
     thorough = (step("Windows", effort=400, qubits=5), *_AFTER[1:])
     recipes = (
         (mirrored, "Beam", _AFTER),
-        (mirrored, "Synthesis", _AFTER),
+        (as_written, "Synthesis", _AFTER),
         (before, "PeriodicBeam", _AFTER[1:]),
         (before, "Beam", _AFTER),
-        ((*_BEFORE, "MirrorPairs"), "Beam", _AFTER),
+        (as_written, "Beam", _AFTER),
         ((*before, "ExpandToffolis", "MirrorPairs"), "Beam", _AFTER),
         (mirrored, step("Beam", effort=400), thorough),
-        (mirrored, step("Synthesis", effort=400), thorough),
+        (as_written, step("Synthesis", effort=400), thorough),
     )
     return tuple(Steps(before, router, problem.seed, after) for before, router, after in recipes)

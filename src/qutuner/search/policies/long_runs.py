@@ -121,7 +121,8 @@ class LongRuns:
     def _contenders(self) -> list[Trial]:
         """The best result of each approach whose router can use more effort, best first."""
         trials, tried = self._state.trials, list(self._best.values())
-        first = next((t for t in trials if t.steps == self._state.space.quickest), None)
+        quickest = self._state.space.quickest
+        first = trials.by_recipe.get(quickest) if quickest else None
         if first and all(router != name_of(first.steps.router) for _, router in self._best):
             tried.append(first)  # It speaks for its router where there was no time for a survey.
         usable = (t for t in tried if self._efforts.is_anytime(t.steps.router) and trials.is_believed(t))
@@ -159,11 +160,11 @@ class LongRuns:
 
     def _compare(self, slot: Slot) -> Proposal | None:
         """Routers gain unequally from effort, so those near the best run again with some, and are timed."""
+        if self._round_ends:
+            return None
         contenders, total_s = self._contenders(), self._budget.total_s
         near = [trial for trial in contenders if is_near(trial, contenders[0])]
         best_by_router = {name_of(trial.steps.router): trial for trial in reversed(near)}
-        if self._round_ends:
-            return None
         for trial in [trial for trial in near if trial in best_by_router.values()][:_COMPARED]:
             effort = self._forecast.effort_for(trial.steps.router, _ONE_COMPARISON * total_s)
             steps = replace(trial.steps, router=self._efforts.set(trial.steps.router, effort))
