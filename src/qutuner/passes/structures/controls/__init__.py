@@ -29,6 +29,11 @@ def _has_wide_gates(circuit: QuantumCircuit) -> bool:
     return Holding.CONTROLLED_GATE in Contents().of(circuit) or has_written_out_controls(circuit)
 
 
+def _may_share_controls(circuit: QuantumCircuit) -> bool:
+    is_plain = circuit.count_ops().get("mcx", 0) > 1
+    return is_plain or Holding.WRAPPER in Contents().of(circuit) or has_written_out_controls(circuit)
+
+
 ENTRIES: tuple[CatalogueEntry, ...] = (
     structure_entry(
         "OpenWrappers",
@@ -50,7 +55,7 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
             find_shared_controls,
             "Takes a run of X gates that share a control as one controlled circuit or adder",
             1e-5,
-            _has_wide_gates,
+            _may_share_controls,
         ),
         trusted_for=frozenset(),  # It knows an adder from trials, which a rare exception would pass.
     ),

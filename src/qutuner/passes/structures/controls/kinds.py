@@ -37,7 +37,7 @@ def wide_steps(circuit: QuantumCircuit) -> Iterator[tuple[int, Any, list[int]]]:
     """The position, operation and wires of each instruction that may be or hold a controlled gate."""
     names = {name for name in circuit.count_ops() if name not in PLAIN or name in _WIDE_STANDARD}
     for position, step in enumerate(instructions_of(circuit) if names else ()):
-        if step.name in names and not step.clbits and not step.is_control_flow():
+        if step.name in names and len(step.qubits) > 2 and not step.clbits and not step.is_control_flow():
             yield position, step.operation, [circuit.find_bit(qubit).index for qubit in step.qubits]
 
 
@@ -62,11 +62,11 @@ class Contents:
     """Looks into each wrapper once, however often it is used."""
 
     def __init__(self) -> None:
-        self._seen: dict[int, tuple[Any, QuantumCircuit | None, Holding]] = {}
+        self._seen: dict[int, tuple[Any, Holding]] = {}
 
-    def body_holding_controls(self, operation: Any) -> QuantumCircuit | None:
-        """The definition of a wrapper around gates alone, of which some have controls or are adders."""
-        return self._looked_into(operation)[0]
+    def is_worth_opening(self, operation: Any) -> bool:
+        """Whether it wraps gates alone, of which some have controls or are adders."""
+        return bool(self._inside(operation))
 
     def of(self, circuit: QuantumCircuit) -> Holding:
         return reduce(or_, (self._of(operation) for _, operation, _ in wide_steps(circuit)), Holding.NOTHING)
@@ -75,26 +75,27 @@ class Contents:
         if is_adder(operation):
             return Holding.ADDER
         if not isinstance(operation, AnnotatedOperation | ControlledGate):
-            return self._looked_into(operation)[1]
+            return self._inside(operation)
         base = operation.base_op if isinstance(operation, AnnotatedOperation) else operation.base_gate
         if base is None or operation.num_qubits == base.num_qubits:
             return self._of(base)
         if is_one_qubit_gate(base) and not isinstance(operation, library.MCMTGate):
-            return Holding.CONTROLLED_GATE if operation.num_qubits > 2 else Holding.NOTHING
+            return Holding.CONTROLLED_GATE
         return Holding.CONTROLLED_CIRCUIT | Holding.CONTROLLED_GATE | (self._of(base) & Holding.ADDER)
 
-    def _looked_into(self, operation: Any) -> tuple[QuantumCircuit | None, Holding]:
+    def _inside(self, operation: Any) -> Holding:
         if id(operation) not in self._seen:
-            body = meaning_of(operation) if _is_wrapper(operation) else None
-            if body is not None and (inside := self.of(body)) and _has_only_gates(body):
-                self._seen[id(operation)] = operation, body, inside | Holding.WRAPPER
-            else:
-                self._seen[id(operation)] = operation, None, Holding.NOTHING
-        return self._seen[id(operation)][1:]
+            body = _body_of(operation)
+            inside = Holding.NOTHING if body is None else self.of(body)
+            is_wrapper = body is not None and inside and _has_only_gates(body)
+            self._seen[id(operation)] = operation, inside | Holding.WRAPPER if is_wrapper else Holding.NOTHING
+        return self._seen[id(operation)][1]
 
 
-def _is_wrapper(operation: Any) -> bool:
-    return is_users(operation) or isinstance(operation, _BUILT_OF_CONTROLS)
+def _body_of(operation: Any) -> QuantumCircuit | None:
+    if isinstance(operation, _BUILT_OF_CONTROLS):
+        return meaning_of(operation)
+    return operation.definition if is_users(operation) else None
 
 
 def _has_only_gates(circuit: QuantumCircuit) -> bool:

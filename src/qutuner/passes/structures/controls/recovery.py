@@ -29,6 +29,7 @@ from qutuner.passes.structures.controls.wiring import (
 
 _WIDEST = 5  # Of a gate that is known by its action.
 _FEWEST_CX = 14  # Of a gate with three controls.
+_TURNS = frozenset({"p", "rz", "t", "u", "u1", "u2", "u3"})
 _REACH = 3  # The one-qubit gates before a wire's first CX, or after its last, that may belong to a gate.
 _HADAMARD = library.HGate().to_matrix()
 
@@ -45,7 +46,8 @@ def find_written_out(context: PassContext, circuit: QuantumCircuit) -> Iterable[
 
 def _is_flat(circuit: QuantumCircuit) -> bool:
     counts = circuit.count_ops()
-    return counts.get("cx", 0) >= _FEWEST_CX and counts.keys() <= PLAIN | CONTROL_FLOW_OP_NAMES
+    has_the_gates = counts.get("cx", 0) >= _FEWEST_CX and not _TURNS.isdisjoint(counts)
+    return has_the_gates and counts.keys() <= PLAIN | CONTROL_FLOW_OP_NAMES
 
 
 class _Recovery:

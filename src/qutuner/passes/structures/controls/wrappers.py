@@ -10,6 +10,7 @@ from qiskit.circuit import AnnotatedOperation, InverseModifier
 
 from qutuner.circuits.certificate import Substitution
 from qutuner.circuits.controlled import as_controlled
+from qutuner.circuits.meanings import meaning_of
 from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.passes.entry import PassContext
 from qutuner.passes.structures.controls.kinds import Contents, is_one_qubit_gate, wide_steps
@@ -32,7 +33,7 @@ def find_wrappers(context: PassContext, circuit: QuantumCircuit) -> Iterator[Sub
 def _open(operation: Any, wires: Sequence[int], sign: int, out: QuantumCircuit, contents: Contents) -> bool:
     """Adds what the operation holds, or with a negative sign the inverse of that, if it is worth opening."""
     states, base, power, _ = as_controlled(operation)
-    if states or (body := contents.body_holding_controls(base)) is None:
+    if states or not contents.is_worth_opening(base) or (body := meaning_of(base)) is None:
         return False
     sign *= -1 if power < 0 else 1
     out.global_phase += sign * abs(power) * body.global_phase
