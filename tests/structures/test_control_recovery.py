@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit import library
+from qiskit.circuit import Parameter, library
 from qiskit.circuit.random import random_circuit
 from qiskit.synthesis import multiplier_cumulative_h18, synth_mcx_gray_code
 from structures.control_steps import (
@@ -56,6 +56,17 @@ def test_a_gate_that_was_written_with_dirty_qubits(controls, idle, level):
     assert cx_count(result) == 6 * controls - 5
     if controls < 10:
         assert_same_state(source, result)
+
+
+@pytest.mark.parametrize(("method", "controls"), [("mcrx", 5), ("mcry", 7), ("mcrz", 8), ("mcry", 31)])
+def test_a_rotation_that_qiskit_writes_out_at_once(method, controls):
+    source = QuantumCircuit(controls + 1)
+    getattr(source, method)(Parameter("a"), np.random.default_rng(0).permutation(controls).tolist(), controls)
+    source.append(library.QFTGate(2), [0, 1])
+    result = restructured(source, spare=controls, ladders="ControlLadders(shape=2)")
+    if controls < 8:
+        assert_same_state(source, result)
+    assert result.count_ops()["cx"] == 6 * controls - 8
 
 
 def test_wide_gates_in_a_row_are_each_found_and_proved():

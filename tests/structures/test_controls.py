@@ -88,11 +88,11 @@ def test_a_tree_is_shallow_and_a_line_has_no_branch():
     assert cx_count(line) == 8 * 30 + 1
 
 
-@pytest.mark.parametrize("controls", [4, 5, 8])
-def test_with_no_spare_qubit_an_idle_one_serves_in_any_state(controls):
-    source = placed(library.YGate().control(controls, ctrl_state=5, annotated=True), idle=1, seed=controls)
+@pytest.mark.parametrize(("controls", "idle", "cx"), [(4, 1, 20), (5, 1, 44), (8, 2, 80), (7, 4, 44)])
+def test_with_no_spare_qubit_idle_ones_serve_in_any_state(controls, idle, cx):
+    source = placed(library.YGate().control(controls, ctrl_state=5, annotated=True), idle, seed=controls)
     result = restructured(source, spare=0)
-    assert result.num_qubits == source.num_qubits and cx_count(result) == 12 * controls - 16
+    assert result.num_qubits == source.num_qubits and cx_count(result) == cx
     assert_same_state(source, result)
 
 
@@ -102,6 +102,13 @@ def test_gates_on_the_same_wires_borrow_the_same_qubits():
     circuit.mcx([5, 3, 1, 2, 4], 0)
     first, second = found_by("ControlLadders", circuit, spare=20)
     assert first.wires[6:] == second.wires[6:] and len(first.wires) == 10
+
+
+def test_gates_on_scattered_wires_of_a_line_share_one_ancilla():
+    circuit, rng = QuantumCircuit(10), np.random.default_rng(0)
+    for target, *controls in (rng.permutation(10)[:5].tolist() for _ in range(20)):
+        circuit.mcx(controls, target)
+    assert restructured(circuit, spare=20).num_qubits == 11
 
 
 def test_a_controlled_gate_goes_by_its_definition_and_not_by_its_base():

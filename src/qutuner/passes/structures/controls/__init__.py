@@ -18,7 +18,7 @@ from qutuner.passes.structures.controls.wide_gates import find_ladders
 from qutuner.passes.structures.controls.wrappers import find_wrappers
 from qutuner.passes.structures.entry import structure_entry
 
-_ALL_SPARE = 4096
+_MOST_ANCILLAS = 2048
 
 
 def _holding(wanted: Holding) -> Callable[[QuantumCircuit], bool]:
@@ -80,6 +80,6 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
         2e-6,
         _has_wide_gates,
         shape=Setting(0, 0, max(Shape).value, (0, *map(int, Shape))),
-        ancillas=Setting(_ALL_SPARE, 0, _ALL_SPARE, (1, 4, _ALL_SPARE)),
+        ancillas=Setting(0, 0, _MOST_ANCILLAS, (0, 1, 4, _MOST_ANCILLAS)),
     ),
 )

@@ -34,9 +34,11 @@ def _form(gate: Gate, written: QuantumCircuit) -> Form:
     return Form(gate, flat, _native.Skeleton(native_form(flat)))
 
 
-def borrowing_forms(width: int) -> Iterator[Form]:
-    """Of an X, as Qiskit chooses them in a circuit of this width. The widest comes first."""
+def borrowing_forms(width: int, has_toffolis: bool) -> Iterator[Form]:
+    """Of an X, as Qiskit chooses them in a circuit of this width or in a rotation. The widest comes first."""
     for controls in _WITH_DIRTY_QUBITS:
+        if has_toffolis and 2 * controls <= width:
+            yield _borrowing_form(synthesis.synth_mcx_n_dirty_i15, controls)
         if (idle := width - controls - 1) >= (controls - 1) // 2:
             yield _borrowing_form(synthesis.synth_mcx_n_dirty_m15, controls)
         elif idle == 1:
@@ -63,7 +65,8 @@ def fan_centres(cx_wires: NDArray[np.int32]) -> NDArray[np.intp]:
     for step in range(0, reach + 1, 2):
         control = pairs[centres + step]
         is_mirrored = np.all([pairs[centres + shift] == control for shift in (-step, 1 - step, step + 1)], 0)
-        centres = centres[is_mirrored & ((control != pairs[centres + step - 2]) | (step == 0))]
+        is_new = np.all([pairs[centres + inner] != control for inner in range(0, step, 2)], 0)
+        centres = centres[is_mirrored & is_new]
     return order[centres]
 
 

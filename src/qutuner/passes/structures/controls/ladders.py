@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import IntEnum
 
-from qutuner.passes.structures.controls.sketch import Move, loose_toffoli, x
+from qiskit.synthesis import synth_mcx_n_dirty_m15
+
+from qutuner.passes.structures.controls.sketch import Move, around, loose_toffoli, moves_of, x
 
 _HALVED_FROM = 5  # Each half needs two clean wires, and joining them takes one.
 
@@ -72,3 +74,22 @@ class Ladder:
     def _join(self, first: int, second: int, clean: int) -> int:
         self.moves += loose_toffoli(first, second, clean)
         return clean
+
+
+def served(legs: Sequence[int]) -> list[int]:
+    """Those that the ancillas of `onto_two` lie beside: all but the outer end of either arm."""
+    half = (len(legs) + 1) // 2
+    return [*legs[1:half], *legs[-2 : half - 1 : -1]]
+
+
+def signed_with_dirty(wires: Sequence[int], dirty: Sequence[int]) -> list[Move]:
+    """Negates the state in which all the wires are 1, with the help of others in any state."""
+    if len(dirty) >= (len(wires) - 2) // 2:
+        return around(
+            [Move("h", (wires[-1],))], moves_of(synth_mcx_n_dirty_m15(len(wires) - 1), [*wires, *dirty])
+        )
+    # The rest's sign is applied twice, and cancels unless the first two wires flip a dirty one in between.
+    ladder = Ladder(Shape.COMB)
+    rest = ladder.onto_one(wires[2:], wires[1::-1])
+    signed = around([x(wires[0]), x(wires[1]), *ladder.moves], [Move("cz", (dirty[0], rest))])
+    return around(loose_toffoli(wires[0], wires[1], dirty[0]), signed) + signed

@@ -10,10 +10,11 @@ from math import pi
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import CONTROL_FLOW_OP_NAMES, library
+from qiskit.circuit import Barrier, library
 from qiskit.synthesis import OneQubitEulerDecomposer
 
 from qutuner.circuits.certificate import Code, Substitution
+from qutuner.circuits.qiskit_internals import append_unchecked, instructions_of
 from qutuner.circuits.sizes import PLAIN
 from qutuner.ir import _native
 from qutuner.passes.entry import PassContext
@@ -35,25 +36,36 @@ _HADAMARD = library.HGate().to_matrix()
 
 
 def has_written_out_controls(circuit: QuantumCircuit) -> bool:
-    return _is_flat(circuit) and _Recovery(circuit).finds_a_wide_gate()
+    return _has_the_gates(circuit) and _Recovery(circuit).finds_a_wide_gate()
 
 
 def find_written_out(context: PassContext, circuit: QuantumCircuit) -> Iterable[Substitution]:
     """Toffolis count only beside wider gates. `RecoverToffolis` takes them alone, and much faster."""
-    is_worthwhile = _is_flat(circuit) and (recovery := _Recovery(circuit)).finds_a_wide_gate()
+    is_worthwhile = _has_the_gates(circuit) and (recovery := _Recovery(circuit)).finds_a_wide_gate()
     return recovery.substitutions() if is_worthwhile else ()
 
 
-def _is_flat(circuit: QuantumCircuit) -> bool:
+def _has_the_gates(circuit: QuantumCircuit) -> bool:
     counts = circuit.count_ops()
-    has_the_gates = counts.get("cx", 0) >= _FEWEST_CX and not _TURNS.isdisjoint(counts)
-    return has_the_gates and counts.keys() <= PLAIN | CONTROL_FLOW_OP_NAMES
+    return counts.get("cx", 0) >= _FEWEST_CX and not _TURNS.isdisjoint(counts)
+
+
+def _with_plain_gates(circuit: QuantumCircuit) -> QuantumCircuit:
+    """A barrier takes the place of each gate that would have to be synthesised to be read."""
+    if not (others := circuit.count_ops().keys() - PLAIN):
+        return circuit
+    plain = circuit.copy_empty_like()
+    for step in instructions_of(circuit):
+        append_unchecked(
+            plain, step.replace(Barrier(len(step.qubits)), clbits=()) if step.name in others else step
+        )
+    return plain
 
 
 class _Recovery:
     def __init__(self, circuit: QuantumCircuit) -> None:
         self._circuit = circuit
-        native = native_form(circuit)
+        native = native_form(_with_plain_gates(circuit))
         codes, wires, *_, self._position_of = native.record.unpacked().arrays()
         self._centres = self._position_of[codes == Code.CX][fan_centres(wires[codes == Code.CX])].tolist()
         self._skeleton = _native.Skeleton(native)
@@ -82,7 +94,7 @@ class _Recovery:
 
     def _forms(self) -> Iterator[Form]:
         fanned = fanned_forms(self._wiring, self._centres) if self._centres else ()
-        return chain(fanned, borrowing_forms(self._circuit.num_qubits))
+        return chain(fanned, borrowing_forms(self._circuit.num_qubits, bool(self._signs)))
 
     def _claimed(self, gates: Sequence[int]) -> list[int]:
         """Their instructions, unless one is taken or stands for other gates too."""

@@ -17,7 +17,6 @@ from qutuner.passes.structures.controls.sketch import circuit_of
 from qutuner.passes.structures.controls.wiring import Wiring
 from qutuner.passes.structures.entry import spare_qubits
 
-_FLIPS = frozenset({"cx", "ccx", "mcx"})
 _TRIALS = 256
 
 
@@ -29,7 +28,7 @@ def find_shared_controls(context: PassContext, circuit: QuantumCircuit) -> Itera
     tried: set[tuple[int, int]] = set()
     horizon = 0
     for start, wires in enumerate(wiring.wires):
-        if start in taken or not _is_flip(wiring, start):
+        if start in taken or not wiring.is_flip(start):
             continue
         stretches = {c: _stretch(wiring, start, c, taken) for c in wires[:-1] if (start, c) not in tried}
         for control, stretch in sorted(stretches.items(), key=lambda item: -len(item[1])):
@@ -42,14 +41,9 @@ def find_shared_controls(context: PassContext, circuit: QuantumCircuit) -> Itera
                 break
 
 
-def _is_flip(wiring: Wiring, position: int) -> bool:
-    step = wiring.steps[position]
-    return step.name in _FLIPS and (step.is_standard_gate() or type(step.operation) is library.MCXGate)
-
-
 def _stretch(wiring: Wiring, start: int, control: int, taken: set[int]) -> list[int]:
     def belongs(position: int) -> bool:
-        return position not in taken and _is_flip(wiring, position) and wiring.wires[position][-1] != control
+        return position not in taken and wiring.is_flip(position) and wiring.wires[position][-1] != control
 
     line = wiring.lines[control]
     return list(takewhile(belongs, (line[at] for at in range(wiring.place(control, start), len(line)))))

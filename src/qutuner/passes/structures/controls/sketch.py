@@ -13,8 +13,6 @@ from qutuner.ir.reading import Angle
 
 
 class Move(NamedTuple):
-    """A gate that is its own inverse, or one that its negated angle undoes."""
-
     name: str
     wires: tuple[int, ...]
     angles: tuple[Angle, ...] = ()
@@ -51,6 +49,7 @@ def loose_toffoli(inner: int, outer: int, target: int, *, exchanges: bool = Fals
 
 
 def undone(moves: Sequence[Move]) -> list[Move]:
+    """For gates that are their own inverses, or that their negated angles undo."""
     return [Move(name, wires, tuple(-angle for angle in angles)) for name, wires, angles in reversed(moves)]
 
 
@@ -61,6 +60,13 @@ def around(outer: Sequence[Move], inner: Iterable[Move]) -> list[Move]:
 def opened(states: Sequence[bool]) -> list[Move]:
     """Flips the open ones among the first wires."""
     return [x(wire) for wire, state in enumerate(states) if not state]
+
+
+def moves_of(circuit: QuantumCircuit, wires: Sequence[int]) -> list[Move]:
+    return [
+        Move(step.name, tuple(wires[circuit.find_bit(qubit).index] for qubit in step.qubits), (*step.params,))
+        for step in circuit.data
+    ]
 
 
 def circuit_of(moves: Iterable[Move], width: int) -> QuantumCircuit:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from qiskit import QuantumCircuit
+from qiskit.circuit.library import MCXGate
 
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.qiskit_internals import instructions_of
@@ -18,6 +19,7 @@ from qutuner.ir.reading import read
 
 Matrix = NDArray[np.complex128]
 NEAR = 1e-9
+_FLIPS = frozenset({"cx", "ccx", "mcx"})
 
 
 class Wiring:
@@ -37,6 +39,11 @@ class Wiring:
         """Whether it is a one-qubit gate with a matrix."""
         step = self.steps[position]
         return len(self.wires[position]) == 1 and step.is_standard_gate() and not step.is_parameterized()
+
+    def is_flip(self, position: int) -> bool:
+        """Whether it is an X on its last wire, under closed controls on the others."""
+        step = self.steps[position]
+        return step.name in _FLIPS and (step.is_standard_gate() or type(step.operation) is MCXGate)
 
     def locals_beside(self, wire: int, position: int, direction: int) -> Iterator[int]:
         """The one-qubit gates next to an instruction, going backwards (-1) or forwards (1)."""
