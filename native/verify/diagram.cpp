@@ -47,8 +47,15 @@ struct Node {
     double in_a_row = 1, in_a_column = 1;  // Bounds on how many of those there are.
 };
 
+// Nothing is done to the wires above `top`, so their levels are left out.
+struct Rooted {
+    Edge edge;
+    int top;
+};
+
 class Diagram {
     Budget& budget;
+    const std::vector<bool>& zero;
     const int levels;
     std::vector<Node> nodes{1};
     std::unordered_map<Quadrants, int, EdgeHash> known;
@@ -88,6 +95,8 @@ class Diagram {
         if (is_new) nodes.push_back(described(parts));
         return {entry->second, scale};
     }
+
+    Quadrants idle(Edge below, int level) const { return {below, {}, {}, zero[level] ? Edge{} : below}; }
 
     Node described(const Quadrants& parts) const {
         Node node{parts};
@@ -149,14 +158,16 @@ class Diagram {
     }
 
 public:
-    Diagram(int levels, Budget& budget) : budget(budget), levels(levels) {
+    Diagram(const std::vector<bool>& zero, Budget& budget) : budget(budget), zero(zero), levels(zero.size()) {
         for (double exact : {0.0, 1.0}) numbers[std::llround(exact / CLOSE)] = exact;
     }
 
-    Edge projector(const std::vector<bool>& zero) {
-        Edge edge{TERMINAL, {1, 0}};
-        for (int level = levels; level-- > 0;) edge = joined({edge, {}, {}, zero[level] ? Edge{} : edge});
-        return edge;
+    // The identity on the allowed inputs.
+    Rooted start() const { return {{TERMINAL, {1, 0}}, levels}; }
+
+    Edge raised(Rooted matrix, int level) {
+        while (matrix.top > level) matrix.edge = joined(idle(matrix.edge, --matrix.top));
+        return matrix.edge;
     }
 
     Edge sum(Edge a, Edge b) {
@@ -175,13 +186,18 @@ public:
         return found->second.times(a.weight);
     }
 
-    Edge after(const ControlledGate& given, Edge edge) {
+    Rooted after(const ControlledGate& given, Rooted matrix) {
         require_valid(given);
+        int top = std::min(matrix.top, given.target);
         gate = &given, lowest_control = 0, is_control.assign(levels, false);
         for (int wire : given.controls)
-            is_control[wire] = true, lowest_control = std::max(lowest_control, wire);
+            is_control[wire] = true, lowest_control = std::max(lowest_control, wire),
+            top = std::min(top, wire);
         sums = decltype(sums)(), products = decltype(products)(), splits = decltype(splits)();
-        return multiplied(edge, 0);
+        Edge edge = multiplied(raised(matrix, top), top);
+        while (top < levels && nodes[edge.node].parts == idle(nodes[edge.node].parts[0], top))
+            edge = nodes[edge.node].parts[0].times(edge.weight), ++top;
+        return {edge, top};
     }
 
     // A bound on the norm of a matrix with entries up to 1 where this one has any.
@@ -208,16 +224,16 @@ public:
 
 Departure departure_from_identity(std::span<const ControlledGate> gates, const std::vector<bool>& zero,
                                   Budget& budget) {
-    Diagram diagram(int(zero.size()), budget);
-    const Edge start = diagram.projector(zero);
-    Edge product = start;
+    Diagram diagram(zero, budget);
+    Rooted so_far = diagram.start();
     double lost = 0;
     for (const ControlledGate& gate : gates) {
         // Tiny entries can add up to a large error where there are many, as between layers of Hadamards.
-        const double density = 2 * diagram.density_of_isometry(product);
-        product = diagram.after(gate, product);
+        const double density = 2 * diagram.density_of_isometry(so_far.edge);
+        so_far = diagram.after(gate, so_far);
         lost += density * diagram.take_rounding();
     }
+    const Edge product = diagram.raised(so_far, 0), start = diagram.raised(diagram.start(), 0);
     const Complex corner = diagram.first_entry(product);
     const double phase = std::atan2(corner.im, corner.re);
     const Edge rest = diagram.sum(product, start.times(polar(-1, phase)));

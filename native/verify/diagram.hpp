@@ -16,6 +16,6 @@ struct Departure {
 };
 
 // Over the inputs in which the wires marked in `zero` are |0>. Wire 0 is the diagram's top: it stays small
-// if few gates join the wires above any cut with those below.
+// if few gates join the wires above any cut with those below, and quick if the top ones are used last.
 Departure departure_from_identity(std::span<const ControlledGate> gates, const std::vector<bool>& zero,
                                   Budget& budget);

@@ -63,6 +63,7 @@ def test_a_rotation_that_qiskit_writes_out_at_once(method, controls):
     source = QuantumCircuit(controls + 1)
     getattr(source, method)(Parameter("a"), np.random.default_rng(0).permutation(controls).tolist(), controls)
     source.append(library.QFTGate(2), [0, 1])
+    source = placed(source.to_gate()) if method == "mcrz" else source
     result = restructured(source, spare=controls, ladders="ControlLadders(shape=2)")
     if controls < 8:
         assert_same_state(source, result)

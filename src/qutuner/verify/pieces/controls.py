@@ -87,7 +87,7 @@ def _cases(part: QuantumCircuit) -> Iterator[dict[int, bool]]:
 
 
 def _by_diagram(piece: Piece, both: Product, budget: Budget) -> Check | None:
-    order = _by_first_use(both.gates, piece.before.num_qubits)
+    order = _by_first_use(both.gates, piece.before.num_qubits)[::-1]
     level_of = sorted(range(len(order)), key=order.__getitem__)
     zero = [wire in piece.zero for wire in order]
     phase, least, most = departure_from_identity(both.moved(level_of), zero, budget)

@@ -25,13 +25,12 @@ def _holding(wanted: Holding) -> Callable[[QuantumCircuit], bool]:
     return lambda circuit: wanted in Contents().of(circuit)
 
 
-def _has_wide_gates(circuit: QuantumCircuit) -> bool:
-    return Holding.CONTROLLED_GATE in Contents().of(circuit) or has_written_out_controls(circuit)
+def _written_out_or(wanted: Holding) -> Callable[[QuantumCircuit], bool]:
+    return lambda circuit: wanted in Contents().of(circuit) or has_written_out_controls(circuit)
 
 
 def _may_share_controls(circuit: QuantumCircuit) -> bool:
-    is_plain = circuit.count_ops().get("mcx", 0) > 1
-    return is_plain or Holding.WRAPPER in Contents().of(circuit) or has_written_out_controls(circuit)
+    return circuit.count_ops().get("mcx", 0) > 1 or _written_out_or(Holding.WRAPPER)(circuit)
 
 
 ENTRIES: tuple[CatalogueEntry, ...] = (
@@ -47,7 +46,7 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
         find_written_out,
         "Gathers gates of three controls or more from their CX and one-qubit gates",
         2e-5,
-        has_written_out_controls,
+        _written_out_or(Holding.WRITTEN_OUT),
     ),
     replace(
         structure_entry(
@@ -78,7 +77,7 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
         find_ladders,
         "Gates with many controls, through ladders of ANDs on borrowed qubits",
         2e-6,
-        _has_wide_gates,
+        _written_out_or(Holding.CONTROLLED_GATE),
         shape=Setting(0, 0, max(Shape).value, (0, *map(int, Shape))),
         ancillas=Setting(0, 0, _MOST_ANCILLAS, (0, 1, 4, _MOST_ANCILLAS)),
     ),

@@ -35,7 +35,7 @@ def rippled(addition: Addition, clean: int) -> list[Move]:
             up, carry = loose_toffoli(a, b, clean), clean
             down = [*undone(up), add(a, b)]
         else:
-            majority = loose_toffoli(b, carry, a)
+            majority = loose_toffoli(carry, b, a)
             up = [cx(a, b), cx(a, carry), *majority]
             summed = (
                 [cx(a, carry), cx(carry, b)] if control is None else [add(carry, b), cx(a, b), cx(a, carry)]

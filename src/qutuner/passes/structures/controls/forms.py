@@ -70,16 +70,19 @@ def fan_centres(cx_wires: NDArray[np.int32]) -> NDArray[np.intp]:
     return order[centres]
 
 
-def fanned_forms(wiring: Wiring, centres: Sequence[int]) -> Iterator[Form]:
-    """Of the phases that these fans may belong to. The angle halves from each control to the next."""
+def fanned_phases(wiring: Wiring, centres: Sequence[int]) -> list[tuple[int, float]]:
+    """The controls and angles of the gates that these fans may belong to. It halves with each control."""
     shapes = set()
     for fan in (_fan(wiring, centre) for centre in centres):
         angles = [_angle_after(wiring, first) for first in fan[:-3:-1]]
         if len(fan) >= _FEWEST_IN_A_FAN and abs(angles[0] - 2 * angles[1]) < NEAR:
             shapes.add((len(fan), round(-4 * angles[0], 13)))
-    for controls, angle in sorted(shapes, reverse=True):
-        gate = library.MCPhaseGate(angle, controls)
-        yield _form(gate, gate.definition)
+    return sorted(shapes, reverse=True)
+
+
+def fanned_form(controls: int, angle: float) -> Form:
+    gate = library.MCPhaseGate(angle, controls)
+    return _form(gate, gate.definition)
 
 
 def _fan(wiring: Wiring, centre: int) -> list[int]:

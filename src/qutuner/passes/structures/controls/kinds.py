@@ -15,6 +15,7 @@ from qutuner.circuits.meanings import is_users, meaning_of
 from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.circuits.sizes import PLAIN
 from qutuner.circuits.vocabulary import STANDARD_GATES
+from qutuner.passes.structures.controls.recovery import has_written_out_controls
 
 ADDERS = (library.HalfAdderGate, library.FullAdderGate, library.ModularAdderGate)
 _BUILT_OF_CONTROLS = (
@@ -30,12 +31,12 @@ _BUILT_OF_CONTROLS = (
     library.PiecewisePolynomialPauliRotationsGate,
     library.PolynomialPauliRotationsGate,
 )
-_WIDE_STANDARD = frozenset({"mcx", "c3sx"})
+_FEWEST_WRITTEN_OUT = 5  # Qubits of a wrapper that is worth searching for those.
 
 
 def wide_steps(circuit: QuantumCircuit) -> Iterator[tuple[int, Any, list[int]]]:
     """The position, operation and wires of each instruction that may be or hold a controlled gate."""
-    names = {name for name in circuit.count_ops() if name not in PLAIN or name in _WIDE_STANDARD}
+    names = circuit.count_ops().keys() - (PLAIN - {"c3sx"})
     for position, step in enumerate(instructions_of(circuit) if names else ()):
         if step.name in names and len(step.qubits) > 2 and not step.clbits and not step.is_control_flow():
             yield position, step.operation, [circuit.find_bit(qubit).index for qubit in step.qubits]
@@ -56,6 +57,7 @@ class Holding(Flag):
     CONTROLLED_CIRCUIT = auto()
     ADDER = auto()
     CONTROLLED_GATE = auto()
+    WRITTEN_OUT = auto()  # Inside a wrapper.
 
 
 class Contents:
@@ -87,6 +89,8 @@ class Contents:
         if id(operation) not in self._seen:
             body = _body_of(operation)
             inside = Holding.NOTHING if body is None else self.of(body)
+            if body is not None and body.num_qubits >= _FEWEST_WRITTEN_OUT and has_written_out_controls(body):
+                inside |= Holding.WRITTEN_OUT | Holding.CONTROLLED_GATE
             is_wrapper = body is not None and inside and _has_only_gates(body)
             self._seen[id(operation)] = operation, inside | Holding.WRAPPER if is_wrapper else Holding.NOTHING
         return self._seen[id(operation)][1]

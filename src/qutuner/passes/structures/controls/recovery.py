@@ -5,7 +5,7 @@ from __future__ import annotations
 import cmath
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, islice, product, takewhile
+from itertools import chain, islice, product, starmap, takewhile
 from math import pi
 
 import numpy as np
@@ -18,7 +18,13 @@ from qutuner.circuits.qiskit_internals import append_unchecked, instructions_of
 from qutuner.circuits.sizes import PLAIN
 from qutuner.ir import _native
 from qutuner.passes.entry import PassContext
-from qutuner.passes.structures.controls.forms import Form, borrowing_forms, fan_centres, fanned_forms
+from qutuner.passes.structures.controls.forms import (
+    Form,
+    borrowing_forms,
+    fan_centres,
+    fanned_form,
+    fanned_phases,
+)
 from qutuner.passes.structures.controls.wiring import (
     NEAR,
     Matrix,
@@ -76,13 +82,22 @@ class _Recovery:
     def _wiring(self) -> Wiring:
         return Wiring(self._circuit)
 
+    @cached_property
+    def _fanned(self) -> list[tuple[int, float]]:
+        return fanned_phases(self._wiring, self._centres) if self._centres else []
+
+    def _borrowing_forms(self) -> Iterator[Form]:
+        return borrowing_forms(self._circuit.num_qubits, bool(self._signs))
+
     def finds_a_wide_gate(self) -> bool:
-        return any(len(wires) > 3 for _, wires, _ in self._signs) or any(
-            self._skeleton.occurrences(form.skeleton) for form in self._forms()
+        return (
+            any(len(wires) > 3 for _, wires, _ in self._signs)
+            or bool(self._fanned)
+            or any(self._skeleton.occurrences(form.skeleton) for form in self._borrowing_forms())
         )
 
     def substitutions(self) -> Iterator[Substitution]:
-        for form in self._forms():
+        for form in chain(starmap(fanned_form, self._fanned), self._borrowing_forms()):
             found = self._skeleton.occurrences(form.skeleton)
             model = Wiring(form.written) if found else None
             for gates, wires, rounded in found:
@@ -91,10 +106,6 @@ class _Recovery:
         for gates, wires, phases in self._signs:
             if positions := self._claimed(gates):
                 yield self._as_sign(positions, wires, phases)
-
-    def _forms(self) -> Iterator[Form]:
-        fanned = fanned_forms(self._wiring, self._centres) if self._centres else ()
-        return chain(fanned, borrowing_forms(self._circuit.num_qubits, bool(self._signs)))
 
     def _claimed(self, gates: Sequence[int]) -> list[int]:
         """Their instructions, unless one is taken or stands for other gates too."""
