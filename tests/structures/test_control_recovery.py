@@ -5,13 +5,19 @@ import pytest
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Parameter, library
 from qiskit.circuit.random import random_circuit
-from qiskit.synthesis import multiplier_cumulative_h18, synth_mcx_gray_code
+from qiskit.synthesis import adder_ripple_c04, multiplier_cumulative_h18, synth_mcx_gray_code
+from qutuner import verify
+from qutuner.circuits.placed import Placed
+from qutuner.compilers import get_compiler
+from qutuner.problem import Problem
+from qutuner.steps import Steps
 from structures.control_steps import (
     CATALOGUE,
     assert_same_state,
     checked,
     cx_count,
     found_by,
+    line_of,
     placed,
     restructured,
 )
@@ -107,6 +113,17 @@ def test_a_controlled_adder_is_known_by_what_it_does(adder):
 def test_a_flat_multiplier_costs_what_the_librarys_does():
     source = multiplier_cumulative_h18(4)
     assert cx_count(restructured(flat(source), spare=1)) == cx_count(restructured(source, spare=1))
+
+
+def test_a_flat_adders_toffolis_pair_up_again_with_a_proof():
+    source, device = flat(adder_ripple_c04(6)), line_of(14)
+    run = get_compiler("qiskit").runner(Problem(source, device, False, 0))
+    plain, steps = (Steps((*first, "PairToffolis"), "Beam", 0, ()) for first in ((), ("RecoverToffolis",)))
+    check = verify.check(
+        source, Placed.of(run.compile(steps)), from_zero=False, trace=lambda: run.trace(steps)
+    )
+    assert check.level == "proved" and "links holds" in check.detail
+    assert run.cost(steps).two_qubit < run.cost(plain).two_qubit
 
 
 def test_a_false_adder_is_refuted():

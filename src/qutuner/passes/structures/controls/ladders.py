@@ -48,7 +48,7 @@ class Ladder:
 
         These are the conditionally clean qubits of Khattar and Gidney (arXiv:2407.17966).
         """
-        heads, pending = [], []
+        heads, pending = list[int](), list[int]()
         while len(wires) > 2 or (heads and len(wires) == 2):
             first, second, *wires = wires
             heads.append(self._join(first, second, clean))
