@@ -6,11 +6,6 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Parameter, library
 from qiskit.circuit.random import random_circuit
 from qiskit.synthesis import adder_ripple_c04, multiplier_cumulative_h18, synth_mcx_gray_code
-from qutuner import verify
-from qutuner.circuits.placed import Placed
-from qutuner.compilers import get_compiler
-from qutuner.problem import Problem
-from qutuner.steps import Steps
 from structures.control_steps import (
     CATALOGUE,
     assert_same_state,
@@ -21,6 +16,12 @@ from structures.control_steps import (
     placed,
     restructured,
 )
+
+from qutuner import verify
+from qutuner.circuits.placed import Placed
+from qutuner.compilers import get_compiler
+from qutuner.problem import Problem
+from qutuner.steps import Steps
 
 FILE_GATES = ["rz", "ry", "rx", "h", "s", "sdg", "t", "tdg", "x", "sx", "u", "cx"]
 
@@ -126,14 +127,14 @@ def test_a_flat_adders_toffolis_pair_up_again_with_a_proof():
     assert run.cost(steps).two_qubit < run.cost(plain).two_qubit
 
 
-def test_a_false_adder_is_refuted():
+def test_an_adder_with_one_exception_is_not_taken_for_one():
     body, source = library.HalfAdderGate(9).definition, QuantumCircuit(20)
     for step in body.data:
         *controls, target = (body.find_bit(qubit).index for qubit in step.qubits)
         source.mcx([19, *controls], target)
     source.mcx([19, *range(18)], 18)
-    assert checked(source, found_by("FactorControls", source, spare=1)).same is False
-    assert not CATALOGUE["FactorControls"].trusted_for
+    (found,) = found_by("FactorControls", source, spare=1)
+    assert max(found.wires) < source.num_qubits and checked(source, [found]).level == "proved"
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from qiskit import QuantumCircuit
 
@@ -48,15 +47,12 @@ ENTRIES: tuple[CatalogueEntry, ...] = (
         2e-5,
         _written_out_or(Holding.WRITTEN_OUT),
     ),
-    replace(
-        structure_entry(
-            "FactorControls",
-            find_shared_controls,
-            "Takes a run of X gates that share a control as one controlled circuit or adder",
-            1e-5,
-            _may_share_controls,
-        ),
-        trusted_for=frozenset(),  # It knows an adder from trials, which a rare exception would pass.
+    structure_entry(
+        "FactorControls",
+        find_shared_controls,
+        "Takes a run of X gates that share a control as one controlled circuit or adder",
+        1e-5,
+        _may_share_controls,
     ),
     structure_entry(
         "DistributeControls",

@@ -11,13 +11,13 @@ from typing import Any
 from qiskit import QuantumCircuit
 from qiskit.circuit import AnnotatedOperation, ControlledGate, Gate, library
 
-from qutuner.circuits.meanings import is_users, meaning_of
+from qutuner.circuits.meanings import is_users
 from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.circuits.sizes import PLAIN
 from qutuner.circuits.vocabulary import STANDARD_GATES
 from qutuner.passes.structures.controls.recovery import has_written_out_controls
 
-ADDERS = (library.HalfAdderGate, library.FullAdderGate, library.ModularAdderGate)
+_ADDERS = (library.HalfAdderGate, library.FullAdderGate, library.ModularAdderGate)
 _BUILT_OF_CONTROLS = (
     library.AndGate,
     library.BitFlipOracleGate,
@@ -48,7 +48,7 @@ def is_one_qubit_gate(operation: Any) -> bool:
 
 
 def is_adder(operation: Any) -> bool:
-    return isinstance(operation, ADDERS) and not is_users(operation)
+    return isinstance(operation, _ADDERS) and not is_users(operation)
 
 
 class Holding(Flag):
@@ -86,20 +86,16 @@ class Contents:
         return Holding.CONTROLLED_CIRCUIT | Holding.CONTROLLED_GATE | (self._of(base) & Holding.ADDER)
 
     def _inside(self, operation: Any) -> Holding:
+        if isinstance(operation, _BUILT_OF_CONTROLS):
+            return ~Holding.NOTHING  # To learn more would take its synthesis.
         if id(operation) not in self._seen:
-            body = _body_of(operation)
+            body = operation.definition if is_users(operation) else None
             inside = Holding.NOTHING if body is None else self.of(body)
             if body is not None and body.num_qubits >= _FEWEST_WRITTEN_OUT and has_written_out_controls(body):
                 inside |= Holding.WRITTEN_OUT | Holding.CONTROLLED_GATE
             is_wrapper = body is not None and inside and _has_only_gates(body)
             self._seen[id(operation)] = operation, inside | Holding.WRAPPER if is_wrapper else Holding.NOTHING
         return self._seen[id(operation)][1]
-
-
-def _body_of(operation: Any) -> QuantumCircuit | None:
-    if isinstance(operation, _BUILT_OF_CONTROLS):
-        return meaning_of(operation)
-    return operation.definition if is_users(operation) else None
 
 
 def _has_only_gates(circuit: QuantumCircuit) -> bool:

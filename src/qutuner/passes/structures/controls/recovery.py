@@ -146,10 +146,10 @@ class _Recovery:
                     each for each in self._margins(wire, end, direction) if is_scalar(undoing @ each[1])
                 )
                 margin, matrix = next(fitting, ([], np.eye(2)))
-                *angles, lead = OneQubitEulerDecomposer("U").angles_and_phase(undoing @ matrix)
-                if is_scalar(undoing @ matrix):
-                    lead = cmath.phase((undoing @ matrix)[0, 0])
+                if is_scalar(rest := undoing @ matrix):
+                    lead = cmath.phase(rest[0, 0])
                 else:
+                    *angles, lead = OneQubitEulerDecomposer("U").angles_and_phase(rest)
                     side.u(*angles, leg)
                 margins += margin
                 phase += lead

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from qiskit import QuantumCircuit
@@ -11,13 +10,12 @@ from qiskit.circuit import library
 
 from qutuner.circuits.certificate import Substitution
 from qutuner.passes.entry import PassContext
-from qutuner.passes.structures.controls.carries import Addition, rippled
+from qutuner.passes.structures.controls.additions import as_addition
+from qutuner.passes.structures.controls.carries import rippled
 from qutuner.passes.structures.controls.leaves import Leaf, needing_no_control
 from qutuner.passes.structures.controls.sketch import circuit_of
 from qutuner.passes.structures.controls.wiring import Wiring
 from qutuner.passes.structures.entry import spare_qubits
-
-_TRIALS = 256
 
 
 def find_shared_controls(context: PassContext, circuit: QuantumCircuit) -> Iterator[Substitution]:
@@ -76,56 +74,9 @@ def _factored(wiring: Wiring, run: Sequence[int], control: int, clean: int | Non
     leaves = [Leaf(tuple(on[:-1]), library.XGate(), (on[-1],)) for on in legs]
     if not (free := needing_no_control(leaves)):
         return None
-    if clean is not None and (addition := _as_addition(leaves, len(wires))):
+    if clean is not None and (addition := as_addition(leaves, len(wires))):
         return Substitution(run, [*wires, clean], circuit_of(rippled(addition, len(wires)), len(wires) + 1))
     out = QuantumCircuit(len(wires))
     for place, leaf in enumerate(leaves):
         out.append(*leaf.under(() if place in free else (0,)), copy=False)
     return Substitution(run, wires, out)
-
-
-def _after(leaves: Iterable[Leaf], values: Sequence[int], ones: int) -> list[int]:
-    """Each wire's value has one bit for each trial."""
-    values = list(values)
-    for controls, _, (target,) in leaves:
-        flips = ones
-        for control in controls:
-            flips &= values[control]
-        values[target] ^= flips
-    return values
-
-
-def _as_addition(leaves: Sequence[Leaf], width: int) -> Addition | None:
-    """A guess, from where single bits and single carries go, that random sums bear out."""
-
-    def flipped(trials: Sequence[Iterable[int]]) -> list[set[int]]:
-        given = [sum(1 << place for place, on in enumerate(trials) if w in on) for w in range(width)]
-        reached = _after(leaves, given, (1 << len(trials)) - 1)
-        return [{w for w in range(width) if (given[w] ^ reached[w]) >> p & 1} for p in range(len(trials))]
-
-    pairs = [(wire, min(to)) for wire, to in enumerate(flipped([[w] for w in range(width)])) if wire and to]
-    addend_of = {total: addend for addend, total in reversed(pairs)}
-    cells = [(addend, total) for total, addend in addend_of.items()]
-    above = {
-        total: min(to - {total}, default=None) for (_, total), to in zip(cells, flipped(cells), strict=True)
-    }
-    totals, top = [], min(above.keys() - above.values(), default=None)
-    while top is not None and top in above:
-        totals.append(top)
-        top = above.pop(top)
-    carry_in = next((addend for addend, total in pairs if addend_of[total] != addend), None)
-    addition = Addition([addend_of[total] for total in totals], totals, carry_in, top, 0)
-    used = [*addition.addend, *totals, *(wire for wire in (carry_in, top) if wire is not None)]
-    return addition if sorted(used) == list(range(1, width)) and _adds(leaves, addition, width) else None
-
-
-def _adds(leaves: Sequence[Leaf], addition: Addition, width: int) -> bool:
-    draw = random.Random(0)
-    given = [draw.getrandbits(_TRIALS) for _ in range(width)]
-    expected, carry = given.copy(), 0 if addition.carry_in is None else given[addition.carry_in]
-    for a, b in zip(addition.addend, addition.total, strict=True):
-        expected[b] ^= given[a] ^ carry
-        carry = given[a] & given[b] | carry & (given[a] ^ given[b])
-    if addition.carry_out is not None:
-        expected[addition.carry_out] ^= carry
-    return _after(leaves, given, (1 << _TRIALS) - 1) == expected

@@ -22,10 +22,8 @@ def find_wrappers(context: PassContext, circuit: QuantumCircuit) -> Iterator[Sub
     for position, operation, wires in wide_steps(circuit):
         if id(operation) not in built:
             out = QuantumCircuit(len(wires))
-            built[id(operation)] = (
-                operation,
-                out if _open(operation, range(len(wires)), 1, out, contents) else None,
-            )
+            is_opened = _open(operation, range(len(wires)), 1, out, contents)
+            built[id(operation)] = operation, out if is_opened else None
         if (opened := built[id(operation)][1]) is not None:
             yield Substitution([position], wires, opened)
 
