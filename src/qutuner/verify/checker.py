@@ -61,6 +61,8 @@ def check(
             answer = _check_drawn(source, compiled, draw, claim, effort, trace)
             if answer.same is None and checks:
                 break
+            if answer.same is False and answer.method != "form" and not trace and has_free_order(source):
+                return undecided("they differ in Qiskit's order of the terms, but the source allows any")
             if not answer.same or not source.num_parameters:
                 return answer
             checks.append(answer)
