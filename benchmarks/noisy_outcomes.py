@@ -1,33 +1,47 @@
-"""Whether a higher estimated fidelity (EF) gives outcomes closer to the ideal, under Aer's noise model.
+"""Whether tuning for fidelity gives outcomes closer to the ideal, under Aer's noise model of a device.
 
-    python benchmarks/noisy_outcomes.py [--backend NAME] [--evaluations N] [--shots N]
+    python benchmarks/noisy_outcomes.py [--backend NAME] [--widths N...] [--evaluations N] [--rows FILE]
 
-Ten small circuits are compiled by level 3 and tuned for each objective, then sampled with the device's noise.
-Closeness is the Hellinger fidelity between the sampled distribution and the exact one.
+Each circuit is compiled by level 3, scheduled as late as possible, and sampled with the device's gate and
+readout errors and with its qubits' decay while they wait. Closeness is the Hellinger fidelity between that
+distribution and the exact one. A circuit whose closeness is from 0.2 to 0.8 is then tuned for each objective.
+Every figure is added to the file of rows, and one that is there is not measured again. No result depends on
+the machine's load.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import math
-from collections.abc import Iterable
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from statistics import fmean
+from types import SimpleNamespace
+from typing import Any
 
+import numpy as np
 from qiskit import QuantumCircuit, transpile
-from qiskit.circuit.library import grover_operator, phase_estimation
-from qiskit.quantum_info import Statevector, hellinger_fidelity, random_clifford
-from qiskit.synthesis import adder_ripple_c04, synth_qft_full
+from qiskit.circuit.library import phase_estimation
+from qiskit.quantum_info import Statevector, hellinger_fidelity
+from qiskit.synthesis import adder_qft_d00, adder_ripple_c04, synth_qft_full
+from qiskit.transpiler import PassManager
+from qiskit.transpiler.passes import ALAPScheduleAnalysis, PadDelay
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
-from qiskit_ibm_runtime.fake_provider import FakeProviderForBackendV2
+from scipy.stats import ttest_rel
 
 import qutuner
 from qutuner.circuits.cost import cost_of
+from qutuner.devices import Device, load_device
+from qutuner.devices.region import region_of
 
 SEED = 42
+SHOTS = 100_000  # They cost little, since they are all drawn from one density matrix.
 WAYS = ("level 3", "gates", "fidelity")
-LEAST_EF_GAP = 0.01  # Closer pairs differ by less than the shot noise.
+LEAST_CLOSENESS, MOST_CLOSENESS = 0.2, 0.8
+
+Row = dict[str, Any]
 
 
 def prepared(body: QuantumCircuit, *, ones: Iterable[int] = (), plus: Iterable[int] = ()) -> QuantumCircuit:
@@ -39,78 +53,132 @@ def prepared(body: QuantumCircuit, *, ones: Iterable[int] = (), plus: Iterable[i
     return circuit.compose(body)
 
 
-def circuits() -> dict[str, QuantumCircuit]:
+def circuits(width: int) -> Iterator[tuple[str, QuantumCircuit]]:
     """Each has few likely outcomes, since noise barely changes a flat distribution."""
-    ghz = QuantumCircuit(6)
-    ghz.cx(0, range(1, 6))
-    secret = QuantumCircuit(6)
-    secret.cx([0, 1, 3, 4], 5)
-    secret.h(range(6))
-    toffolis = QuantumCircuit(5)
-    for first in range(3):
-        toffolis.ccx(first, first + 1, first + 2)
-    swap_test = QuantumCircuit(5)
-    swap_test.cswap([0, 0], [1, 2], [3, 4])
-    swap_test.h(0)
-    oracle = QuantumCircuit(3)
-    oracle.ccz(0, 1, 2)
+    qubits, rng = list(range(width)), np.random.default_rng(width)
+    yield "Fourier transform", prepared(synth_qft_full(width), plus=qubits[1:])
+
     phase = QuantumCircuit(1)
-    phase.p(2 * math.pi * 5 / 16, 0)
-    ring = QuantumCircuit(5)
-    for _ in range(2):
-        ring.rzz(0.8, range(5), [1, 2, 3, 4, 0])
-        ring.rx(0.4, range(5))
-    return {
-        "GHZ": prepared(ghz, plus=[0]),
-        "Bernstein-Vazirani": prepared(secret, ones=[5], plus=range(6)),
-        "Toffoli chain": prepared(toffolis, ones=[0], plus=[1]),
-        "swap test": prepared(swap_test, ones=[1], plus=[0, 3]),
-        "Grover": prepared(grover_operator(oracle), plus=range(3)),
-        "adder": prepared(adder_ripple_c04(2), ones=[0, 3], plus=[1]),
-        "Fourier transform": prepared(synth_qft_full(5), plus=range(1, 5)),
-        "phase estimation": prepared(phase_estimation(4, phase), ones=[4]),
-        "Ising ring": ring,
-        "Clifford": random_clifford(5, seed=SEED).to_circuit(),
-    }
+    phase.p(2 * math.pi * 37 / 2 ** (width - 1), 0)
+    yield "phase estimation", prepared(phase_estimation(width - 1, phase), ones=qubits[-1:])
+
+    kind = "fixed" if width % 2 else "half"
+    yield "ripple adder", prepared(adder_ripple_c04((width - 1) // 2, kind), ones=[0, 2, 4], plus=[1])
+    kind = "half" if width % 2 else "fixed"
+    yield "Fourier adder", prepared(adder_qft_d00(width // 2, kind), ones=[0, 2, 4], plus=[1])
+
+    toffolis = QuantumCircuit(width)
+    for _ in range(width):
+        toffolis.ccx(*rng.choice(width, 3, replace=False))
+    yield "Toffoli network", prepared(toffolis, ones=qubits[2::2], plus=[0, 1])
+
+    parities = QuantumCircuit(width)
+    for _ in range(6 * width):
+        parities.cx(*rng.choice(width, 2, replace=False))
+    yield "CX network", prepared(parities, ones=qubits[2::2], plus=[0, 1])
+
+    ising = QuantumCircuit(width)
+    for _ in range(3):
+        for reach in (1, 3):
+            ising.rzz(0.6, qubits, [*qubits[reach:], *qubits[:reach]])
+        ising.rx(0.3, qubits)
+    yield "Ising model", ising
+
+    heisenberg = QuantumCircuit(width)
+    for first in [*qubits[::2], *qubits[1::2]] * 4:
+        for gate in (heisenberg.rxx, heisenberg.ryy, heisenberg.rzz):
+            gate(0.15, first, (first + 1) % width)
+    yield "Heisenberg ring", prepared(heisenberg, ones=qubits[: width // 2])
+
+
+def noisy_counts(compiled: QuantumCircuit, device: Device) -> dict[str, int]:
+    """On the qubits in use alone, since loading a whole device's noise takes far longer than simulating."""
+    used = sorted({compiled.find_bit(qubit).index for step in compiled.data for qubit in step.qubits})
+    target, narrow = region_of(device, tuple(used)).target, QuantumCircuit(len(used), compiled.num_clbits)
+    for step in compiled.data:
+        wires = [used.index(compiled.find_bit(qubit).index) for qubit in step.qubits]
+        narrow.append(step.operation, wires, [compiled.find_bit(bit).index for bit in step.clbits])
+    # Aer lets a qubit decay only in a gate or a delay.
+    timed = PassManager([ALAPScheduleAnalysis(target=target), PadDelay(target=target)]).run(narrow)
+    backend = SimpleNamespace(version=2, target=target, operation_names=list(target), dt=target.dt)
+    simulator = AerSimulator(method="density_matrix", noise_model=NoiseModel.from_backend(backend))
+    return (
+        simulator.run(timed, shots=SHOTS, seed_simulator=SEED, max_parallel_threads=1).result().get_counts()
+    )
+
+
+class Bench:
+    def __init__(self, backend: str, evaluations: int, path: Path) -> None:
+        self._device = load_device(backend)
+        self._settings = {"backend": backend, "evaluations": evaluations}
+        self._path = path
+        self._rows = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
+
+    def row(self, name: str, circuit: QuantumCircuit, way: str) -> Row:
+        key = {**self._settings, "circuit": name, "qubits": circuit.num_qubits, "way": way}
+        if known := next((row for row in self._rows if row.items() >= key.items()), None):
+            return known
+        row = key | self._figures(circuit, self._compiled(circuit.measure_all(inplace=False), way))
+        self._rows.append(row)
+        with self._path.open("a") as file:
+            print(json.dumps(row), file=file)
+        return row
+
+    def _compiled(self, circuit: QuantumCircuit, way: str) -> QuantumCircuit:
+        # From |0...0> the tuner would remove most of these circuits, which would say nothing about noise.
+        if way == WAYS[0]:
+            options = {"optimization_level": 3, "seed_transpiler": SEED, "qubits_initially_zero": False}
+            return transpile(circuit, target=self._device.target, **options)
+        most = self._settings["evaluations"]
+        return qutuner.tune(circuit, self._device, objective=way, max_evaluations=most, seed=SEED).circuit
+
+    def _figures(self, circuit: QuantumCircuit, compiled: QuantumCircuit) -> Row:
+        ideal = Statevector(circuit).probabilities_dict()
+        closeness = hellinger_fidelity(noisy_counts(compiled, self._device), ideal)
+        cost = cost_of(compiled, self._device.target)
+        figures = {
+            "log_fidelity": cost.log_fidelity,
+            "idle_log_fidelity": cost.idle_log_fidelity,
+            "closeness": closeness,
+        }
+        return {"two_qubit": cost.two_qubit} | {name: round(value, 4) for name, value in figures.items()}
+
+
+def print_differences(closeness: dict[str, list[float]]) -> None:
+    print("\n| Difference in closeness | Mean | 95% interval | Circuits ahead |\n|---|---|---|---|")
+    for ahead, behind in (("gates", "level 3"), ("fidelity", "level 3"), ("fidelity", "gates")):
+        gaps = np.subtract(closeness[ahead], closeness[behind])
+        low, high = ttest_rel(closeness[ahead], closeness[behind]).confidence_interval()
+        wins = f"{(gaps > 0).sum()} of {len(gaps)}"
+        print(f"| {ahead} less {behind} | {gaps.mean():+.3f} | {low:+.3f} to {high:+.3f} | {wins} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--backend", default="fake_washington")
-    parser.add_argument("--evaluations", type=int, default=40)
-    parser.add_argument("--shots", type=int, default=20_000)
+    parser.add_argument("--backend", default="fake_fez")
+    parser.add_argument(
+        "--widths", type=int, nargs="+", default=[8, 9, 10], help="each costs 4 times the last"
+    )
+    parser.add_argument("--evaluations", type=int, default=24)
+    parser.add_argument(
+        "--rows", type=Path, default=Path(__file__).parent / "results" / "noisy_outcomes.jsonl"
+    )
     args = parser.parse_args()
 
-    backend = FakeProviderForBackendV2().backend(args.backend)
-    simulator = AerSimulator(noise_model=NoiseModel.from_backend(backend), seed_simulator=SEED)
-
-    def figures(compiled: QuantumCircuit, ideal: dict[str, float]) -> tuple[float, float]:
-        counts = simulator.run(compiled, shots=args.shots).result().get_counts()
-        return math.exp(cost_of(compiled, backend.target).log_fidelity), hellinger_fidelity(counts, ideal)
-
-    print("| Circuit | Qubits | " + " | ".join(f"{way}: EF, closeness" for way in WAYS) + " |")
-    print("|---" * (2 + len(WAYS)) + "|")
-    rows = []
-    for name, circuit in circuits().items():
-        ideal = Statevector(circuit).probabilities_dict()
-        circuit.measure_all()
-        # From |0...0> the tuner would remove most of these circuits, which would say nothing about EF.
-        options = {"max_evaluations": args.evaluations, "seed": SEED, "qubits_initially_zero": False}
-        compiled = [
-            transpile(
-                circuit, backend, optimization_level=3, seed_transpiler=SEED, qubits_initially_zero=False
-            ),
-            *(qutuner.tune(circuit, backend, objective=way, **options).circuit for way in WAYS[1:]),
-        ]
-        rows.append([figures(each, ideal) for each in compiled])
-        cells = " | ".join(f"{ef:.3f}, {closeness:.3f}" for ef, closeness in rows[-1])
-        print(f"| {name} | {circuit.num_qubits} | {cells} |", flush=True)
-    means = (map(fmean, zip(*column, strict=True)) for column in zip(*rows, strict=True))
-    print("| Mean | | " + " | ".join(f"{ef:.3f}, {closeness:.3f}" for ef, closeness in means) + " |")
-
-    pairs = [sorted(pair) for row in rows for pair in combinations(row, 2)]
-    agree = [high[1] > low[1] for low, high in pairs if high[0] - low[0] >= LEAST_EF_GAP]
-    print(f"\nOf {len(agree)} pairs at least {LEAST_EF_GAP} apart, the higher EF was closer in {sum(agree)}.")
+    bench = Bench(args.backend, args.evaluations, args.rows)
+    closeness: dict[str, list[float]] = {way: [] for way in WAYS}
+    print("| Circuit | Qubits | " + " | ".join(WAYS) + " |\n" + "|---" * (2 + len(WAYS)) + "|")
+    for width in args.widths:
+        for name, circuit in circuits(width):
+            if LEAST_CLOSENESS <= bench.row(name, circuit, WAYS[0])["closeness"] <= MOST_CLOSENESS:
+                for way in WAYS:
+                    closeness[way].append(bench.row(name, circuit, way)["closeness"])
+                cells = " | ".join(f"{closeness[way][-1]:.3f}" for way in WAYS)
+                print(f"| {name} | {width} | {cells} |", flush=True)
+    if len(closeness[WAYS[0]]) < 2:
+        raise SystemExit("Too few circuits are in range on this device. Try other --widths.")
+    print("| Mean | | " + " | ".join(f"{fmean(closeness[way]):.3f}" for way in WAYS) + " |")
+    print_differences(closeness)
 
 
 if __name__ == "__main__":

@@ -269,7 +269,13 @@ CircuitPtr route_periodically(const CircuitPtr& source, const Coupling& coupling
     RouteTrials whole(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work, random);
     const Repeat repeat = repeat_in(whole.schedule);
     if (repeat.times < 2) return route_by_swaps(source, coupling, starts, work, seed);
-    for (int left = TRIES; left && (!whole.best || work.goes_on()); --left)
+    if (starts.empty()) {
+        RouteTrials embedded(*circuit, identity_permutation(circuit->gates.size()), coupling, starts, work,
+                             random);
+        embedded.try_embeddings(work.left() / 10);
+        if (embedded.needs_no_move()) whole.best = embedded.best;
+    }
+    for (int left = TRIES; left && !whole.needs_no_move() && (!whole.best || work.goes_on()); --left)
         whole.try_repeating(repeat, work.left() / left);
     return settled(written(circuit, whole.schedule, coupling, *whole.best), coupling, starts, work);
 }

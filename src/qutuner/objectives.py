@@ -32,15 +32,16 @@ class Gates(Objective):
 
 class Depth(Objective):
     weights = (0.8, 0.2)
-    layers_weight = 0.1
+    layers_weight = 1 / 3
 
     def changes(self, cost: Cost, baseline: Cost) -> tuple[float, ...]:
         return _reductions(cost, baseline, "two_qubit_depth", "two_qubit")
 
     def merit(self, cost: Cost, baseline: Cost) -> float:
-        """Layers that repeat are worth a little depth."""
-        fewer_layers = (baseline.distinct_layers - cost.distinct_layers) / max(baseline.two_qubit_depth, 1)
-        return (1 - self.layers_weight) * self.score(cost, baseline) + self.layers_weight * fewer_layers
+        """Layers that repeat are worth some depth."""
+        price = self.layers_weight / max(baseline.two_qubit_depth, 1)
+        saved = price * (baseline.distinct_layers - cost.distinct_layers)
+        return (self.score(cost, baseline) + saved) / (1 + price * baseline.distinct_layers)
 
 
 class Fidelity(Objective):

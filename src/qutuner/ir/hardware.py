@@ -24,6 +24,8 @@ MAX_PRICE = 12.0
 MAX_WIDTH, MAX_WIDTH_ALL_COUPLED = 2048, 400
 _WIDEST_SIMULATOR = 128
 _ON_ONE_QUBIT = ("rz", "sx", "x", "measure", "reset")
+_ROOMY = 8  # Device qubits for each of the circuit's.
+_FIDELITY_CAUTION = 8  # Times the caution that a router has for the other objectives.
 _WAITS = 3  # For each gate on a qubit, about how many gates' time it spends waiting.
 # Of log depth against log gates. For fidelity that is about what waiting loses against what gates do.
 _DEPTH_WEIGHTS = {"depth": 4.0, "fidelity": 0.4}
@@ -57,15 +59,20 @@ class Hardware:
         self._objective = objective
         self._by_errors = objective == "fidelity"
         self._decay_rates = decay_rates(target)[:width]
-        self._couplings: dict[int, _native.Coupling] = {}
+        self._couplings: dict[tuple[int, bool], _native.Coupling] = {}
 
-    def coupling(self, caution: int = 0) -> _native.Coupling:
-        """When gates are what counts, `caution` thousandths of a coupler's price follow its error."""
-        if caution not in self._couplings:
-            self._couplings[caution] = self._priced(caution / 1000)
-        return self._couplings[caution]
+    def coupling(self, caution: int = 0, movable_qubits: int | None = None) -> _native.Coupling:
+        """`caution` thousandths of a coupler's price follow its error, or for fidelity all of it.
 
-    def _priced(self, share: float) -> _native.Coupling:
+        A circuit with much room to move does better to take the shortest routes, and quiet qubits afterwards.
+        """
+        has_room = movable_qubits is not None and _ROOMY * movable_qubits <= self.width
+        if (key := (caution, self._by_errors and not has_room)) not in self._couplings:
+            share = caution / 1000 * (_FIDELITY_CAUTION if self._by_errors else 1)
+            self._couplings[key] = self._priced(None if key[1] else share)
+        return self._couplings[key]
+
+    def _priced(self, share: float | None) -> _native.Coupling:
         pulse, readout = self._noise("sx"), self._noise("measure")
         losses = {pair: -_loss(error) for pair, error in sorted(self._coupler_errors().items())}
         # Each gate on a coupler comes with about one pulse on either qubit.
@@ -74,7 +81,7 @@ class Hardware:
         shares = np.add(pulse, np.multiply(decay, _WAITS * gate_s)) if decay else pulse
         totals = [loss + shares[a] + shares[b] for (a, b), loss in losses.items()]
         good = float(np.quantile(totals, 0.2)) if totals else 0.0
-        prices = (self._price(max(total / good - 1, 0), share) if good else 1.0 for total in totals)
+        prices = (_price(max(total / good - 1, 0), share) if good else 1.0 for total in totals)
         edges = [(a, b, price, loss) for ((a, b), loss), price in zip(losses.items(), prices, strict=True)]
         coupling = _native.Coupling(edges, pulse, readout)
         if decay:
@@ -91,10 +98,6 @@ class Hardware:
                 if on and len(on) in stated and (duration_s := duration_of(self.target, name, on)):
                     stated[len(on)].append(duration_s)
         return median(stated[2] or [0.0]), median(stated[1] or [0.0])
-
-    def _price(self, excess: float, share: float) -> float:
-        """Of a coupler whose error is more than a good one's by this multiple."""
-        return min(1 + (excess if self._by_errors else share * excess * (1 + excess / 5)), MAX_PRICE)
 
     @cached_property
     def basis(self) -> _native.Basis | None:
@@ -175,6 +178,11 @@ class Hardware:
             return {ordered: 0.0 for pair in pairs for ordered in (pair, pair[::-1])}
         errors = {pair: getattr(values, "error", None) or 0.0 for pair, values in calibrations.items()}
         return {pair: error for pair, error in errors.items() if error < 1}
+
+
+def _price(excess: float, share: float | None) -> float:
+    """Of a coupler whose error is more than a good one's by this multiple."""
+    return min(1 + (excess if share is None else share * excess * (1 + excess / 5)), MAX_PRICE)
 
 
 def _loss(error: float) -> float:

@@ -194,7 +194,8 @@ class WinnerSelection:
         return Winner(best, self._compiled[best.steps], level, method, tuple(warnings), fault)
 
     def floor_circuit(self) -> Compiled | None:
-        return self._trials.floor and self._compiled.get(self._trials.floor.steps)
+        floor = self._trials.floor
+        return None if floor is None else self._compiled.get(floor.steps)
 
     def _returnable(self) -> list[Trial]:
         trials = self._trials
