@@ -1,5 +1,6 @@
 #include "rewrite/rewrites.hpp"
 
+#include "ir/timing.hpp"
 #include "rewrite/simplify.hpp"
 #include "rewrite/windows.hpp"
 #include "testing/circuits.hpp"
@@ -19,6 +20,21 @@ TEST(each_rewrite_keeps_the_meaning_and_adds_no_entangler) {
             EXPECT(does_the_same(source, result) && result->cost() <= source->cost());
         EXPECT(does_the_same(source, with_known_states_used(source), true));
     }
+}
+
+TEST(windows_that_keep_depth_never_add_to_it) {
+    int deepened = 0;
+    for (int seed = 0; seed < 12; ++seed) {
+        const CircuitPtr source =
+            with_pairs_merged(random_circuit(6, 120, seed, {"h", "t", "cx", "cx", "cx"}));
+        Work work(3), other(3);
+        const CircuitPtr kept = with_windows_resynthesised(source, 4, work, seed, true);
+        EXPECT(does_the_same(source, kept) && entangling_depth(*kept) <= entangling_depth(*source));
+        EXPECT(kept->cost() < source->cost());
+        deepened +=
+            entangling_depth(*with_windows_resynthesised(source, 4, other, seed)) > entangling_depth(*kept);
+    }
+    EXPECT(deepened > 0);
 }
 
 TEST(any_block_on_one_pair_takes_three_entanglers) {

@@ -74,8 +74,8 @@ Tactics Tactics::varied(Random& random) const {
 
 Tactics Tactics::minding_depth(double depth_weight) const {
     Tactics out = *this;
-    out.lateness_delay = 0.25 * std::min(depth_weight, 1.0), out.path_price = depth_weight;
-    out.waiting_price *= 1 + depth_weight;
+    out.lateness_delay = 0.25 * std::min(depth_weight, 1.0), out.path_price = depth_weight / 2;
+    out.waiting_price *= 1 + depth_weight / 2;
     return out;
 }
 

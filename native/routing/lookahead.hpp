@@ -28,8 +28,8 @@ struct Tactics {
     float lateness_delay =
         0;                 // By how many layers each layer that its qubits have had makes a gate less urgent.
     float path_price = 0;  // The price of a layer on the qubits that are expected to end last.
-    float path_spread = 8;   // How many layers behind the last a qubit counts e times less.
-    float block_layers = 4;  // The layers that each block still to come on a qubit is expected to take.
+    float path_spread = 16;  // How many layers behind the last a qubit counts e times less.
+    float block_layers = 3;  // The layers that each block still to come on a qubit is expected to take.
 
     // The defaults suit most circuits of two-qubit gates, and these most that have Toffolis.
     static Tactics for_toffolis();
@@ -38,8 +38,9 @@ struct Tactics {
     static Tactics draw(Random& random);
     // With a few settings drawn afresh or moved a little.
     Tactics varied(Random& random) const;
-    // With the settings for depth at their usual values, or each moved by up to this factor.
+    // With the settings for depth at their usual values.
     Tactics minding_depth(double depth_weight) const;
+    // With some of those moved by up to this factor.
     Tactics with_depth_varied(Random& random, double factor) const;
 };
 

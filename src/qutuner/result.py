@@ -93,12 +93,15 @@ class Result:
     @cached_property
     def baseline_compiled(self) -> QuantumCircuit | None:
         """The baseline, or what `baseline_stand_in` says took its place. It has not been checked."""
-        return self._baseline and for_caller(self._baseline.compiled.unpack(), self._baseline.problem)
+        baseline = self._baseline
+        return None if baseline is None else for_caller(baseline.compiled.unpack(), baseline.problem)
 
     @cached_property
     def baseline_circuit(self) -> Any:
         """The same, in the form of `circuit`."""
-        return self._baseline and in_callers_form(self.baseline_compiled, self._baseline.source)
+        return (
+            None if self._baseline is None else in_callers_form(self.baseline_compiled, self._baseline.source)
+        )
 
     def __repr__(self) -> str:
         return one_line(self.report())
@@ -174,6 +177,7 @@ def result_of(
     )
     history = tuple(outcome.trials.history(winner.trial))
     late_gain = _late_gain(history, outcome.seconds)
+    was_gaining = late_gain >= _WORTHWHILE_GAIN or len(outcome.tried) < _FEW_EVALUATIONS
     interruption = ("interrupted, so this is the best result so far",) * outcome.interrupted
     return Result(
         circuit=in_callers_form(compiled, source),
@@ -194,9 +198,8 @@ def result_of(
         history=history,
         step_gains=winner.compiled.gains,
         late_gain=late_gain,
-        more_time_may_help=outcome.was_limited
-        and (late_gain >= _WORTHWHILE_GAIN or len(outcome.tried) < _FEW_EVALUATIONS),
-        _baseline=outcome.floor and _Baseline(outcome.floor, problem, source),
+        more_time_may_help=outcome.was_limited and was_gaining,
+        _baseline=None if outcome.floor is None else _Baseline(outcome.floor, problem, source),
         known_state_gates_removed=winner.compiled.known_state_gates_removed,
         killed=outcome.killed,
         interrupted=outcome.interrupted,

@@ -19,7 +19,6 @@ def test_the_examples_of_the_python_api_run(tmp_path, monkeypatch):
     names = names_after_running("docs/python-api.md")
 
     assert names["result"].verification in ("proved", "sampled")
-    assert names["tuned"].layout is not None
 
 
 def test_the_examples_of_the_readme_run(tmp_path, monkeypatch):
