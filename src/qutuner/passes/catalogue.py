@@ -72,7 +72,7 @@ def _approximate(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
 def room_for(
     context: PassContext, circuit: Circuit, caution: int
 ) -> tuple[_native.Coupling, tuple[int, ...]]:
-    starts = context.initial_layout or ()
+    starts = context.initial_layout or (range(circuit.qubits) if context.device.is_logical else ())
     coupling = hardware_for(context, circuit.qubits).coupling(caution, None if starts else circuit.qubits)
     if not 0 < circuit.qubits <= len(coupling.sites) or not set(starts) <= set(coupling.sites):
         raise TranspilerError("the circuit does not fit on one connected set of working couplers")

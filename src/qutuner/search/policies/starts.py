@@ -33,12 +33,19 @@ class Suggestions:
             return False
         seed = self._state.space.baseline.seed
         self.recipes = [
-            replace(steps.map(self._plain), seed=seed) for steps in self._state.suggestions.result()
+            self._with_allowances(replace(steps.map(self._plain), seed=seed))
+            for steps in self._state.suggestions.result()
         ]
         self.are_awaited = False
         for steps in self.recipes[:10]:
             self._moves.recommend(steps)
         return True
+
+    def _with_allowances(self, steps: Steps) -> Steps:
+        """The models know nothing of what this call allows, such as a tolerance."""
+        state = self._state
+        spenders = (name for name in state.space.before if state.catalogue[name].runs_once)
+        return replace(steps, before=(*steps.before, *spenders))
 
     def _plain(self, text: str) -> str:
         """Without the parameters that are at their defaults, so that one recipe has one spelling."""
