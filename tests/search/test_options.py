@@ -234,6 +234,12 @@ def test_only_steps_that_did_something_are_listed_with_their_gains(backend):
     assert gains[-1].cost == runner.cost(steps)
 
 
+def test_an_idle_step_of_ours_goes_from_among_qiskits(backend):
+    runner = get_compiler("qiskit").runner(Problem(synth_qft_full(4), load_device(backend), False, 0))
+    shorter, gains = runner.explain(Steps(("PairToffolis", "ExpandToffolis"), "Sabre", 0, ("Level3Loop",)))
+    assert shorter == Steps((), "Sabre", 0, ("Level3Loop",)) and gains[0].two_qubit_before == 18
+
+
 def test_more_time_may_help_only_a_search_that_was_cut_short(circuit, backend):
     bell = QuantumCircuit(2)
     bell.cx(0, 1)

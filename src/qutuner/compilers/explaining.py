@@ -5,27 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from qiskit.circuit.library import get_standard_gate_name_mapping
+
 from qutuner.circuits.cost import Cost
 from qutuner.compilers.interface import StepGain
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit.draft import Draft, Given
-from qutuner.compilers.states import NativeDraft, State
+from qutuner.compilers.states import NativeDraft, State, drafted
 from qutuner.passes.entry import Stage
 from qutuner.steps import Steps, name_of
 
 LONG = 5000  # Gates, past which a step's result is counted only if that takes no time.
+_STANDARD = get_standard_gate_name_mapping()
 _CX_GATES = {
-    "cx": 1,
-    "cy": 1,
-    "cz": 1,
-    "ch": 1,
-    "ecr": 1,
-    "swap": 3,
-    "unitary": 3,
-    "ccx": 6,
-    "ccz": 6,
-    "cswap": 7,
-    "rccx": 3,
+    **{name: 2 * (gate.num_qubits - 1) for name, gate in _STANDARD.items() if gate.num_qubits in (1, 2)},
+    **dict.fromkeys(("cx", "cy", "cz", "ch", "ecr"), 1),
+    **{"barrier": 0, "swap": 3, "rccx": 3, "ccx": 6, "ccz": 6, "cswap": 7},
 }
 
 # A recipe's first state, and each move with the state after it, as far as those are known.
@@ -80,13 +75,9 @@ def _cx_gates(state: State | None, is_short: bool) -> int | None:
     """None while the circuit holds a gate that is not yet written out."""
     if isinstance(state, NativeDraft):
         return state.circuit.cost()
-    if state is None or not is_short:
+    if state is None or not (is_short or isinstance(state, Given | Draft)):
         return None
-    if isinstance(state, Given):
-        gates = [(step.name, len(step.qubits)) for step in state.circuit.data if not step.is_directive()]
-    else:
-        dag = (state if isinstance(state, Draft) else state.draft()).dag
-        gates = [(node.name, node.num_qubits) for node in dag.op_nodes(include_directives=False)]
-    if any(width > 2 and (name == "unitary" or name not in _CX_GATES) for name, width in gates):
+    counts = (state.circuit if isinstance(state, Given) else drafted(state).dag).count_ops()
+    if not counts.keys() <= _CX_GATES.keys():
         return None
-    return sum(_CX_GATES.get(name, 2) for name, width in gates if width > 1)
+    return sum(_CX_GATES[name] * times for name, times in counts.items())

@@ -69,7 +69,7 @@ class RecipeRunner(ABC):
         return certificate_of(self._problem.circuit, states)
 
     def known_state_gates_removed(self, steps: Steps) -> int | None:
-        return known_state_gates_removed(self._prefixes, self._source, self._moves(steps))
+        return known_state_gates_removed(self._prefixes, self._source, self._moves(steps), self._context)
 
     def profile(self, stage: Stage, name: str) -> tuple[Cost, Cost]:
         entry = entry_for(self._catalogue, name, stage)

@@ -157,9 +157,9 @@ def certificate_of(source: QuantumCircuit, states: Sequence[State]) -> list[Link
     """The source, then all that changed it on the way through these states."""
     owned, wires = source.num_qubits, tuple(range(source.num_qubits))
     links: list[Link] = [lambda: Placed(source, wires, wires)]
-    for state in [state for state in states if isinstance(state, Restructured)][-1:]:
-        owned, given = state.circuit.num_qubits, state.items[0]
-        links += built_links(state.items[isinstance(given, Placed) and given.circuit is source :])
+    for last in [state for state in states if isinstance(state, Restructured)][-1:]:
+        owned, given = last.circuit.num_qubits, last.items[0]
+        links += built_links(last.items[isinstance(given, Placed) and given.circuit is source :])
     distinct = [state for state, _ in groupby(states) if not isinstance(state, Given)]
     for state, after in zip(distinct, [*distinct[1:], None], strict=False):
         if not isinstance(state, NativeDraft):
