@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from qutuner.compilers.interface import Space
 from qutuner.passes.entry import Catalogue
@@ -18,7 +19,7 @@ from qutuner.steps import Steps
 
 _STARTS_TRIED = 2
 _LEAST_RECIPE_SHARE = 0.25  # Of a follower's time, however slow its baseline is.
-_ROUTER_SHARE = 0.7  # Of the time for effort, within which a router keeps all of its own.
+_ROUTER_SHARE = 0.7  # Of the time for effort, for a router that cannot keep all of its own.
 _MARGIN = 1.2  # Recipes are cut to that much less than there is, so that the choice can then stand.
 _ROOM_TO_CHOOSE_AGAIN = 2.0
 _NEGLIGIBLE_S = 0.02  # No recipe is passed over to save less than this, and less than half a baseline.
@@ -48,22 +49,23 @@ class Findings:
         )
 
     def within(self, share_s: float, count: int) -> list[Steps]:
-        """For a follower with that time: the best recipe if it fits, and else up to `count`, cut down."""
+        """For a follower with that time: the best recipe if its routing fits, or else up to `count`."""
         forecast, room_s = self.forecast, self._room_s(share_s)
         recipes = self.recipes
         if self.chosen is not None and room_s <= _ROOM_TO_CHOOSE_AGAIN * self.chosen_in_s:
             recipes, count = (self.chosen, *recipes), 1
-        if forecast.listed_s(recipes[0]) <= room_s:
-            return [recipes[0]]
+        for steps in dict.fromkeys((self.recipes[0], recipes[0])):
+            if _fixed_s(forecast, steps) + forecast.efforts.of(steps.router) / 1000 <= room_s:
+                return [_cut(forecast, steps, room_s)]
         room_s /= _MARGIN
         longest_s = max(room_s, min(self.baseline_s / 2, _NEGLIGIBLE_S))
-        fitting = [steps for steps in recipes if _fixed_s(forecast, steps) <= longest_s]
         by_routing: dict[object, Steps] = {}
-        for steps in fitting or [min(recipes, key=lambda steps: _fixed_s(forecast, steps))]:
-            cut = _cut(forecast, steps, room_s)
-            # A seed that was lucky at one effort is no better than another at a lower one.
-            by_routing.setdefault((cut.before, cut.router, cut.router == steps.router and cut.seed), cut)
-        return list(by_routing.values())[:count]
+        for steps in recipes:
+            if len(by_routing) < count and _fixed_s(forecast, steps) <= longest_s:
+                cut = _cut(forecast, steps, room_s)
+                # A seed that was lucky at one effort is no better than another at a lower one.
+                by_routing.setdefault((cut.before, cut.router, cut.router == steps.router and cut.seed), cut)
+        return list(by_routing.values()) or [_cut(forecast, min(recipes, key=partial(_fixed_s, forecast)), 0)]
 
     def after(self, outcome: Outcome, tried: Sequence[Steps]) -> Findings:
         """With what a follower has shown. A cold worker slows a baseline, so a quick one is believed."""
@@ -93,17 +95,19 @@ def _cut(forecast: Forecast, steps: Steps, seconds: float) -> Steps:
     """The last passes give way first, since a router at another effort makes another circuit."""
     efforts = forecast.efforts
     room = max(0, int(1000 * (seconds - _fixed_s(forecast, steps))))
-    routing = min(efforts.of(steps.router), int(_ROUTER_SHARE * room))
+    if forecast.listed_s(steps) <= seconds:
+        return steps
+    routing = own if (own := efforts.of(steps.router)) <= room else int(_ROUTER_SHARE * room)
     scale = min(1.0, (room - routing) / max(1, sum(map(efforts.of, steps.after))))
     return replace(
         steps,
-        router=steps.router if routing == efforts.of(steps.router) else efforts.set(steps.router, routing),
+        router=steps.router if routing == own else efforts.set(steps.router, routing),
         after=tuple(efforts.set(step, int(scale * efforts.of(step))) for step in steps.after),
     )
 
 
 def _fixed_s(forecast: Forecast, steps: Steps) -> float:
-    return forecast.listed_s(steps.map(lambda step: forecast.efforts.set(step, 0)))
+    return forecast.listed_s(steps) - sum(map(forecast.efforts.of, steps.names)) / 1000
 
 
 def _forecast(catalogue: Catalogue, gates: int) -> Forecast:

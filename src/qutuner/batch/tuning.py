@@ -108,6 +108,7 @@ class _Batch:
         for leader, followers in self._followers.items():
             self._weights[leader] *= _SEARCH_WEIGHT + _PER_FOLLOWER * len(followers)
         self._findings: dict[int, Findings] = {}
+        self._spaces: dict[int, Space] = {}
         self._results: dict[int, Result] = {}
 
     def run(self, same_layout: bool, listeners: Sequence[Callable[[BatchProgress], None]]) -> list[Result]:
@@ -204,7 +205,7 @@ class _Batch:
         from qutuner.search.policies.presets import POLICIES
 
         problem, catalogue = self.members[turn.index].problem, self._compiler.catalogue
-        space = self._compiler.space(problem, self._preset)
+        space = self._spaces[turn.index] = self._compiler.space(problem, self._preset)
 
         def suggest() -> list[Steps]:
             return self._models.suggest(features_of(problem.circuit), problem.from_zero)
@@ -219,8 +220,7 @@ class _Batch:
 
     def _follow(self, turn: Turn) -> None:
         leader, share_s = self._leader_of[turn.index], turn.share_s
-        space = self._compiler.space(self.members[turn.index].problem, self._preset)
-        findings = self._findings[leader]
+        space, findings = self._spaces[leader], self._findings[leader]
         if share_s == math.inf:
             self._try(turn, space, findings.recipes[:1])
         elif findings.baseline_s > max(share_s, _GRACE_S):
