@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import pickle
+import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -18,15 +19,17 @@ from qutuner.circuits.vocabulary import STANDARD_GATES
 from qutuner.errors import InputError
 
 _packed_for: tuple[object, bytes | None] = (None, None)
+_packing = threading.Lock()  # The library refuses a second thread while it builds its graph.
 
 
 def packed_rules() -> bytes | None:
     """This process's rules for `install_rules`, or None if they are Qiskit's own."""
     global _packed_for
-    graph = SessionEquivalenceLibrary.graph  # The same object until a rule changes.
-    if graph is not _packed_for[0]:
-        _packed_for = (graph, None if _is_standard() else _packed())
-    return _packed_for[1]
+    with _packing:
+        graph = SessionEquivalenceLibrary.graph  # The same object until a rule changes.
+        if graph is not _packed_for[0]:
+            _packed_for = (graph, None if _is_standard() else _packed())
+        return _packed_for[1]
 
 
 def install_rules(packed: bytes | None) -> None:
