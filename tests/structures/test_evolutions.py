@@ -137,6 +137,24 @@ def test_the_checker_allows_another_order_and_nothing_else(rows, time, is_free, 
     assert verify.check(source, result, from_zero=False, trace=lambda: links).same is same
 
 
+@pytest.mark.parametrize("has_freedom_elsewhere", [False, True])
+def test_a_link_cannot_grant_the_freedom_itself(has_freedom_elsewhere):
+    operator, free = SparsePauliOp(["XX", "IZ"], [0.3, 0.8]), LieTrotter(preserve_order=False)
+    freed = evolution(operator, formula=free)
+    kept, turned = evolution(operator), evolution(operator[[1, 0]])
+    if Operator(freed.decompose()) != Operator(kept.decompose()):
+        kept, turned = turned, kept
+    source = QuantumCircuit(12).compose(kept, [0, 1])
+    if has_freedom_elsewhere:
+        source.compose(freed, [2, 3], inplace=True)
+    rest = range(1, len(source.data))
+    result = source.copy()
+    result.data[0] = result.data[0].replace(operation=turned.data[0].operation)
+    links = [Substituted([Substitution([0], [0, 1], claimed), *rest], 12) for claimed in (freed, turned)]
+    certificate = certificate_of([Placed.of(source), *links, compiled := Placed.of(result.decompose())])
+    assert not verify.check(source, compiled, from_zero=False, trace=lambda: certificate).same
+
+
 def test_a_search_gains_from_the_freedom_and_its_recipe_says_so():
     operator, device = hamiltonian(7, 120, 3), CouplingMap.from_line(7)
     fixed, free = (

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from qiskit.circuit import AnnotatedOperation, ControlledGate, ControlModifier, PowerModifier, library
 
-from qutuner.circuits.meanings import is_users
+from qutuner.circuits.meanings import is_users, meaning_of
+from qutuner.circuits.user_gates import reserved_names
 
 
 class Controlled(NamedTuple):
@@ -36,7 +37,8 @@ def _outermost(operation: Any) -> Controlled | None:
         return None
     states, base = _bits(operation.ctrl_state, operation.num_ctrl_qubits), operation.base_gate
     if isinstance(operation, library.MCMTGate):
-        return Controlled(states, base, copies=operation.num_target_qubits)
+        is_plain = not is_users(operation) and _is_unambiguous(base)
+        return Controlled(states, base, copies=operation.num_target_qubits) if is_plain else None
     if base is None or operation.num_qubits != len(states) + base.num_qubits:
         return None
     return Controlled(states, base) if not is_users(operation) or _is_as_built(operation) else None
@@ -60,10 +62,22 @@ def _annotated(operation: AnnotatedOperation) -> Controlled | None:
 def _is_as_built(gate: ControlledGate) -> bool:
     """Its definition is what counts, and that may have a phase or values that its base gate lacks."""
     base = gate.base_gate
-    if isinstance(base, library.UGate) and len(base.params) > 3:
+    if (isinstance(base, library.UGate) and len(base.params) > 3) or not _is_unambiguous(base):
         return False
     built = base.control(gate.num_ctrl_qubits, ctrl_state=gate.ctrl_state, annotated=False)
     return built.definition == gate.definition
+
+
+def _is_unambiguous(operation: Any) -> bool:
+    """Qiskit controls a user's gate by its name if it knows that, and pays no heed to its matrix."""
+    if isinstance(operation, AnnotatedOperation):
+        return _is_unambiguous(operation.base_op)
+    if not is_users(operation):
+        return True
+    body = operation.definition
+    if body is None or operation.name in reserved_names() or meaning_of(operation) is not body:
+        return False
+    return all(step.is_standard_gate() or _is_unambiguous(step.operation) for step in body.data)
 
 
 def _bits(number: int, count: int) -> tuple[bool, ...]:

@@ -25,6 +25,7 @@ from qiskit.synthesis import LieTrotter, MatrixExponential, SuzukiTrotter
 
 from qutuner.circuits.meanings import holding, is_named_readout, is_users, meaning_of
 from qutuner.circuits.sizes import PLAIN, TooLarge, lowered_size
+from qutuner.circuits.smooth_states import by_rotations, is_smooth
 from qutuner.circuits.user_gates import defined_as
 from qutuner.errors import InputError
 
@@ -124,13 +125,15 @@ class _Settler:
             return operation if is_same else operation.replace_blocks(new)
         if isinstance(operation, AnnotatedOperation):
             base = self._remembered(operation.base_op)
-            if base.num_qubits > 1 and any(map(_is_root, operation.modifiers)):
+            if any(map(_is_root, operation.modifiers)):
                 return _root_as_matrix(base, operation.modifiers)
             return operation if base is operation.base_op else AnnotatedOperation(base, operation.modifiers)
         if is_users(operation):
             return operation if operation.name in PLAIN else self._user_gate(operation)
         if isinstance(operation, library.PauliEvolutionGate):
             return self._evolution(operation)
+        if isinstance(operation, library.StatePreparation | library.Initialize) and is_smooth(operation):
+            return self._smooth_state(operation)
         if isinstance(operation, library.MultiplierGate | library.WeightedSumGate):
             return _with_definition(operation, meaning_of(operation))
         if self._short_comparators and isinstance(
@@ -153,6 +156,13 @@ class _Settler:
             # With an open control, the definition is built anew for each caller.
             return operation if result is meaning else defined_as(operation, operation.name, result)
         return operation if result is definition else _with_definition(operation, result)
+
+    def _smooth_state(self, operation: library.StatePreparation | library.Initialize) -> Instruction:
+        """The definition is kept, so that it is worked out only once."""
+        try:
+            return _with_definition(operation, self.circuit(meaning_of(operation)))
+        except ValueError:
+            return _with_definition(operation, by_rotations(operation))
 
     def _evolution(self, gate: library.PauliEvolutionGate) -> Gate:
         formula = gate.synthesis
@@ -187,7 +197,7 @@ def _is_root(modifier: Any) -> bool:
 
 
 def _root_as_matrix(base: Any, modifiers: list[Any]) -> Any:
-    """Qiskit would take the power of the matrix too, but round it where no budget counts that."""
+    """Qiskit would take the power of the matrix too, but round it, and invert the gate before the root."""
     controls = [modifier for modifier in modifiers if isinstance(modifier, ControlModifier)]
     others = [modifier for modifier in modifiers if not isinstance(modifier, ControlModifier)]
     meaning = holding(base) if base.name in PLAIN else meaning_of(base)

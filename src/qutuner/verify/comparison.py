@@ -128,7 +128,8 @@ class Comparison:
     def _substitute(self, circuit: QuantumCircuit | None, link: Substituted) -> tuple[Check, QuantumCircuit]:
         if circuit is None:
             raise ValueError("it substitutes parts of a circuit that has a layout")
-        return replay_substitutions(circuit, link, self._first.draw, self._claim, self._effort)
+        draw, is_source = self._first.draw, circuit is self._source
+        return replay_substitutions(circuit, link, draw, self._claim, self._effort, is_source=is_source)
 
     def _end(self, before: Reading, certificate: Certificate) -> Reading:
         """The result. The certificate says only where the borrowed qubits are in it."""

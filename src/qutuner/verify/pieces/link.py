@@ -10,6 +10,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Qubit
 
 from qutuner.circuits.certificate import Certificate, Substituted, Substitution
+from qutuner.circuits.evolutions import has_free_order
 from qutuner.circuits.qiskit_internals import append_unchecked, instructions_of
 from qutuner.verify._native import OutOfBudget
 from qutuner.verify.claim import Claim
@@ -26,9 +27,19 @@ _EXACT = 1e-20  # An infidelity that no budget would notice.
 
 
 def replay_substitutions(
-    circuit: QuantumCircuit, link: Substituted, draw: Draw, claim: Claim, effort: Effort
+    circuit: QuantumCircuit,
+    link: Substituted,
+    draw: Draw,
+    claim: Claim,
+    effort: Effort,
+    *,
+    is_source: bool = False,
 ) -> tuple[Check, QuantumCircuit]:
-    """Also gives the circuit that the link leads to. A malformed link raises `ValueError`."""
+    """Also gives the circuit that the link leads to. A malformed link raises `ValueError`.
+
+    Only the source can allow another order of terms, and not a circuit that a link has made.
+    """
+    methods = (compare_orders, *_METHODS) if is_source else _METHODS
     _require_same_order(circuit, link)
     rebuilt = circuit.copy_empty_like()
     rebuilt.add_bits([Qubit() for _ in range(link.width - circuit.num_qubits)])
@@ -38,7 +49,7 @@ def replay_substitutions(
     for piece in _rebuild(circuit, link, rebuilt, draw, claim.from_zero):
         known = done.get(key := (id(piece.after), piece.zero))
         if known is None or not _is_copy(known[0].before, piece.before):
-            known = done[key] = piece, _check(piece, claim, effort)
+            known = done[key] = piece, _check(piece, methods, claim, effort)
         if known[1].same is None:
             return known[1], rebuilt
         if not known[1].same:
@@ -58,11 +69,12 @@ def in_claimed_order(
     link = certificate[1]() if len(certificate) > 2 else None
     if isinstance(link, Substituted) and link.width == source.num_qubits:
         with suppress(ValueError, TypeError, KeyError):  # Replaying it again will name the fault.
-            answer, ordered = replay_substitutions(source, link, draw, claim, effort)
+            answer, ordered = replay_substitutions(source, link, draw, claim, effort, is_source=True)
             if (
                 answer.level is Verification.PROVED
                 and answer.gap.infidelity < _EXACT
                 and not answer.gap.phase
+                and not has_free_order(ordered)
             ):
                 return ordered, lambda: certificate[1:]
     return source, lambda: certificate
@@ -147,12 +159,12 @@ def _generally(piece: Piece, claim: Claim, effort: Effort) -> Check:
     return answer if answer.same is not None else compare_readings(before, after, claim, effort, SLOW)
 
 
-_METHODS: tuple[PieceMethod, ...] = (compare_orders, *controls.METHODS, *matrices.METHODS, _generally)
+_METHODS: tuple[PieceMethod, ...] = (*controls.METHODS, *matrices.METHODS, _generally)
 
 
-def _check(piece: Piece, claim: Claim, effort: Effort) -> Check:
+def _check(piece: Piece, methods: Sequence[PieceMethod], claim: Claim, effort: Effort) -> Check:
     claim = replace(claim, from_zero=piece.is_from_zero, bits_only=False)
-    for method in _METHODS:
+    for method in methods:
         with suppress(OutOfBudget):
             if answer := method(piece, claim, effort):
                 return answer
