@@ -8,16 +8,12 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Operator, Statevector
 from qiskit.transpiler import CouplingMap
+from recipes import compiled_and_checked
 
-from qutuner import verify
-from qutuner.circuits.placed import Placed
-from qutuner.compilers import get_compiler
 from qutuner.devices import load_device
 from qutuner.passes.entry import Catalogue, PassContext
 from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.passes.structures.substituting import substituted
-from qutuner.problem import Problem
-from qutuner.steps import Steps
 from qutuner.verify.claim import Claim
 from qutuner.verify.effort import Effort
 from qutuner.verify.pieces.link import replay_substitutions
@@ -76,13 +72,9 @@ def rebuilt(step, circuit, from_zero=False, coupling="line"):
 
 def compiled(step, circuit, from_zero, compiler, coupling, gates):
     """On a device, with the checker's word for it."""
-    runner = get_compiler(compiler).runner(Problem(circuit, device(coupling, gates), from_zero, 0))
-    steps = Steps((step,), "Beam(effort=0)", 0, ())
-    result = runner.compile(steps)
-    assert verify.check(
-        circuit, Placed.of(result), from_zero=from_zero, trace=lambda: runner.trace(steps)
-    ).same
-    return result
+    return compiled_and_checked(
+        circuit, device(coupling, gates), "Beam(effort=0)", (step,), compiler, from_zero
+    )
 
 
 def with_angle_shifted(substitution, name, shift=0.05):

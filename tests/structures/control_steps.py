@@ -4,16 +4,13 @@ import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.quantum_info import Statevector, random_statevector
 from qiskit.transpiler import CouplingMap, Target
+from structural_steps import replayed
 
 from qutuner.circuits.read import read_circuit
 from qutuner.devices import load_device
 from qutuner.passes.entry import Catalogue, PassContext
 from qutuner.passes.structures.controls import ENTRIES
 from qutuner.passes.structures.substituting import substituted
-from qutuner.verify.claim import Claim
-from qutuner.verify.effort import Effort
-from qutuner.verify.pieces.link import replay_substitutions
-from qutuner.verify.reading import Draw
 from qutuner.verify.verdict import Verification
 
 CATALOGUE = Catalogue(ENTRIES)
@@ -34,9 +31,7 @@ def found_by(step, circuit, spare):
 
 
 def checked(circuit, substitutions):
-    link = substituted(circuit, substitutions)[1]
-    draw = Draw(values_for(circuit))
-    return replay_substitutions(circuit, link, draw, Claim(False, False, True), Effort(None))[0]
+    return replayed(circuit, substitutions, values=values_for(circuit))
 
 
 def restructured(source, spare, ladders="ControlLadders"):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from qiskit import QuantumCircuit
+from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import AnnotatedOperation, ControlModifier, Gate, InverseModifier, PowerModifier, library
-from qiskit.quantum_info import Statevector
+from qiskit.quantum_info import Operator, Statevector
 from recipes import compiled_and_checked, small_device
 from structures.control_steps import assert_same_state, placed, restructured
 
@@ -62,6 +62,15 @@ def test_a_controlled_gate_does_what_its_operator_does(name):
     assert_same_state(source, restructured(source, 3))
     steps = "DistributeControls", "ControlLadders"
     compiled_and_checked(read_circuit(source).circuit, small_device(0), "Beam(effort=0)", steps)
+
+
+@pytest.mark.parametrize("undoing", [InverseModifier(), PowerModifier(-1)])
+def test_a_root_is_undone_by_its_inverse(undoing):
+    source = QuantumCircuit(1)
+    source.append(ROOT, [0])
+    source.append(AnnotatedOperation(ROOT, undoing), [0])
+    compiled = transpile(read_circuit(source).circuit, basis_gates=["u"], optimization_level=3)
+    assert np.allclose(Operator(compiled).data, np.eye(2))
 
 
 @pytest.mark.parametrize(("kind", "twist"), [("prepare", 0), ("initialize", 0), ("undo", 0), ("prepare", 1)])

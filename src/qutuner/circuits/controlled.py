@@ -75,7 +75,7 @@ def _is_unambiguous(operation: Any) -> bool:
     if not is_users(operation):
         return True
     body = operation.definition
-    if body is None or operation.name in reserved_names() or meaning_of(operation) is not body:
+    if meaning_of(operation) is not body or body is None or operation.name in reserved_names():
         return False
     return all(step.is_standard_gate() or _is_unambiguous(step.operation) for step in body.data)
 

@@ -17,6 +17,7 @@ from qiskit.circuit import (
     ControlModifier,
     Gate,
     Instruction,
+    InverseModifier,
     PowerModifier,
     library,
 )
@@ -124,10 +125,7 @@ class _Settler:
             is_same = all(first is second for first, second in zip(old, new, strict=True))
             return operation if is_same else operation.replace_blocks(new)
         if isinstance(operation, AnnotatedOperation):
-            base = self._remembered(operation.base_op)
-            if any(map(_is_root, operation.modifiers)):
-                return _root_as_matrix(base, operation.modifiers)
-            return operation if base is operation.base_op else AnnotatedOperation(base, operation.modifiers)
+            return self._annotated(operation)
         if is_users(operation):
             return operation if operation.name in PLAIN else self._user_gate(operation)
         if isinstance(operation, library.PauliEvolutionGate):
@@ -141,6 +139,18 @@ class _Settler:
         ):
             return defined_as(operation, f"{operation.name}_short", self.circuit(meaning_of(operation)))
         return operation
+
+    def _annotated(self, operation: AnnotatedOperation) -> Any:
+        inner, modifiers = operation, list[Any]()
+        while isinstance(inner, AnnotatedOperation):
+            inner, modifiers = inner.base_op, [*inner.modifiers, *modifiers]
+        # Level 3 inverts before it takes a root, so the inverse of the root of Z would be that root again.
+        if inner.num_qubits == 1 and any(map(_is_root, modifiers)) and any(map(_inverts, modifiers)):
+            return _root_as_matrix(self._remembered(inner), modifiers)
+        base = self._remembered(operation.base_op)
+        if base.num_qubits > 1 and any(map(_is_root, operation.modifiers)):
+            return _root_as_matrix(base, operation.modifiers)
+        return operation if base is operation.base_op else AnnotatedOperation(base, operation.modifiers)
 
     def _user_gate(self, operation: Any) -> Any:
         if is_named_readout(operation):  # Passes would take a `Gate` for a unitary.
@@ -196,8 +206,14 @@ def _is_root(modifier: Any) -> bool:
     return isinstance(modifier, PowerModifier) and not float(modifier.power).is_integer()
 
 
+def _inverts(modifier: Any) -> bool:
+    return isinstance(modifier, InverseModifier) or (
+        isinstance(modifier, PowerModifier) and modifier.power < 0
+    )
+
+
 def _root_as_matrix(base: Any, modifiers: list[Any]) -> Any:
-    """Qiskit would take the power of the matrix too, but round it, and invert the gate before the root."""
+    """Qiskit would take the power of the matrix too, but round it where no budget counts that."""
     controls = [modifier for modifier in modifiers if isinstance(modifier, ControlModifier)]
     others = [modifier for modifier in modifiers if not isinstance(modifier, ControlModifier)]
     meaning = holding(base) if base.name in PLAIN else meaning_of(base)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from qiskit import QuantumCircuit
@@ -11,7 +11,8 @@ from qiskit.synthesis import OneQubitEulerDecomposer
 from qutuner.circuits.qiskit_internals import append_unchecked, standard_instruction
 
 # A standard gate's name, wires and angles, or "turn", one wire and any unitary matrix.
-Gates: TypeAlias = list[tuple[str, tuple[int, ...], Any]]
+Listed: TypeAlias = tuple[str, tuple[int, ...], Any]
+Gates: TypeAlias = list[Listed]
 
 _EULER = OneQubitEulerDecomposer("U")
 
@@ -20,7 +21,7 @@ def moved_to(gates: Gates, wires: Sequence[int]) -> Gates:
     return [(name, tuple(wires[leg] for leg in legs), values) for name, legs, values in gates]
 
 
-def circuit_of(gates: Gates, width: int, phase: float) -> QuantumCircuit:
+def circuit_of(gates: Iterable[Listed], width: int, phase: float = 0.0) -> QuantumCircuit:
     """With one instruction for each gate."""
     circuit = QuantumCircuit(width)
     qubits = circuit.qubits

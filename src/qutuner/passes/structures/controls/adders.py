@@ -14,8 +14,9 @@ from qutuner.circuits.controlled import as_controlled
 from qutuner.passes.entry import PassContext
 from qutuner.passes.structures.controls.carries import Addition, rippled
 from qutuner.passes.structures.controls.kinds import is_adder, wide_steps
-from qutuner.passes.structures.controls.sketch import around, circuit_of, opened, undone
+from qutuner.passes.structures.controls.sketch import around, opened, undone
 from qutuner.passes.structures.entry import spare_qubits
+from qutuner.passes.structures.gate_lists import circuit_of
 
 
 def find_adders(context: PassContext, circuit: QuantumCircuit) -> Iterator[Substitution]:

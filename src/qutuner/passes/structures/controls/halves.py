@@ -11,8 +11,9 @@ from qiskit import QuantumCircuit
 from qutuner.circuits.certificate import Substitution
 from qutuner.passes.structures.controls.borrowing import Lender
 from qutuner.passes.structures.controls.ladders import Ladder, Shape
-from qutuner.passes.structures.controls.sketch import Move, around, circuit_of, cx
+from qutuner.passes.structures.controls.sketch import Move, around, cx
 from qutuner.passes.structures.controls.wiring import Wiring
+from qutuner.passes.structures.gate_lists import circuit_of
 
 _FLIPS = 4
 

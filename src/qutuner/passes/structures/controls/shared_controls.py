@@ -13,9 +13,9 @@ from qutuner.passes.entry import PassContext
 from qutuner.passes.structures.controls.additions import as_addition
 from qutuner.passes.structures.controls.carries import rippled
 from qutuner.passes.structures.controls.leaves import Leaf, needing_no_control
-from qutuner.passes.structures.controls.sketch import circuit_of
 from qutuner.passes.structures.controls.wiring import Wiring
 from qutuner.passes.structures.entry import spare_qubits
+from qutuner.passes.structures.gate_lists import circuit_of
 
 
 def find_shared_controls(context: PassContext, circuit: QuantumCircuit) -> Iterator[Substitution]:

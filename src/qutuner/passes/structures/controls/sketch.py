@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from qiskit import QuantumCircuit
 
-from qutuner.circuits.qiskit_internals import append_unchecked, standard_instruction
 from qutuner.ir.reading import Angle
 
 
@@ -67,11 +66,3 @@ def moves_of(circuit: QuantumCircuit, wires: Sequence[int]) -> list[Move]:
         Move(step.name, tuple(wires[circuit.find_bit(qubit).index] for qubit in step.qubits), (*step.params,))
         for step in circuit.data
     ]
-
-
-def circuit_of(moves: Iterable[Move], width: int) -> QuantumCircuit:
-    circuit = QuantumCircuit(width)
-    qubits = circuit.qubits
-    for name, wires, angles in moves:
-        append_unchecked(circuit, standard_instruction(name, [qubits[wire] for wire in wires], angles))
-    return circuit

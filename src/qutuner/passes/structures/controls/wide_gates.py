@@ -17,8 +17,9 @@ from qutuner.passes.structures.controls.borrowing import Lender
 from qutuner.passes.structures.controls.halves import halved_rotations
 from qutuner.passes.structures.controls.kinds import is_one_qubit_gate, wide_steps
 from qutuner.passes.structures.controls.ladders import Ladder, Shape, served, signed_with_dirty
-from qutuner.passes.structures.controls.sketch import around, circuit_of, opened
+from qutuner.passes.structures.controls.sketch import around, opened
 from qutuner.passes.structures.entry import spare_qubits
+from qutuner.passes.structures.gate_lists import circuit_of
 
 _FEWEST_FOR_DIRTY = 5  # Below this many qubits, a gate that borrows nothing is cheaper.
 
