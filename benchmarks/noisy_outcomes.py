@@ -1,6 +1,6 @@
 """Whether tuning for fidelity gives outcomes closer to the ideal, under Aer's noise model of a device.
 
-    python benchmarks/noisy_outcomes.py [--backend NAME] [--widths N...] [--evaluations N] [--rows FILE]
+    python benchmarks/noisy_outcomes.py [DEVICE:WIDTH,WIDTH...] [--evaluations N] [--rows FILE]
 
 Each circuit is compiled by level 3, scheduled as late as possible, and sampled with the device's gate and
 readout errors and with its qubits' decay while they wait. Closeness is the Hellinger fidelity between that
@@ -16,7 +16,6 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from statistics import fmean
 from types import SimpleNamespace
 from typing import Any
 
@@ -39,6 +38,7 @@ from qutuner.devices.region import region_of
 SEED = 42
 SHOTS = 100_000  # They cost little, since they are all drawn from one density matrix.
 WAYS = ("level 3", "gates", "fidelity")
+RUNS = ("fake_fez:8,9,10", "fake_torino:8,9", "fake_sherbrooke:8,9")
 LEAST_CLOSENESS, MOST_CLOSENESS = 0.2, 0.8
 
 Row = dict[str, Any]
@@ -144,20 +144,30 @@ class Bench:
         return {"two_qubit": cost.two_qubit} | {name: round(value, 4) for name, value in figures.items()}
 
 
-def print_differences(closeness: dict[str, list[float]]) -> None:
-    print("\n| Difference in closeness | Mean | 95% interval | Circuits ahead |\n|---|---|---|---|")
-    for ahead, behind in (("gates", "level 3"), ("fidelity", "level 3"), ("fidelity", "gates")):
-        gaps = np.subtract(closeness[ahead], closeness[behind])
-        low, high = ttest_rel(closeness[ahead], closeness[behind]).confidence_interval()
-        wins = f"{(gaps > 0).sum()} of {len(gaps)}"
-        print(f"| {ahead} less {behind} | {gaps.mean():+.3f} | {low:+.3f} to {high:+.3f} | {wins} |")
+def measured(bench: Bench, widths: Iterable[int]) -> Iterator[list[float]]:
+    """The closeness of each circuit that is in range, for each way to compile it."""
+    for width in widths:
+        for name, circuit in circuits(width):
+            if LEAST_CLOSENESS <= bench.row(name, circuit, WAYS[0])["closeness"] <= MOST_CLOSENESS:
+                yield [bench.row(name, circuit, way)["closeness"] for way in WAYS]
+
+
+def table_row(label: str, figures: list[list[float]]) -> str:
+    """Means, then paired differences with their 95% intervals."""
+    if len(figures) < 2:
+        return f"| {label} | {len(figures)} | too few circuits are in range |"
+    level3, gates, fidelity = np.transpose(figures)
+    cells = [f"{each.mean():.3f}" for each in (level3, gates, fidelity)]
+    for ahead, behind in ((gates, level3), (fidelity, level3), (fidelity, gates)):
+        low, high = ttest_rel(ahead, behind).confidence_interval()
+        cells.append(f"{(ahead - behind).mean():+.3f} ({low:+.3f} to {high:+.3f})")
+    return f"| {label} | {len(figures)} | {' | '.join(cells)} | {(fidelity > gates).sum()} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--backend", default="fake_fez")
     parser.add_argument(
-        "--widths", type=int, nargs="+", default=[8, 9, 10], help="each costs 4 times the last"
+        "runs", nargs="*", default=RUNS, help="each qubit more takes 4 times as long to simulate"
     )
     parser.add_argument("--evaluations", type=int, default=24)
     parser.add_argument(
@@ -165,20 +175,15 @@ def main() -> None:
     )
     args = parser.parse_args()
 
-    bench = Bench(args.backend, args.evaluations, args.rows)
-    closeness: dict[str, list[float]] = {way: [] for way in WAYS}
-    print("| Circuit | Qubits | " + " | ".join(WAYS) + " |\n" + "|---" * (2 + len(WAYS)) + "|")
-    for width in args.widths:
-        for name, circuit in circuits(width):
-            if LEAST_CLOSENESS <= bench.row(name, circuit, WAYS[0])["closeness"] <= MOST_CLOSENESS:
-                for way in WAYS:
-                    closeness[way].append(bench.row(name, circuit, way)["closeness"])
-                cells = " | ".join(f"{closeness[way][-1]:.3f}" for way in WAYS)
-                print(f"| {name} | {width} | {cells} |", flush=True)
-    if len(closeness[WAYS[0]]) < 2:
-        raise SystemExit("Too few circuits are in range on this device. Try other --widths.")
-    print("| Mean | | " + " | ".join(f"{fmean(closeness[way]):.3f}" for way in WAYS) + " |")
-    print_differences(closeness)
+    gaps = "gates less level 3", "fidelity less level 3", "fidelity less gates", "fidelity ahead on"
+    print(f"| Device | Circuits | {' | '.join((*WAYS, *gaps))} |\n{'|---' * 9}|")
+    everything = []
+    for run in args.runs:
+        backend, _, widths = run.partition(":")
+        figures = list(measured(Bench(backend, args.evaluations, args.rows), map(int, widths.split(","))))
+        print(table_row(f"`{backend}`", figures), flush=True)
+        everything += figures
+    print(table_row("All", everything))
 
 
 if __name__ == "__main__":
