@@ -32,7 +32,7 @@ class Gates(Objective):
 
 class Depth(Objective):
     weights = (0.8, 0.2)
-    layers_weight = 1 / 3
+    layers_weight = 0.5
 
     def changes(self, cost: Cost, baseline: Cost) -> tuple[float, ...]:
         return _reductions(cost, baseline, "two_qubit_depth", "two_qubit")

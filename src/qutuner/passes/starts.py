@@ -27,7 +27,7 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
     recipes = (
         (mirrored, "Beam", _AFTER),
         (as_written, "Synthesis", _AFTER),
-        (before, "PeriodicBeam", _AFTER[1:]),
+        (before, step("PeriodicBeam", effort=400), _AFTER[1:]),
         (before, "Beam", _AFTER),
         (as_written, "Beam", _AFTER),
         ((*before, "ExpandToffolis", "MirrorPairs"), "Beam", _AFTER),
