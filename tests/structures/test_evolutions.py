@@ -155,6 +155,13 @@ def test_a_link_cannot_grant_the_freedom_itself(has_freedom_elsewhere):
     assert not verify.check(source, compiled, from_zero=False, trace=lambda: certificate).same
 
 
+def test_with_no_certificate_another_order_is_not_called_wrong():
+    operator = SparsePauliOp(["XXI", "IYZ", "ZIY"], [0.3, 0.8, -0.7])
+    source = evolution(operator, formula=LieTrotter(preserve_order=False))
+    orders = (evolution(operator[list(rows)]).decompose() for rows in permutations(range(3)))
+    assert {verify.check(source, Placed.of(each), from_zero=False).same for each in orders} == {True, None}
+
+
 def test_a_search_gains_from_the_freedom_and_its_recipe_says_so():
     operator, device = hamiltonian(7, 120, 3), CouplingMap.from_line(7)
     fixed, free = (
