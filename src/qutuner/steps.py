@@ -12,6 +12,7 @@ from qutuner.errors import InputError
 
 EFFORT = "effort"  # The work that an anytime step plans for, in nominal milliseconds.
 STOP = "stop"  # The checkpoint at which a deadline cut it short, or 0.
+WORK = "work"  # In nominal milliseconds, for a step that cannot stop early.
 
 _PAIR = r"\s*(\w+)\s*=\s*(-?[0-9]{1,20})\s*"
 _STEP = re.compile(rf"[^(]*(\({_PAIR}(,{_PAIR})*\))?")

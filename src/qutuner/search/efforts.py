@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from qutuner.passes.entry import CatalogueEntry
-from qutuner.steps import EFFORT, STOP, Steps, name_of, parameters_of, step
+from qutuner.steps import EFFORT, STOP, WORK, Steps, name_of, parameters_of, step
 from qutuner.workers.tasks import prefixes
 
 
@@ -33,6 +33,13 @@ class Efforts:
         effort = min(max(effort, setting.least), setting.most)
         bare = _without(text, EFFORT, STOP)
         return bare if effort == setting.default else step(bare, effort=effort)
+
+
+def with_work_for(text: str, seconds: float, catalogue: Mapping[str, CatalogueEntry]) -> str:
+    """A step that cannot stop early plans for about that long, up to the most that a search would try."""
+    if (setting := catalogue[text].parameters.get(WORK)) is None:
+        return text
+    return step(text, work=min(int(1000 * seconds), max(setting.choices)))
 
 
 def derived(steps: Steps, parent: Steps | None) -> Steps:

@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from qutuner.circuits.kinds import Kind, kinds_of
@@ -26,6 +26,7 @@ from qutuner.problem import Problem
 from qutuner.search.admission import Admission, Proposal, Slot
 from qutuner.search.baseline import BaselineJobs
 from qutuner.search.budget import Budget, Limits
+from qutuner.search.efforts import with_work_for
 from qutuner.search.forecast import Forecast
 from qutuner.search.policies.interface import PolicyMaker, SearchState
 from qutuner.search.screening import Screening
@@ -42,6 +43,7 @@ LAG = 8
 _TICK_S = 0.05
 _HANG_S = 60.0
 _NEARLY_SPENT = 0.75  # Of the budget.
+_WORK_SHARE = 0.15  # Of the budget, for a step of a start that cannot stop early.
 _AFTER_CTRL_C_S = 1.0  # For fetching and checking the best result.
 _LATE_CHECK_S = (0.15, 0.5)  # The least and the most for the check of a first circuit that came too late.
 _BLAME = {Status.RAISED: 1, Status.KILLED: 5, Status.CRASHED: 5}
@@ -98,6 +100,11 @@ class Search:
         if not objective.needs_errors:
             # Relocating changes no count, so it is left to the choice of the winner as a tie-break.
             space = replace(space, after=tuple(name for name in space.after if name != RELOCATE))
+        if budget.timed:
+            planned = partial(
+                with_work_for, seconds=_WORK_SHARE * budget.total_s, catalogue=compiler.catalogue
+            )
+            space = replace(space, starts=tuple(steps.map(planned) for steps in space.starts))
         self._space = space
         self._proposals: dict[Task, Proposal] = {}
         self._tried: list[Steps] = []
