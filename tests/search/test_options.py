@@ -168,6 +168,12 @@ def test_with_no_device_final_measurements_stay_final():
     assert names[-5:] == ["barrier", *["measure"] * 4]
 
 
+def test_with_no_device_qubits_are_put_back_past_the_width_of_our_routers():
+    source, steps = QuantumCircuit(401), Steps(("ElidePermutations",), "Sabre", 0, ())
+    source.swap(0, 400)
+    assert replace(ON_ANY_DEVICE, steps=steps, has_device=False).apply(source).count_ops()["cx"] == 3
+
+
 def test_with_no_device_a_pytket_circuit_keeps_its_qubits():
     source = Circuit(3).CCX(0, 1, 2).SWAP(0, 2).CCX(2, 1, 0).Rz(0.3, 1)
     result = qutuner.tune(source, max_evaluations=2)

@@ -102,8 +102,10 @@ class Hardware:
     @cached_property
     def basis(self) -> _native.Basis | None:
         """For a device with `rz`, `sx`, `x` and one entangler on every coupler."""
+        if not all(name in self.target for name in ("rz", "sx", "x")):
+            return None
         couplers = self._coupler_errors().keys()
-        for name in ENTANGLERS if all(name in self.target for name in ("rz", "sx", "x")) else ():
+        for name in ENTANGLERS:
             errors = self._working_pairs(name) if name in self.target else {}
             if all(pair in errors or pair[::-1] in errors for pair in couplers):
                 losses = [self._losses(each) for each in _ON_ONE_QUBIT]
