@@ -138,7 +138,6 @@ class Bench:
         cost = cost_of(compiled, self._device.target)
         figures = {
             "log_fidelity": cost.log_fidelity,
-            "idle_log_fidelity": cost.idle_log_fidelity,
             "closeness": closeness,
         }
         return {"two_qubit": cost.two_qubit} | {name: round(value, 4) for name, value in figures.items()}

@@ -18,16 +18,27 @@ std::vector<int> wires_of(const Circuit& circuit, const Instruction& fence) {
 void add_times(const Listing& listing, const Basis& basis, Cost& cost) {
     const Circuit& circuit = *listing.circuit;
     LateSchedule schedule(circuit.qubits + circuit.clbits);
+    // A gate cannot beat the decay of its qubits, as `coherence_limit` in timing.py has it.
+    constexpr double PAIR_FACTOR = 1.2;
+    auto add_excess = [&](double limit, double loss) {
+        cost.idle_log_fidelity -= std::max(limit + loss, 0.0);
+    };
     for (const Instruction& step : listing.instructions | std::views::reverse) {
         const auto [a, b, unused] = step.qubits;
-        if (step.op <= Op::X)
-            schedule.add_earlier(std::array{a}, basis.durations[int(step.op)][a]);
-        else if (step.op == basis.entangler)
-            schedule.add_earlier(std::array{a, b}, basis.pair_durations[a * basis.size() + b]);
-        else if (step.op == Op::FENCE)
+        if (step.op <= Op::X) {
+            const double duration = basis.durations[int(step.op)][a];
+            schedule.add_earlier(std::array{a}, duration);
+            add_excess(duration * basis.decay_rates[a], basis.losses[int(step.op)][a]);
+        } else if (step.op == basis.entangler) {
+            const double duration = basis.pair_durations[a * basis.size() + b];
+            schedule.add_earlier(std::array{a, b}, duration);
+            add_excess(PAIR_FACTOR * duration * (basis.decay_rates[a] + basis.decay_rates[b]),
+                       basis.pair_loss(a, b));
+        } else if (step.op == Op::FENCE) {
             schedule.add_earlier(wires_of(circuit, step), 0, false);
-        else
+        } else {
             schedule.add_earlier(wires_of(circuit, step), basis.durations[int(step.op)][a]);
+        }
     }
     cost.duration_s = schedule.duration();
     for (int qubit = 0; qubit < circuit.qubits; ++qubit)

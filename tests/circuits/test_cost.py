@@ -4,9 +4,12 @@ from unittest.mock import ANY
 import pytest
 from helpers import random_circuit
 from qiskit import QuantumCircuit, transpile
+from qiskit.circuit.library import CXGate
 from qiskit.converters import circuit_to_dag
 from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.transpiler import QubitProperties
+from qiskit.quantum_info import average_gate_fidelity
+from qiskit.transpiler import InstructionProperties, QubitProperties, Target
+from qiskit_aer.noise import thermal_relaxation_error
 
 from qutuner.circuits.cost import Cost, cost_of
 from qutuner.devices import device_from_description
@@ -82,6 +85,9 @@ def test_layers_that_repeat_count_once_and_a_barrier_ends_one():
 def test_times_are_those_of_qiskits_own_schedule(seed):
     target = GenericBackendV2(4, ["cx", "rz", "sx", "x"], seed=seed).target
     target.qubit_properties = [QubitProperties(t1=(1 + q) * 1e-4, t2=3e-4) for q in range(4)]
+    for name in ("cx", "sx", "x"):
+        for calibration in target[name].values():
+            calibration.error = 0.05  # Which covers the decay during the gate.
     source = random_circuit("unitary", seed, width=4, gates=30)
     source.measure_all()
     plain, timed = (
@@ -98,3 +104,16 @@ def test_times_are_those_of_qiskits_own_schedule(seed):
     for cost in (cost_of(plain, target), cost_of(timed, target)):
         assert cost.duration_s == pytest.approx(timed.estimate_duration(target), rel=1e-3)
         assert cost.idle_log_fidelity == pytest.approx(-loss, rel=0.01) and loss > 0
+
+
+def test_a_gate_loses_at_least_what_its_qubits_do_meanwhile():
+    times = [(1e-4, 2e-5), (5e-5, 6e-5)]
+    target = Target(num_qubits=2, qubit_properties=[QubitProperties(*each) for each in times])
+    target.add_instruction(CXGate(), {(0, 1): InstructionProperties(duration=1e-7, error=1e-3)})
+    circuit = QuantumCircuit(2)
+    circuit.cx(0, 1)
+    first, second = (thermal_relaxation_error(*each, 1e-7) for each in times)
+    cost = cost_of(circuit, target)
+
+    wanted = math.log(average_gate_fidelity(first.tensor(second)))
+    assert cost.log_fidelity + cost.idle_log_fidelity == pytest.approx(wanted, rel=0.01)

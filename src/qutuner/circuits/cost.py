@@ -16,7 +16,7 @@ from qiskit.transpiler import Target
 
 from qutuner.circuits.qiskit_internals import instructions_of
 from qutuner.circuits.readout import is_readout
-from qutuner.circuits.timing import Tally, decay_rates, timing_of, turns_in
+from qutuner.circuits.timing import Tally, coherence_limit, decay_rates, duration_of, timing_of, turns_in
 
 WORST_ERROR = 0.999  # A dead coupler reports 1, whose log would hide every other difference.
 
@@ -33,7 +33,7 @@ class Cost:
     two_qubit_depth: int = 0
     distinct_layers: int = 0  # Of two-qubit gates. Noise learning pays for each.
     duration_s: float = 0.0
-    idle_log_fidelity: float = 0.0  # Of the qubits while they wait.
+    idle_log_fidelity: float = 0.0  # Of decay that no gate's error covers, mostly while qubits wait.
 
 
 def cost_of(circuit: QuantumCircuit | DAGCircuit, target: Target | None = None) -> Cost:
@@ -42,28 +42,30 @@ def cost_of(circuit: QuantumCircuit | DAGCircuit, target: Target | None = None) 
         circuit = dag_to_circuit(circuit, copy_operations=False)
     timing = timing_of(circuit, target)
     widths: Counter[int] = Counter()
-    losses = []
+    rates = decay_rates(target)
+    losses, decays = [], [-rate * timing.idle_s.get(wire, 0.0) for wire, rate in enumerate(rates)]
     dead = False
     calibrations = dict(target.items()) if target is not None else {}
     for (name, wires), count in timing.uses.items():
         if name in CONTROL_FLOW_OP_NAMES:
             continue
+        error = getattr(calibrations.get(name, {}).get(wires), "error", None) or 0.0
+        losses.append(count * (loss := math.log1p(-min(error, WORST_ERROR))))
+        dead = dead or (error >= 1 and len(wires) == 2)
         if name not in ("barrier", "delay") and not is_readout(name):
             widths[len(wires)] += count
-        if name in calibrations and (error := getattr(calibrations[name].get(wires), "error", None)):
-            losses.append(count * math.log1p(-min(error, WORST_ERROR)))
-            dead = dead or (error >= 1 and len(wires) == 2)
-    decays = [-rate * timing.idle_s.get(wire, 0.0) for wire, rate in enumerate(decay_rates(target))]
+            limit = coherence_limit(rates, wires, duration_of(target, name, wires))
+            decays.append(-count * max(limit + loss, 0.0))
     return Cost(
         two_qubit=widths[2],
         one_qubit=widths[1],
         depth=timing.depth,
-        log_fidelity=math.fsum(losses),
+        log_fidelity=math.fsum(filter(None, losses)),
         uses_dead_coupler=dead,
         two_qubit_depth=timing.two_qubit_depth,
         distinct_layers=len(timing.layers),
         duration_s=timing.duration_s,
-        idle_log_fidelity=math.fsum(decays),
+        idle_log_fidelity=math.fsum(filter(None, decays)),
     )
 
 

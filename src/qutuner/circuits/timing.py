@@ -17,6 +17,7 @@ from qutuner.circuits.qiskit_internals import STANDARD_CODES, instructions_of
 from qutuner.circuits.readout import is_readout
 
 Tally = Counter[tuple[str, tuple[int, ...]]]
+_PAIR_FACTOR = 1.2  # An error on one qubit is this much more as an average infidelity of two.
 
 
 class Timing(NamedTuple):
@@ -60,6 +61,12 @@ def decay_rates(target: Target | None) -> list[float]:
     return [
         (rate + max(2 / t2 if t2 else 0.0, rate)) / 6 for rate, (_, t2) in zip(relaxation, times, strict=True)
     ]
+
+
+def coherence_limit(rates: Sequence[float], wires: tuple[int, ...], duration_s: float) -> float:
+    """The least error that a gate of this length can have. Calibrations of different days may claim less."""
+    rate = sum(rates[wire] for wire in wires if wire < len(rates))
+    return duration_s * rate * (_PAIR_FACTOR if len(wires) == 2 else 1)
 
 
 def _qubit_properties(target: Target | None) -> Sequence[object]:

@@ -13,7 +13,7 @@ from qiskit.transpiler import Target, TranspilerError
 
 from qutuner.circuits.cost import WORST_ERROR
 from qutuner.circuits.qiskit_internals import STANDARD_CODES
-from qutuner.circuits.timing import decay_rates, duration_of
+from qutuner.circuits.timing import coherence_limit, decay_rates, duration_of
 from qutuner.devices import Device
 from qutuner.ir import _native
 
@@ -75,9 +75,12 @@ class Hardware:
     def _priced(self, share: float | None) -> _native.Coupling:
         pulse, readout = self._noise("sx"), self._noise("measure")
         losses = {pair: -_loss(error) for pair, error in sorted(self._coupler_errors().items())}
-        # Each gate on a coupler comes with about one pulse on either qubit.
         gate_s, pulse_s = self._usual_durations()
         decay = self._decay_rates if self._by_errors and gate_s and any(self._decay_rates) else []
+        if decay:
+            pulse = [max(loss, coherence_limit(decay, (qubit,), pulse_s)) for qubit, loss in enumerate(pulse)]
+            losses = {pair: max(loss, coherence_limit(decay, pair, gate_s)) for pair, loss in losses.items()}
+        # Each gate on a coupler comes with about one pulse on either qubit.
         shares = np.add(pulse, np.multiply(decay, _WAITS * gate_s)) if decay else pulse
         totals = [loss + shares[a] + shares[b] for (a, b), loss in losses.items()]
         good = float(np.quantile(totals, 0.2)) if totals else 0.0
