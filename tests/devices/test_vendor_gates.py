@@ -20,7 +20,6 @@ def device(gates, **more):
         (["gpi", "gpi2", "ms"], {"x", "sx", "rz", "rxx"}),
         (["prx", "cz"], {"r", "cz"}),
     ],
-    ids=str,
 )
 def test_a_device_in_a_vendors_names_can_be_tuned_for(gates, written):
     source = synth_qft_full(3)

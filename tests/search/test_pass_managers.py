@@ -123,7 +123,7 @@ def test_the_pass_manager_has_qiskits_arguments_in_qiskits_order():
         {"seed_transpiler": 1, "seed": 2},
         {"nonesuch": 1},
     ],
-    ids=str,
+    ids=" ".join,
 )
 def test_an_argument_that_cannot_be_honoured_is_refused_by_name(backend, refused):
     with pytest.raises(qutuner.InputError, match=next(iter(refused))):
