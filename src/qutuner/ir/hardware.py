@@ -136,7 +136,8 @@ class Hardware:
     def listing(self, annealed: _native.Circuit, from_zero: bool) -> _native.Listing:
         """In the target's gates if it has a `basis`, and else in gates to translate."""
         if self.basis is None:
-            is_plain = "cx" in self.target and "u" in self.target and "cz" not in self.target
+            names = self.target.keys()
+            is_plain = "cx" in names and "cz" not in names and ("u" in names or "t" in names)
             return (_native.in_cx_and_u if is_plain else _native.generic_listing)(annealed)
         return _native.translated(annealed, self.basis, from_zero)
 

@@ -65,6 +65,17 @@ def _recover(circuit: Circuit) -> Circuit:
     return recovered if gains else circuit
 
 
+def _pin(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    """Within bounds, only an angle that the user wrote is known to fit."""
+    target = context.device.target
+    takes_any_angle = (
+        "rzz" in target
+        and not target.gate_has_angle_bounds("rzz")
+        and not isinstance(target.operation_from_name("rzz").params[0], float)
+    )
+    return _native.with_free_pairs_pinned(circuit) if takes_any_angle else circuit
+
+
 def _approximate(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     return _native.approximated(circuit, sqrt(context.tolerance) - ROUNDING_BUDGET)
 
@@ -179,6 +190,13 @@ OWN_ENTRIES = (
             needs=[Assumption.TOLERANCE],
         ),
         runs_once=True,
+    ),
+    _entry(
+        "UseNativeZZ",
+        _pin,
+        [Stage.BEFORE],
+        "One rzz for each ZZ rotation by a free angle, if the device takes any angle",
+        1e-6,
     ),
     _entry(
         "MirrorPairs",

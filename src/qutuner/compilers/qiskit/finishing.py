@@ -16,6 +16,7 @@ from qutuner.circuits.qiskit_internals import set_layout
 from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.draft import Draft, layout_of
 from qutuner.compilers.qiskit.free_angles import CarryParameters, ExpandStrayAngles
+from qutuner.compilers.qiskit.shortest_words import ShortestWords, is_clifford_and_t
 from qutuner.compilers.states import NativeDraft, State, drafted
 from qutuner.devices import misfit
 from qutuner.devices.live import is_dead_one_way, live_target
@@ -30,6 +31,19 @@ def translate(draft: Draft, context: PassContext) -> Draft:
     return draft.run(_translation(presets.level3(context)), routed=True)
 
 
+def in_device_gates(draft: Draft, context: PassContext) -> Draft:
+    """The same for any circuit but the baseline, whose optimisation stage is still to come."""
+    target = context.device.target
+    if not is_clifford_and_t(target):
+        return translate(draft, context)
+    draft = draft.run(shortest := ShortestWords(target), routed=True)
+    if context.device.translation_method is None and misfit(draft.dag, context.device) is None:
+        return draft
+    # Qiskit reaches the device's own Cliffords only in that stage.
+    draft = translate(draft, context).run(presets.level3_optimization(context), routed=True)
+    return draft.run(shortest, routed=True)
+
+
 def fit(draft: Draft, context: PassContext) -> Draft:
     """The draft, translated if it has to be. Raises if that is not enough."""
     wanted = context.initial_layout
@@ -39,7 +53,7 @@ def fit(draft: Draft, context: PassContext) -> Draft:
     if context.device.is_logical and draft.ends != draft.starts:
         draft = _with_qubits_restored(draft, context)
     if draft.angles.has_strays(draft.dag, target) or misfit(draft.dag, context.device) is not None:
-        draft = _without_strays(translate(draft, context), context)
+        draft = _without_strays(in_device_gates(draft, context), context)
     draft = off_dead_directions(draft, context)
     if draft is given and not draft.angles.parameters:
         return draft

@@ -17,7 +17,7 @@ from qutuner.compilers.own_moves import OUT_OF_NATIVE_FORM, own_moves
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.draft import Draft, Given
-from qutuner.compilers.qiskit.finishing import fit, off_dead_directions, translate
+from qutuner.compilers.qiskit.finishing import fit, in_device_gates, off_dead_directions, translate
 from qutuner.compilers.qiskit.lowering import LOWERED, PAULI_NETWORKS, lower
 from qutuner.compilers.space import entry_for
 from qutuner.compilers.states import NativeDraft, State, drafted
@@ -151,7 +151,7 @@ def _on_device(draft: Draft, context: PassContext) -> Draft:
     # A backend's own translation stage may do more than change gates, so it always runs.
     if context.device.translation_method is None and misfit(draft.dag, context.device) is None:
         return draft
-    return translate(draft, context).canonical()
+    return in_device_gates(draft, context).canonical()
 
 
 def _plain(part: str, name: str, build: Build, context: PassContext) -> Move[State]:

@@ -1,0 +1,36 @@
+"""Gains on devices whose gates are not rz, sx and one fixed entangler."""
+
+import pytest
+from helpers import assert_same_meaning
+from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter
+from qiskit.circuit.library import RZZGate
+from qiskit.transpiler import Target
+from recipes import compiled_and_checked
+
+from qutuner.devices import load_device
+
+
+@pytest.mark.parametrize(("bounds", "gates"), [(None, 2), ([(0, 1.6)], 4)])
+def test_a_free_zz_rotation_takes_one_gate_where_any_angle_fits(bounds, gates):
+    source, target = QuantumCircuit(3), Target.from_configuration(["r", "rz"], num_qubits=3)
+    target.add_instruction(RZZGate(Parameter("angle")), angle_bounds=bounds)
+    for qubit in range(2):
+        source.x(qubit)
+        source.cx(qubit, qubit + 1)
+        source.rz(3 * Parameter(f"a{qubit}"), qubit + 1)
+        source.cx(qubit, qubit + 1)
+    compiled = compiled_and_checked(source, load_device(target), "Beam(effort=1)", ("UseNativeZZ",))
+    assert compiled.num_nonlocal_gates() == gates
+    assert_same_meaning(source, compiled)
+
+
+def test_paired_toffolis_stay_exact_in_cliffords_and_t():
+    source, target = QuantumCircuit(4), Target.from_configuration(["cx", "h", "s", "t", "tdg"], num_qubits=4)
+    source.ccx(0, 1, 2)
+    source.cx(2, 3)
+    source.ccx(0, 1, 2)
+    compiled = compiled_and_checked(source, load_device(target), "Beam(effort=1)", ("PairToffolis",))
+    assert compiled.num_nonlocal_gates() <= 7
+    assert sum(step.name in ("t", "tdg") for step in compiled.data) <= 8
+    assert_same_meaning(source, compiled)
