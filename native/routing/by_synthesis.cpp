@@ -61,8 +61,10 @@ class Trials {
 
     void try_on_a_slice() {
         size_t fewest = SIZE_MAX;
+        std::optional<Plan> first;
         for (int count = 0; !count || (count < MAX_PLANS && work.goes_on(0.25)); ++count) {
             const Plan plan = next_plan(count);
+            if (!first) first = plan;
             const double before = work.done;
             const size_t cost = synthesiser.cost_of_slice(plan, {1, work, ceiling()});
             const double scale = double(synthesiser.rotations()) / synthesiser.slice();
@@ -70,6 +72,9 @@ class Trials {
                 fewest = cost, leading = plan, unit_work = (work.done - before) * scale;
             if (!leading && count > 0) return;
         }
+        // A slice does not show how far the frame drifts, so its choice must beat the usual one on the whole.
+        if (leading && work.left() > 5 * unit_work)
+            for (const Plan& plan : {*first, *leading}) attempt(plan, 1);
     }
 
 public:

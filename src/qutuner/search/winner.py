@@ -23,6 +23,7 @@ TRUSTED_METHOD = "property-tested passes"
 _LONGEST_CHECK_SHARE = 0.35  # Of the budget.
 _INTERIM_SHARE = 0.04  # Of the workers' time so far, for checks before the last one.
 _DOUBTFUL_SHARE = 0.25  # The same, when the search is building on an untrusted pass, or none is timed.
+_MARGIN_SHARE, _DEAR_SHARE, _LATE_SHARE = 0.05, 0.3, 0.66  # Of the budget.
 _FETCH_SHARE = 0.1  # The same, for fetching leaders.
 _CHEAP_FETCH_SHARE = 0.01  # Of the budget.
 _SLIGHT_GAIN = 0.02
@@ -239,7 +240,9 @@ class WinnerSelection:
 
     def _check_s(self) -> float:
         usual_s = max(self._check_times[-2:], default=self._expected_check_s)
-        return min(1.3 * usual_s + _SLACK_S, self._longest_check_s())
+        # More effort makes a longer certificate, so a budget that can spare it leaves a wider margin.
+        margin_s = max(0.3 * usual_s, min(1.5 * usual_s, _MARGIN_SHARE * self._budget.total_s))
+        return min(usual_s + margin_s + _SLACK_S, self._longest_check_s())
 
     def _longest_check_s(self) -> float:
         return _LONGEST_CHECK_SHARE * self._budget.total_s
@@ -264,6 +267,9 @@ class WinnerSelection:
             trial is self._trials.floor or trial.steps == self._space.quickest
         ):  # They seldom stay in the lead.
             return False
+        is_dear = self._forecast.recipe_s(trial.steps) > _DEAR_SHARE * self._budget.total_s
+        if is_dear and self._budget.spent_share > _LATE_SHARE:  # No other worker could repeat it in time.
+            return True
         share = _DOUBTFUL_SHARE if doubtful or not self._check_times else _INTERIM_SHARE
         return self._checking_s + self._check_s() <= self._allowance_s(share)
 
