@@ -22,6 +22,7 @@ CircuitPtr with_toffolis_paired(const CircuitPtr& circuit);
 CircuitPtr approximated(const CircuitPtr& circuit, double distance);
 
 // Keeps each ZZ rotation by a free angle whole from now on, for a device that has that gate at any angle.
+// It also finds those written with two CX gates, which last only until the first simplification.
 CircuitPtr with_free_pairs_pinned(const CircuitPtr& circuit);
 
 // Reorders commuting entanglers to lower the depth. The circuit holds no swaps.

@@ -103,6 +103,11 @@ public:
 
 }  // namespace
 
+bool can_synthesise(const Circuit& circuit, const Coupling& coupling, const std::vector<int>& starts) {
+    const bool is_scattered = !starts.empty() && connected_order(starts, coupling).empty();
+    return !is_scattered && std::ranges::none_of(circuit.gates, &Gate::pinned);
+}
+
 std::optional<Solution> best_solution(const Synthesiser& synthesiser, const std::vector<int>& starts,
                                       size_t limit, Work& work, uint64_t seed) {
     if (synthesiser.circuit->qubits > MAX_SEARCH_QUBITS)
@@ -122,8 +127,7 @@ CircuitPtr route_by_synthesis(const CircuitPtr& source, const Coupling& coupling
     const CircuitPtr circuit = folded(without_swaps(source));
     Work least(0, 1);  // One narrow search.
     const CircuitPtr by_swaps = route_by_swaps(circuit, coupling, starts, least, seed);
-    const bool is_scattered = !starts.empty() && connected_order(starts, coupling).empty();
-    if (is_scattered || std::ranges::any_of(circuit->gates, &Gate::pinned))
+    if (!can_synthesise(*circuit, coupling, starts))
         return route_by_swaps(circuit, coupling, starts, work, seed);
     const Synthesiser synthesiser(circuit, coupling, from_zero);
     std::optional<Solution> best;

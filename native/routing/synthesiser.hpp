@@ -51,6 +51,10 @@ private:
                                                Breadth breadth, Random& random) const;
 };
 
+// Not on a pinned layout that is not connected, nor with a free angle that must stay on the device's own
+// gate.
+bool can_synthesise(const Circuit& circuit, const Coupling& coupling, const std::vector<int>& starts);
+
 // Tries plans until the work is spent. Nothing if each takes more than `limit` links. Throws `Abandoned` if
 // it is cut short, or takes far too long, before it has any.
 std::optional<Solution> best_solution(const Synthesiser& synthesiser, const std::vector<int>& starts,

@@ -159,8 +159,8 @@ Ordered order_by_swaps(const CircuitPtr& circuit, const std::vector<TrotterStep>
 Ordered order_by_synthesis(const CircuitPtr& circuit, const std::vector<TrotterStep>& steps,
                            const Coupling& coupling, const std::vector<int>& starts, bool from_zero,
                            Work& work, uint64_t seed) {
-    if (!starts.empty() && connected_order(starts, coupling).empty())
-        throw std::length_error("synthesis needs a layout that is connected");
+    if (!can_synthesise(*circuit, coupling, starts))
+        return order_by_swaps(circuit, steps, coupling, starts, work, seed);
     Markers markers(*circuit, steps);
     const CircuitPtr stand_in =
         with_steps_written(*circuit, steps, [&](Circuit& out, int step, Wires wires, const Gate&) {

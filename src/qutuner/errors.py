@@ -23,4 +23,5 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def _is_ours(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__", "").startswith("qutuner.")
+    """Qiskit's frames count too, since a pass manager runs our pass through them."""
+    return frame.f_globals.get("__name__", "").startswith(("qutuner.", "qiskit."))

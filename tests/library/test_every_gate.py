@@ -1,9 +1,11 @@
 """Everything in `qiskit.circuit.library` is compiled, checked, and compared with Qiskit's own matrix."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from helpers import assert_same_meaning
-from library.compiling import assert_same_unitary, compiled, compiled_every_way, unrolled
+from library.compiling import RECIPES, assert_same_unitary, compiled, compiled_every_way, line, unrolled
 from library.samples import EXPORTED, HAMILTONIAN, holding, sample, unitary, wrapped
 from qiskit import QuantumCircuit
 from qiskit.circuit import (
@@ -18,6 +20,11 @@ from qiskit.circuit import (
 from qiskit.quantum_info import SparseObservable, SparsePauliOp, random_clifford
 from qiskit.synthesis import LieTrotter, MatrixExponential, SuzukiTrotter
 
+from qutuner import verify
+from qutuner.circuits.placed import Placed
+from qutuner.circuits.read import read_circuit
+from qutuner.compilers import get_compiler
+from qutuner.search.options import problem_of
 from qutuner.steps import Steps
 
 pytestmark = pytest.mark.filterwarnings(
@@ -89,7 +96,6 @@ FORMS = {
     "free evolution": lambda: evolution(time=Parameter("t")),
     "free narrow evolution": lambda: evolution(NARROW, Parameter("t")),
     "projectors": lambda: evolution(SparseObservable.from_list([("0X+", 0.4), ("ZrI", 0.3)])),
-    "reordered": lambda: evolution(synthesis=SuzukiTrotter(2, 2, preserve_order=False)),
     "wrapped terms": lambda: evolution(synthesis=LieTrotter(wrap=True)),
     "exponential": lambda: evolution(synthesis=MatrixExponential()),
     "controlled evolution": lambda: evolution(NARROW).control(1),
@@ -117,6 +123,19 @@ def test_other_forms(form):
     circuit = circuit_of(FORMS[form]())
     for result in compiled_every_way(circuit):
         assert_same_unitary(unrolled(circuit), result)
+
+
+def test_a_free_order_is_qiskits_in_the_baseline_and_the_given_one_in_our_recipes():
+    free, given = (
+        circuit_of(evolution(synthesis=SuzukiTrotter(2, 2, preserve_order=keeps))) for keeps in (False, True)
+    )
+    problem = problem_of(read_circuit(free), line(free.num_qubits), "gates", 3, False, None)
+    engine = get_compiler("qiskit")
+    runner = engine.runner(problem)
+    for steps, wanted in ((engine.space(problem, "default").baseline, free), (RECIPES["qiskit"], given)):
+        result = runner.compile(steps)
+        assert_same_unitary(unrolled(wanted), result)
+        assert verify.check(free, Placed.of(result), from_zero=False, trace=partial(runner.trace, steps)).same
 
 
 @pytest.mark.parametrize("form", ["narrow evolution", "clifford of 2", "controlled permutation"])

@@ -22,7 +22,7 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
     """Cheap recipes first. Names that the problem does not allow are dropped later."""
     structural = (entry.name for entry in STRUCTURE_ENTRIES if entry.suits and entry.suits(problem.circuit))
     has_free_pairs = problem.circuit.num_parameters and "rzz" in problem.device.target
-    before = (*structural, "RecoverToffolis", *_BEFORE, *["UseNativeZZ"] * bool(has_free_pairs))
+    before = (*structural, *["UseNativeZZ"] * bool(has_free_pairs), "RecoverToffolis", *_BEFORE)
     mirrored, as_written = (*before, "MirrorPairs"), (*_BEFORE, "MirrorPairs")
     thorough = (step("Windows", effort=400, qubits=5), *_AFTER[1:])
     recipes = (

@@ -19,7 +19,7 @@ def substituted(
 ) -> tuple[QuantumCircuit, Substituted]:
     """The new circuit, with borrowed qubits after the others, and its link of the certificate."""
     steps, out = instructions_of(circuit), circuit.copy_empty_like()
-    width = max(circuit.num_qubits, *(1 + max(each.wires) for each in substitutions))
+    width = max([circuit.num_qubits, *(1 + max(each.wires) for each in substitutions)])
     out.add_bits([Qubit() for _ in range(width - circuit.num_qubits)])
     parts = _in_order(circuit, substitutions)
     for part in parts:
