@@ -179,7 +179,7 @@ PYBIND11_MODULE(_native, module) {
     module.def("without_swaps", &without_swaps);
     module.def("rescheduled", &rescheduled);
     module.def("with_toffolis_paired", &with_toffolis_paired);
-    module.def("with_free_pairs_pinned", &with_free_pairs_pinned);
+    module.def("with_free_pairs_gathered", &with_free_pairs_gathered);
     module.def("with_pairs_mirrored", &with_pairs_mirrored);
     module.def("with_pairs_merged", &with_pairs_merged);
     module.def("with_windows_resynthesised", &with_windows_resynthesised);

@@ -21,9 +21,9 @@ CircuitPtr with_toffolis_paired(const CircuitPtr& circuit);
 // norm. The caller answers for that distance, so it is not on the circuit's account.
 CircuitPtr approximated(const CircuitPtr& circuit, double distance);
 
-// Keeps each ZZ rotation by a free angle whole from now on, for a device that has that gate at any angle.
-// It also finds those written with two CX gates, which last only until the first simplification.
-CircuitPtr with_free_pairs_pinned(const CircuitPtr& circuit);
+// Finds ZZ rotations by free angles between two CX gates, which last only until the first simplification.
+// With `pins` every such rotation stays whole from now on, for a device that has that gate at any angle.
+CircuitPtr with_free_pairs_gathered(const CircuitPtr& circuit, bool pins);
 
 // Reorders commuting entanglers to lower the depth. The circuit holds no swaps.
 CircuitPtr rescheduled(const CircuitPtr& circuit);

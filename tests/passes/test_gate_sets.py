@@ -1,12 +1,15 @@
-"""Gains on devices whose gates are not rz, sx and one fixed entangler."""
+"""Free ZZ rotations, and devices whose gates are not rz, sx and one fixed entangler."""
 
+from itertools import combinations
+
+import numpy as np
 import pytest
 from helpers import assert_same_meaning
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.circuit.library import RZZGate
-from qiskit.transpiler import Target
-from recipes import compiled_and_checked
+from qiskit.transpiler import CouplingMap, Target
+from recipes import compiled_and_checked, device_on
 
 from qutuner.devices import load_device
 
@@ -20,9 +23,22 @@ def test_a_free_zz_rotation_takes_one_gate_where_any_angle_fits(bounds, gates):
         source.cx(qubit, qubit + 1)
         source.rz(3 * Parameter(f"a{qubit}"), qubit + 1)
         source.cx(qubit, qubit + 1)
-    compiled = compiled_and_checked(source, load_device(target), "Beam(effort=1)", ("UseNativeZZ",))
+    compiled = compiled_and_checked(source, load_device(target), "Beam(effort=1)", ("GatherFreeZZ",))
     assert compiled.num_nonlocal_gates() == gates
     assert_same_meaning(source, compiled)
+
+
+def test_gathered_rotations_commute_so_a_flat_layer_needs_fewer_swaps():
+    source, device = QuantumCircuit(8), device_on(CouplingMap.from_line(8))
+    for a, b in np.random.default_rng(1).permutation(list(combinations(range(8), 2))).tolist():
+        source.cx(a, b)
+        source.rz(Parameter(f"g{a}{b}"), b)
+        source.cx(a, b)
+    flat, gathered = (
+        compiled_and_checked(source, device, "Beam(effort=5)", b) for b in ((), ("GatherFreeZZ",))
+    )
+    assert gathered.num_nonlocal_gates() < 0.8 * flat.num_nonlocal_gates()
+    assert_same_meaning(source, gathered)
 
 
 def test_paired_toffolis_stay_exact_in_cliffords_and_t():

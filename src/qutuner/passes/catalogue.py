@@ -65,7 +65,7 @@ def _recover(circuit: Circuit) -> Circuit:
     return recovered if gains else circuit
 
 
-def _pin(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+def _gather(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     """Within bounds, only an angle that the user wrote is known to fit."""
     target = context.device.target
     takes_any_angle = (
@@ -73,7 +73,7 @@ def _pin(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
         and not target.gate_has_angle_bounds("rzz")
         and not isinstance(target.operation_from_name("rzz").params[0], float)
     )
-    return _native.with_free_pairs_pinned(circuit) if takes_any_angle else circuit
+    return _native.with_free_pairs_gathered(circuit, takes_any_angle)
 
 
 def _approximate(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
@@ -192,10 +192,10 @@ OWN_ENTRIES = (
         runs_once=True,
     ),
     _entry(
-        "UseNativeZZ",
-        _pin,
+        "GatherFreeZZ",
+        _gather,
         [Stage.BEFORE],
-        "One rzz for each ZZ rotation by a free angle, if the device takes any angle",
+        "ZZ rotations by free angles from their CX gates, each one rzz if the device takes any angle",
         1e-6,
     ),
     _entry(

@@ -21,8 +21,8 @@ def any_order_starts(problem: Problem) -> tuple[Steps, ...]:
 def own_starts(problem: Problem) -> tuple[Steps, ...]:
     """Cheap recipes first. Names that the problem does not allow are dropped later."""
     structural = (entry.name for entry in STRUCTURE_ENTRIES if entry.suits and entry.suits(problem.circuit))
-    has_free_pairs = problem.circuit.num_parameters and "rzz" in problem.device.target
-    before = (*structural, *["UseNativeZZ"] * bool(has_free_pairs), "RecoverToffolis", *_BEFORE)
+    gathering = ("GatherFreeZZ",) if problem.circuit.num_parameters else ()
+    before = (*structural, *gathering, "RecoverToffolis", *_BEFORE)
     mirrored, as_written = (*before, "MirrorPairs"), (*_BEFORE, "MirrorPairs")
     thorough = (step("Windows", effort=400, qubits=5), *_AFTER[1:])
     recipes = (

@@ -25,7 +25,7 @@ std::vector<std::pair<int, int>> sandwiches_in(const Circuit& circuit) {
 
 }  // namespace
 
-CircuitPtr with_free_pairs_pinned(const CircuitPtr& circuit) {
+CircuitPtr with_free_pairs_gathered(const CircuitPtr& circuit, bool pins) {
     const auto sandwiches = sandwiches_in(*circuit);
     std::vector<bool> is_taken(sandwiches.size());
     for (auto [first, middle] : sandwiches)
@@ -37,10 +37,11 @@ CircuitPtr with_free_pairs_pinned(const CircuitPtr& circuit) {
         out.open_window(index);
         if (const auto [first, middle] = sandwiches[index]; first != NOWHERE)
             out.include(first), gate = {Kind::ZZ, gate.qubits, circuit->gates[middle].angle()};
-        gate.pinned = gate.kind == Kind::ZZ && gate.is_free();
+        gate.pinned |= pins && gate.kind == Kind::ZZ && gate.is_free();
         out.add(gate);
     }
-    return out.cost() < circuit->cost() ? out.finished() : circuit;
+    const bool gains = out.gates.size() < circuit->gates.size() || out.cost() < circuit->cost();
+    return gains ? out.finished() : circuit;
 }
 
 }  // namespace qutuner
