@@ -2,6 +2,9 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+from qiskit.quantum_info import Pauli, Statevector
+
 from qutuner.cli import main
 
 CHECKOUT = Path(__file__).parents[2]
@@ -34,3 +37,34 @@ def test_the_examples_of_the_readme_run(tmp_path, monkeypatch):
 def test_the_examples_of_batches_and_pass_managers_run():
     assert len(names_after_running("docs/batches.md")["results"]) == 4
     assert names_after_running("docs/pass-managers.md")["tuned"].layout is not None
+
+
+def test_the_chemistry_page_estimates_the_ansatz_s_energy():
+    names = names_after_running("docs/how-to/chemistry.md")
+    state = Statevector(names["ansatz"].assign_parameters([1.2, 0.4]))
+
+    assert names["energy"] == pytest.approx(state.expectation_value(names["hamiltonian"]))
+
+
+def test_the_optimisation_page_samples_the_ansatz_s_cuts():
+    names = names_after_running("docs/how-to/optimisation.md")
+    ansatz = names["ansatz"].remove_final_measurements(inplace=False)
+    states = (Statevector(ansatz.assign_parameters(point)) for point in names["points"])
+    exact = [(len(names["edges"]) - state.expectation_value(names["cost"]).real) / 2 for state in states]
+
+    assert names["cuts"].mean(axis=1) == pytest.approx(exact, abs=0.15)
+
+
+def test_the_sweeps_page_estimates_the_source_s_values():
+    names = names_after_running("docs/how-to/sweeps.md")
+    sources = [names["ring"](field, 2) for (field,) in names["fields"]] + names["circuits"]
+    exact = [Statevector(source).expectation_value(names["first_spin"]) for source in sources]
+
+    assert [*names["by_field"], *names["by_steps"]] == pytest.approx(exact)
+
+
+def test_the_error_mitigation_page_removes_most_of_the_error():
+    names = names_after_running("docs/how-to/error-mitigation.md")
+    exact = Statevector(names["circuit"]).expectation_value(Pauli("ZZZ"))
+
+    assert abs(names["mitigated"] - exact) < abs(names["values"][0] - exact) / 2
