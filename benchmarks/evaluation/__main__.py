@@ -1,4 +1,4 @@
-"""QuTuner against the paper's baselines and today's compilers, on a folder of circuits.
+"""QuTuner against the paper's baselines and today's compilers.
 
 It adds a row to OUT/rows.jsonl for each circuit and method that has none, then writes tables and plots.
 Stop it at any time, and run it again to go on. Run it from the top of a checkout, on an idle machine.
@@ -7,16 +7,19 @@ Stop it at any time, and run it again to go on. Run it from the top of a checkou
 from __future__ import annotations
 
 import argparse
+import re
 from pathlib import Path
 
+from benchmarks.evaluation import inputs, studies
 from benchmarks.evaluation.plots import draw_plots
-from benchmarks.evaluation.results import Results
+from benchmarks.evaluation.results import Results, Run
 from benchmarks.evaluation.rows import Rows
 from benchmarks.evaluation.running import measure_models, run_all
-from benchmarks.evaluation.studies import LLM, METHODS, STUDIES
+from benchmarks.evaluation.studies import CONTESTS, LLM, METHODS, STUDIES
 from benchmarks.evaluation.tables import fill_page, tables_of
 from benchmarks.evaluation.terms import Means
-from qutuner.pipeline.sources import circuits_in
+
+_STUDIES = ["strongest", *STUDIES, "models"]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -24,9 +27,9 @@ def _parser() -> argparse.ArgumentParser:
         "python -m benchmarks.evaluation", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     add = parser.add_argument
-    add("folder", type=Path, nargs="?", help="its subfolders are the groups; without it, nothing is run")
+    add("folder", type=Path, nargs="?", help="of circuit files; its subfolders are the groups")
     add("--out", type=Path, default=Path("benchmarks/results"))
-    add("--study", action="append", choices=[*STUDIES, "models"], help="by default, all")
+    add("--study", action="append", choices=_STUDIES, help="by default all, or none if there is no folder")
     add("--skip", action="append", default=[], choices=METHODS, metavar="METHOD")
     add(
         "--sample",
@@ -34,6 +37,10 @@ def _parser() -> argparse.ArgumentParser:
         metavar="LIST",
         help="a file that lists the circuits for all studies but `suite`",
     )
+    add("--hamiltonians", type=Path, metavar="FOLDER", help="JSON files, each with `paulis` and `coeffs`")
+    add("--records", type=Path, metavar="FOLDER", help="circuit files, with their fewest CX in records.json")
+    add("--max-qubits", type=int, help="for the generated workloads")
+    add("--only", type=re.compile, default="", metavar="PATTERN", help="run the circuits whose names hold it")
     add("--training", type=Path, default=Path("runs/full"), help="a run of the pipeline's full profile")
     add(
         "--llm-url",
@@ -46,22 +53,42 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(arguments: argparse.Namespace, rows: Rows) -> None:
-    folder = arguments.folder.resolve()
-    every = sample = [path.relative_to(folder).as_posix() for path in circuits_in(folder)]
+    every = sample = inputs.files_in(arguments.folder.resolve()) if arguments.folder else {}
     if arguments.sample:
-        listed = filter(None, arguments.sample.read_text(encoding="utf-8-sig").splitlines())
-        sample = [
-            (arguments.sample.parent / line).resolve().relative_to(folder).as_posix() for line in listed
-        ]
+        sample = inputs.files_listed(arguments.sample, arguments.folder.resolve())
     means = Means(arguments.training, arguments.llm_url, arguments.llm_model, arguments.llm_characters)
     skipped = {*arguments.skip, *(() if arguments.llm_url else (LLM,))}
-    for name in arguments.study or [*STUDIES, "models"]:
+
+    def measure(circuits: inputs.Inputs, runs: list[Run]) -> None:
+        chosen = {name: each for name, each in circuits.items() if re.search(arguments.only, name)}
+        run_all(chosen, [(setting, method) for setting, method in runs if method not in skipped], rows, means)
+
+    for name in arguments.study or _STUDIES:
         if name == "models":
             measure_models(rows, means)
-            continue
-        study = STUDIES[name]
-        runs = [(setting, method) for setting, method in study.runs if method not in skipped]
-        run_all(folder, every if study.on_every_circuit else sample, runs, rows, means)
+        elif name == "strongest":
+            for title, circuits in _contested(arguments, sample, rows).items():
+                contest = CONTESTS[title]
+                runs = [(contest.setting, method) for method in (contest.ours, *contest.peers)]
+                measure({contest.prefix + name: each for name, each in circuits.items()}, runs)
+        else:
+            measure(every if STUDIES[name].on_every_circuit else sample, STUDIES[name].runs)
+
+
+def _contested(arguments: argparse.Namespace, sample: inputs.Inputs, rows: Rows) -> dict[str, inputs.Inputs]:
+    """The inputs of each contest. Published records become rows, so that the tables need no other file."""
+    contested = {studies.WORKLOADS: inputs.workloads(arguments.max_qubits)}
+    if folder := arguments.hamiltonians:
+        contested[studies.IN_ORDER] = inputs.hamiltonians_in(folder, preserve_order=True)
+        contested[studies.ANY_ORDER] = inputs.hamiltonians_in(folder, preserve_order=False)
+    if folder := arguments.records:
+        contested[studies.RECORDS] = inputs.files_in(folder)
+        for name, count in inputs.records_in(folder).items():
+            if not rows.having(
+                **(row := {"record_of": CONTESTS[studies.RECORDS].prefix + name, "two_qubit": count})
+            ):
+                rows.add(row)
+    return contested | {studies.FILES: sample}
 
 
 def main() -> None:
@@ -69,8 +96,13 @@ def main() -> None:
     arguments = parser.parse_args()
     if bool(arguments.llm_url) != bool(arguments.llm_model):
         parser.error("--llm-url and --llm-model go together")
+    needs_folder = arguments.sample or set(arguments.study or ()) & set(STUDIES)
+    if needs_folder and not arguments.folder:
+        parser.error("--sample, and every study but `strongest` and `models`, need a folder of circuits")
+    if (arguments.hamiltonians or arguments.records) and not (arguments.folder or arguments.study):
+        parser.error("to run on --hamiltonians or --records with no folder, add --study strongest")
     rows = Rows(arguments.out / "rows.jsonl")
-    if arguments.folder:
+    if arguments.folder or arguments.study:
         _run(arguments, rows)
     results = Results(rows)
     tables = tables_of(results)

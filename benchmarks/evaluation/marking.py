@@ -5,8 +5,10 @@ from __future__ import annotations
 import time
 from dataclasses import asdict, replace
 
+from qiskit import QuantumCircuit
 from qiskit.transpiler.passes import RemoveBarriers
 
+from benchmarks.evaluation.term_order import free_step, in_order_of
 from benchmarks.evaluation.terms import Row
 from qutuner import verify
 from qutuner.circuits.cost import Cost, cost_of
@@ -21,11 +23,13 @@ ACCEPTED = ("same", "unchecked")
 _VERDICTS = {True: "same", False: "wrong", None: "unchecked"}
 
 
-def mark(problem: Problem, placed: Placed) -> Row:
+def mark(problem: Problem, placed: Placed, network: QuantumCircuit | None = None) -> Row:
     """A result's cost, and whether it is `same`, `unchecked`, `wrong` or `unfit`."""
     row: Row = {"cost": asdict(cost_of(placed.circuit, problem.device.target))}
     if fault := misfit(placed.circuit, problem.device):
         return row | {"verdict": "unfit", "detail": fault}
+    if network is not None and (step := free_step(problem.circuit)):
+        problem = replace(problem, circuit=in_order_of(network, step))
     check = _check(problem, placed, problem.from_zero)
     row["verdict"] = _VERDICTS[check.same]
     if check.same is False:

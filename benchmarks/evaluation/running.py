@@ -13,11 +13,12 @@ from pathlib import Path
 import pebble
 
 from benchmarks.evaluation import retraining
+from benchmarks.evaluation.inputs import Input, Inputs
 from benchmarks.evaluation.marking import mark
 from benchmarks.evaluation.ours import Tuner, Variant
 from benchmarks.evaluation.rows import Rows
 from benchmarks.evaluation.studies import BASELINE, LLM, METHODS, PPO
-from benchmarks.evaluation.terms import CAP_S, SEED, Means, Row, Setting, Unready
+from benchmarks.evaluation.terms import CAP_S, INAPPLICABLE, SEED, Inapplicable, Means, Row, Setting, Unready
 from qutuner.circuits.read import read_circuit
 from qutuner.devices import load_device
 from qutuner.errors import InputError
@@ -31,19 +32,22 @@ GRACE_S = 60.0  # For start-up, fetching the result and the checks, none of whic
 RETRAINED = "qiskit-gates-default"
 
 
-def run_one(path: Path, setting: Setting, method: str, means: Means) -> Row:
+def run_one(source: Input, setting: Setting, method: str, means: Means) -> Row:
     device = load_device(setting.backend)
     try:
-        problem = Problem(read_circuit(path).circuit, device, setting.from_zero, SEED, setting.objective)
+        circuit = read_circuit(source() if callable(source) else source).circuit
     except InputError:
         return {"verdict": "unreadable", "seconds": 0.0}
-    if problem.circuit.num_qubits > device.target.num_qubits:
+    if not device.is_logical and circuit.num_qubits > device.target.num_qubits:
         return {"verdict": "too wide", "seconds": 0.0}
+    problem = Problem(circuit, device, setting.from_zero, SEED, setting.objective)
     started = time.monotonic()
     try:
         attempt = METHODS[method](problem, setting.compiler, means)
     except (ImportError, OSError, Unready):
         raise  # A fault of this machine, which must not be recorded as the method's.
+    except Inapplicable:
+        return {"verdict": INAPPLICABLE, "seconds": 0.0}
     except Exception as error:
         detail = f"{type(error).__name__}: {error}".partition("\n")[0][:120]
         seconds = time.monotonic() - started
@@ -53,16 +57,14 @@ def run_one(path: Path, setting: Setting, method: str, means: Means) -> Row:
     row = {"seconds": time.monotonic() - started} | attempt.notes
     if row["seconds"] > CAP_S and not row.get("capped"):  # Only a search has a result to show at the cap.
         return _timed_out()
-    return row | mark(problem, attempt.placed)
+    return row | mark(problem, attempt.placed, attempt.network)
 
 
 def _timed_out() -> Row:
     return {"verdict": "failed", "detail": "no result in time", "capped": True, "seconds": CAP_S}
 
 
-def run_all(
-    folder: Path, circuits: Sequence[str], runs: Sequence[tuple[Setting, str]], rows: Rows, means: Means
-) -> None:
+def run_all(circuits: Inputs, runs: Sequence[tuple[Setting, str]], rows: Rows, means: Means) -> None:
     baselines = [(setting, BASELINE) for setting, _ in runs]
     keys = (
         {"circuit": circuit, "method": method, **asdict(setting), **_model_of(setting, method, means)}
@@ -80,7 +82,7 @@ def run_all(
             if key["method"] != BASELINE and not _has_baseline(key["circuit"], setting, rows):
                 continue
             started = time.monotonic()
-            arguments = folder / key["circuit"], setting, key["method"], means
+            arguments = circuits[key["circuit"]], setting, key["method"], means
             try:
                 row = pool.schedule(run_one, arguments, timeout=CAP_S + GRACE_S).result()
             except TimeoutError:

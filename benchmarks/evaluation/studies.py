@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 
 from benchmarks.evaluation.ours import Tuner, Variant
-from benchmarks.evaluation.rivals import compilers, llm, searches
+from benchmarks.evaluation.rivals import compilers, llm, plugins, searches, swap_strategy
 from benchmarks.evaluation.terms import Attempt, Means, Method, Setting
 from qutuner.problem import Problem
 
@@ -19,8 +19,10 @@ DEFAULT, QUICK, PAPER, BAYESIAN = (
     "Bayesian optimisation",
 )
 PPO, LLM = "PPO", "language model"
+LONG, LONG_OVER_SEEDS = "QuTuner, 10 s", "level 3 over seeds, 10 s"
 
 ANY_INPUT, FROM_ZERO = Setting(), Setting(from_zero=True)
+FEZ, NO_DEVICE = Setting("fake_fez"), Setting(None)
 FIDELITY = Setting(objective="fidelity")
 TKET, TKET_FROM_ZERO = Setting(compiler="pytket"), Setting(compiler="pytket", from_zero=True)
 OTHER_DEVICES = ("fake_brooklyn", "fake_fez")
@@ -75,7 +77,15 @@ PEERS = {
     "random search": searches.RandomSearch(5.0),
     "TKET level 2": compilers.TketLevel(2),
     "TKET level 3": compilers.TketLevel(3),
-    "BQSKit": _Optional("synthesis", "synthesise"),
+    "BQSKit": _Optional("synthesis", "level_1"),
+}
+SPECIALISTS = {
+    "Qiskit's plugins": plugins.best_plugin,
+    "Rustiq": plugins.EvolutionPlugin("rustiq"),
+    "MCTS": plugins.EvolutionPlugin("mcts"),
+    "swap strategy": swap_strategy.on_a_line,
+    "Symphony": _Optional("symphony", "compile_step"),
+    "BQSKit level 3": _Optional("synthesis", "level_3"),
 }
 PAPER_RIVALS = {
     "genetic algorithm": searches.genetic,
@@ -86,9 +96,12 @@ METHODS: dict[str, Method] = {
     BASELINE: compilers.baseline,
     DEFAULT: Tuner("default", 5.0),
     QUICK: Tuner("default", 1.0),
+    LONG: Tuner("default", 10.0),
+    LONG_OVER_SEEDS: compilers.OverSeeds(10.0),
     PAPER: Tuner("paper", 15.0),
     BAYESIAN: searches.bayesian,
     **PEERS,
+    **SPECIALISTS,
     **PAPER_RIVALS,
     **PAPER_ABLATIONS,
     **QUICK_ABLATIONS,
@@ -119,4 +132,29 @@ STUDIES = {
         [(ANY_INPUT, DEFAULT), (FIDELITY, DEFAULT), (TKET, DEFAULT)]
         + [(TKET_FROM_ZERO, name) for name in (BAYESIAN, PAPER)]
     ),
+}
+
+
+@dataclass(frozen=True)
+class Contest:
+    """QuTuner and the strongest peers on one kind of input, whose names in the rows begin with `prefix`."""
+
+    prefix: str
+    setting: Setting = FEZ
+    ours: str = LONG
+    over_seeds: str = LONG_OVER_SEEDS
+
+    @property
+    def peers(self) -> tuple[str, ...]:
+        return ("level 3", self.over_seeds, "TKET level 2", "TKET level 3", *SPECIALISTS)
+
+
+FILES, WORKLOADS, RECORDS = "files", "workloads", "records"
+IN_ORDER, ANY_ORDER = "Hamiltonians in order", "Hamiltonians in any order"
+CONTESTS = {
+    WORKLOADS: Contest("workloads/"),
+    IN_ORDER: Contest("hamiltonians/in_order/"),
+    ANY_ORDER: Contest("hamiltonians/any_order/"),
+    RECORDS: Contest("records/", NO_DEVICE),
+    FILES: Contest("", ANY_INPUT, DEFAULT, "level 3 over seeds"),
 }

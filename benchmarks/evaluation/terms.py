@@ -7,11 +7,14 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from qiskit import QuantumCircuit
+
 from qutuner.circuits.placed import Placed
 from qutuner.problem import Problem
 
 SEED = 42
 CAP_S = 120.0  # For one method on one circuit.
+INAPPLICABLE = "inapplicable"
 
 Row = dict[str, Any]
 
@@ -20,11 +23,15 @@ class Unready(Exception):
     """A fault of the set-up, which must not be recorded as a method's failure."""
 
 
+class Inapplicable(Exception):
+    """The method is not meant for this kind of circuit, which is no failure of it."""
+
+
 @dataclass(frozen=True)
 class Setting:
     """What a score is measured against: `compiler`'s best preset on `backend`."""
 
-    backend: str = "fake_washington"
+    backend: str | None = "fake_washington"
     compiler: str = "qiskit"
     objective: str = "gates"
     from_zero: bool = False
@@ -50,6 +57,7 @@ class Attempt:
 
     placed: Placed
     notes: Row = field(default_factory=dict)
+    network: QuantumCircuit | None = None  # Before routing, if it may have reordered a Hamiltonian's terms.
 
 
 Method = Callable[[Problem, str, Means], Attempt]  # The string names the compiler.

@@ -6,16 +6,19 @@ import itertools
 import time
 from dataclasses import dataclass
 
+from pytket import OpType, passes
 from pytket.extensions.qiskit import IBMQBackend
 from pytket.predicates import CompilationUnit
 from pytket.unit_id import Node
 from qiskit import QuantumCircuit, transpile
 
-from benchmarks.evaluation.terms import SEED, Attempt, Means
+from benchmarks.evaluation.terms import SEED, Attempt, Inapplicable, Means
 from qutuner.circuits.cost import cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import get_compiler
 from qutuner.compilers.tket.circuits import Bridge, TketDraft
+from qutuner.devices import Device
+from qutuner.devices.live import live_target
 from qutuner.objectives import OBJECTIVES
 from qutuner.problem import Problem
 from qutuner.workers.threads import usable_cores
@@ -36,6 +39,7 @@ def _transpiled(problem: Problem, seed: int) -> QuantumCircuit:
         problem.circuit,
         target=problem.device.target,
         optimization_level=3,
+        routing_method="none" if problem.device.is_logical else None,
         seed_transpiler=seed,
         qubits_initially_zero=problem.from_zero,
     )
@@ -67,10 +71,11 @@ class TketLevel:
     level: int
 
     def __call__(self, problem: Problem, compiler: str, means: Means) -> Attempt:
-        preset = IBMQBackend.default_compilation_pass_offline(*problem.device.ibm_description, self.level)
         bridge = Bridge(problem)
+        if bridge.holds_blocks or problem.circuit.num_parameters:
+            raise Inapplicable  # pytket lacks this control flow, and its router refuses free angles.
         unit = CompilationUnit(bridge.draft.circuit)
-        preset.apply(unit)
+        self._preset(problem.device).apply(unit)
         circuit, entries, exits = unit.circuit, unit.initial_map, unit.final_map
         # It drops idle qubits, which may then rest on any spare node.
         spare = (node for node in map(Node, itertools.count()) if node not in circuit.qubits)
@@ -79,5 +84,30 @@ class TketLevel:
                 entries[qubit] = exits[qubit] = next(spare)
                 circuit.add_qubit(entries[qubit])
         starts, ends = (tuple(wires[qubit] for qubit in bridge.draft.starts) for wires in (entries, exits))
-        draft = bridge.to_qiskit(TketDraft(circuit, starts, ends), problem.device.target.num_qubits)
-        return Attempt(draft.placed(problem.circuit.num_qubits))
+        compiled = TketDraft(circuit, starts, ends)
+        return Attempt(
+            bridge.to_qiskit(compiled, bridge.width_of(compiled)).placed(problem.circuit.num_qubits)
+        )
+
+    def _preset(self, device: Device) -> passes.BasePass:
+        if not device.is_logical:
+            # Its router takes the live couplers only if their qubits are numbered without gaps.
+            coupling = live_target(device).build_coupling_map()
+            live = sorted(map(int, coupling.largest_connected_component()))
+            changes = {"n_qubits": len(live), "coupling_map": [list(pair) for pair in coupling.reduce(live)]}
+            whole = device.ibm_description[0]
+            preset = IBMQBackend.default_compilation_pass_offline(
+                whole.from_dict(whole.to_dict() | changes), None, self.level
+            )
+            names = {Node(place): Node(qubit) for place, qubit in enumerate(live)}
+            return passes.SequencePass([preset, passes.RenameQubitsPass(names)], strict=False)
+        # With no device: the optimisers of that level, without placement and routing.
+        optimisers = [passes.FullPeepholeOptimise()]
+        if self.level == 3:
+            rotations = passes.AutoRebase({OpType.CX, OpType.Rz, OpType.Rx, OpType.H})
+            optimisers[:0] = (
+                passes.RemoveBarriers(),
+                rotations,
+                passes.GreedyPauliSimp(only_reduce=True, trials=10),
+            )
+        return passes.SequencePass([*optimisers, passes.AutoRebase({OpType.CX, OpType.U3})], strict=False)

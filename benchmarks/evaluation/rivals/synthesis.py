@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import time
+from functools import partial
 
 import bqskit
 from bqskit.compiler import Compiler
@@ -13,22 +14,32 @@ from bqskit.runtime import default_server_port, default_worker_port
 from qiskit import QuantumCircuit, transpile
 from qiskit.transpiler.passes import Optimize1qGatesDecomposition, RemoveBarriers
 
-from benchmarks.evaluation.terms import SEED, Attempt, Means
+from benchmarks.evaluation.terms import SEED, Attempt, Inapplicable, Means
 from qutuner.circuits.placed import Placed
+from qutuner.devices.live import live_target
 from qutuner.problem import Problem
 from qutuner.workers.threads import usable_cores
 
-LEVEL = 1  # Its default. The higher levels take many times as long.
-_GATES = {"cx": gates.CXGate, "cz": gates.CZGate, "rz": gates.RZGate, "sx": gates.SXGate, "x": gates.XGate}
+_GATES = {
+    "cx": gates.CXGate,
+    "cz": gates.CZGate,
+    "rz": gates.RZGate,
+    "sx": gates.SXGate,
+    "x": gates.XGate,
+    "u": gates.U3Gate,
+}
 
 
-def synthesise(problem: Problem, compiler: str, means: Means) -> Attempt:
-    source, target = problem.circuit, problem.device.target
+def _synthesise(level: int, problem: Problem, compiler: str, means: Means) -> Attempt:
+    source, target = problem.circuit, live_target(problem.device)
+    if source.num_parameters or source.has_control_flow_op():
+        raise Inapplicable
     unitary, readings = _split(RemoveBarriers()(source))
     plain = transpile(unitary, basis_gates=["cx", "u3"], optimization_level=0, qubits_initially_zero=False)
-    couplers = {tuple(sorted(pair)) for pair in target.build_coupling_map().get_edges()}
     gate_set = {gate() for name, gate in _GATES.items() if name in target}
-    model = bqskit.MachineModel(target.num_qubits, sorted(couplers), gate_set)
+    coupling = target.build_coupling_map()
+    couplers = coupling and sorted({tuple(sorted(pair)) for pair in coupling.get_edges()})
+    model = bqskit.MachineModel(target.num_qubits or source.num_qubits, couplers, gate_set)
 
     # Attached mode listens on loopback, at fixed ports. If one is taken, its client would reach a stranger.
     for port in (default_server_port, default_worker_port):
@@ -36,11 +47,11 @@ def synthesise(problem: Problem, compiler: str, means: Means) -> Attempt:
     with Compiler(num_workers=usable_cores()) as runtime:
         started = time.monotonic()
         compiled, starts, ends = bqskit.compile(
-            qiskit_to_bqskit(plain), model, LEVEL, compiler=runtime, seed=SEED, with_mapping=True
+            qiskit_to_bqskit(plain), model, level, compiler=runtime, seed=SEED, with_mapping=True
         )
         seconds = time.monotonic() - started
 
-    # At this level it writes every one-qubit gate as five, which any user would have Qiskit merge.
+    # It writes every one-qubit gate as five, which any user would have Qiskit merge.
     circuit = Optimize1qGatesDecomposition(target=target)(bqskit_to_qiskit(compiled))
     circuit.add_bits(source.clbits)
     circuit.add_register(*source.cregs)
@@ -48,6 +59,10 @@ def synthesise(problem: Problem, compiler: str, means: Means) -> Attempt:
         circuit.measure(ends[qubit], clbit)
     width = source.num_qubits
     return Attempt(Placed(circuit, tuple(starts[:width]), tuple(ends[:width])), {"seconds": seconds})
+
+
+level_1 = partial(_synthesise, 1)  # Its default.
+level_3 = partial(_synthesise, 3)
 
 
 def _split(circuit: QuantumCircuit) -> tuple[QuantumCircuit, list[tuple[int, int]]]:
