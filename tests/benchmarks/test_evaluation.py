@@ -93,10 +93,11 @@ def test_only_the_marked_tables_of_a_page_are_replaced():
     assert filled(page, {"one": "| new |"}) == page.replace("| old |\n| old |", "| new |")
 
 
-def test_a_language_model_s_answer_is_its_last_list():
-    assert passes_in('Not ["A"], as q[0] shows, but ["B", "C"].') == ["B", "C"]
-    with pytest.raises(ValueError, match="no list"):
-        passes_in("cx q[0], q[1];")
+def test_a_language_model_may_name_only_the_passes_offered():
+    reply = '{"reasoning": "Not A.", "passes": ["B", "C"]}'
+    assert passes_in(reply, ["A", "B", "C"]) == ["B", "C"]
+    with pytest.raises(ValueError, match="not offered: C"):
+        passes_in(reply, ["A", "B"])
 
 
 def test_the_command_writes_rows_and_plots_and_resumes(tmp_path):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from benchmarks.evaluation.corpus import StaticIndex, dataset_of
 from benchmarks.evaluation.rivals.evaluator import evaluator
@@ -18,7 +20,9 @@ from qutuner.compilers.interface import Space
 from qutuner.problem import Problem
 
 EXAMPLES = 5
-REPLY_TOKENS = 1024
+MOST_PASSES = 12
+REASONING_CHARACTERS = 1500
+REPLY_TOKENS = 2048  # More than the longest reply that the schema allows.
 
 _PROMPT = """\
 Choose the optimisation passes to run on a quantum circuit after it has been routed.
@@ -36,7 +40,7 @@ The best passes found for similar circuits:
 {examples}
 
 Think step by step: look at the circuit and its features, then at what the passes do, then at the examples.
-End your answer with the passes to run, in order, as a JSON list of their names.
+Answer in JSON, with those steps as `reasoning`, and the names of the passes to run, in order, as `passes`.
 """
 
 
@@ -51,6 +55,7 @@ def ask_model(problem: Problem, compiler: str, means: Means) -> Attempt:
             reply = client.chat.completions.create(
                 model=means.llm_model,
                 messages=[{"role": "user", "content": _prompt(problem, compiler, judge.space, means)}],
+                response_format=reply_format(judge.space.after),
                 temperature=0.0,
                 seed=SEED,
                 max_tokens=REPLY_TOKENS,
@@ -60,18 +65,29 @@ def ask_model(problem: Problem, compiler: str, means: Means) -> Attempt:
             raise
         except openai.APIError as error:
             raise Unready(f"{means.llm_url}: {error}") from None
-        passes = passes_in(reply.choices[0].message.content or "")
-        if unknown := set(passes) - set(judge.space.after):
-            raise ValueError(f"the reply names a pass that is not offered: {min(unknown)[:40]}")
+        passes = passes_in(reply.choices[0].message.content or "", judge.space.after)
         judge.score([steps := judge.after_routing(passes)])
-        return judge.attempt(steps)
+        attempt = judge.attempt(steps)
+        return replace(attempt, notes=attempt.notes | {"passes": passes})
 
 
-def passes_in(reply: str) -> list[str]:
-    """The reply's last list of names."""
-    if not (lists := re.findall(r'\[\s*"\w+"(?:\s*,\s*"\w+")*\s*\]', reply.replace("'", '"'))):
-        raise ValueError("the reply holds no list of passes")
-    return json.loads(lists[-1])
+def reply_format(offered: Sequence[str]) -> dict[str, Any]:
+    """The server samples within this schema. Both parts are bounded, or a small model never ends them."""
+    passes = {"type": "string", "enum": list(offered)}
+    parts = {
+        "reasoning": {"type": "string", "maxLength": REASONING_CHARACTERS},
+        "passes": {"type": "array", "items": passes, "minItems": 1, "maxItems": MOST_PASSES},
+    }
+    schema = {"type": "object", "properties": parts, "required": list(parts), "additionalProperties": False}
+    return {"type": "json_schema", "json_schema": {"name": "recipe", "strict": True, "schema": schema}}
+
+
+def passes_in(reply: str, offered: Sequence[str]) -> list[str]:
+    """A server may ignore the schema."""
+    passes = json.loads(reply)["passes"]
+    if unknown := set(passes) - set(offered):
+        raise ValueError(f"the reply names a pass that is not offered: {min(unknown)[:40]}")
+    return passes
 
 
 @cache
