@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--hamiltonians", type=Path, metavar="FOLDER", help="JSON files, each with `paulis` and `coeffs`")
     add("--records", type=Path, metavar="FOLDER", help="circuit files, with their fewest CX in records.json")
     add("--max-qubits", type=int, help="for the generated workloads")
-    add("--only", type=re.compile, default="", metavar="PATTERN", help="run the circuits whose names hold it")
+    add("--only", type=re.compile, default="", metavar="PATTERN", help="run only circuits whose names match")
     add("--training", type=Path, default=Path("runs/full"), help="a run of the pipeline's full profile")
     add(
         "--llm-url",
@@ -84,9 +84,8 @@ def _contested(arguments: argparse.Namespace, sample: inputs.Inputs, rows: Rows)
     if folder := arguments.records:
         contested[studies.RECORDS] = inputs.files_in(folder)
         for name, count in inputs.records_in(folder).items():
-            if not rows.having(
-                **(row := {"record_of": CONTESTS[studies.RECORDS].prefix + name, "two_qubit": count})
-            ):
+            row = {"record_of": CONTESTS[studies.RECORDS].prefix + name, "two_qubit": count}
+            if not rows.having(**row):
                 rows.add(row)
     return contested | {studies.FILES: sample}
 

@@ -74,8 +74,9 @@ class TketLevel:
         bridge = Bridge(problem)
         if bridge.holds_blocks or problem.circuit.num_parameters:
             raise Inapplicable  # pytket lacks this control flow, and its router refuses free angles.
-        unit = CompilationUnit(bridge.draft.circuit)
-        self._preset(problem.device).apply(unit)
+        device, unit = problem.device, CompilationUnit(bridge.draft.circuit)
+        preset = self._without_routing() if device.is_logical else self._on_live_couplers(device)
+        preset.apply(unit)
         circuit, entries, exits = unit.circuit, unit.initial_map, unit.final_map
         # It drops idle qubits, which may then rest on any spare node.
         spare = (node for node in map(Node, itertools.count()) if node not in circuit.qubits)
@@ -85,29 +86,21 @@ class TketLevel:
                 circuit.add_qubit(entries[qubit])
         starts, ends = (tuple(wires[qubit] for qubit in bridge.draft.starts) for wires in (entries, exits))
         compiled = TketDraft(circuit, starts, ends)
-        return Attempt(
-            bridge.to_qiskit(compiled, bridge.width_of(compiled)).placed(problem.circuit.num_qubits)
-        )
+        draft = bridge.to_qiskit(compiled, bridge.width_of(compiled))
+        return Attempt(draft.placed(problem.circuit.num_qubits))
 
-    def _preset(self, device: Device) -> passes.BasePass:
-        if not device.is_logical:
-            # Its router takes the live couplers only if their qubits are numbered without gaps.
-            coupling = live_target(device).build_coupling_map()
-            live = sorted(map(int, coupling.largest_connected_component()))
-            changes = {"n_qubits": len(live), "coupling_map": [list(pair) for pair in coupling.reduce(live)]}
-            whole = device.ibm_description[0]
-            preset = IBMQBackend.default_compilation_pass_offline(
-                whole.from_dict(whole.to_dict() | changes), None, self.level
-            )
-            names = {Node(place): Node(qubit) for place, qubit in enumerate(live)}
-            return passes.SequencePass([preset, passes.RenameQubitsPass(names)], strict=False)
-        # With no device: the optimisers of that level, without placement and routing.
-        optimisers = [passes.FullPeepholeOptimise()]
-        if self.level == 3:
-            rotations = passes.AutoRebase({OpType.CX, OpType.Rz, OpType.Rx, OpType.H})
-            optimisers[:0] = (
-                passes.RemoveBarriers(),
-                rotations,
-                passes.GreedyPauliSimp(only_reduce=True, trials=10),
-            )
-        return passes.SequencePass([*optimisers, passes.AutoRebase({OpType.CX, OpType.U3})], strict=False)
+    def _on_live_couplers(self, device: Device) -> passes.BasePass:
+        """Its router needs the qubits numbered without gaps, so they are renamed afterwards."""
+        coupling, whole = live_target(device).build_coupling_map(), device.ibm_description[0]
+        live = sorted(map(int, coupling.largest_connected_component()))
+        changes = {"n_qubits": len(live), "coupling_map": [list(pair) for pair in coupling.reduce(live)]}
+        configuration = whole.from_dict(whole.to_dict() | changes)
+        preset = IBMQBackend.default_compilation_pass_offline(configuration, None, self.level)
+        names = {Node(place): Node(qubit) for place, qubit in enumerate(live)}
+        return passes.SequencePass([preset, passes.RenameQubitsPass(names)], strict=False)
+
+    def _without_routing(self) -> passes.BasePass:
+        rotations = passes.AutoRebase({OpType.CX, OpType.Rz, OpType.Rx, OpType.H})
+        greedy = [passes.RemoveBarriers(), rotations, passes.GreedyPauliSimp(only_reduce=True, trials=10)]
+        peephole = [passes.FullPeepholeOptimise(), passes.AutoRebase({OpType.CX, OpType.U3})]
+        return passes.SequencePass(greedy + peephole if self.level == 3 else peephole, strict=False)
