@@ -14,10 +14,12 @@ JOBS ?= 2
 run: install
 	$(BIN)/qutuner tune examples/adder.qasm --backend fake_washington --budget 5
 
-test: lint test-native
+# pip and mypy each keep one core busy, so the native tests build beside them.
+test:
+	$(MAKE) --jobs 2 --output-sync=target lint test-native
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-test-native: install
+test-native: .venv/build-tools
 	$(BIN)/cmake -S . -B build/sanitised -G Ninja --log-level WARNING -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN))/ninja \
 	  -DCMAKE_CXX_FLAGS=-O1 -DQUTUNER_TESTS=ON -DQUTUNER_MODULES=OFF -DQUTUNER_SANITISE=ON
 	$(BIN)/cmake --build build/sanitised --parallel $(JOBS)
@@ -48,9 +50,12 @@ wheel:
 	  && auditwheel repair --wheel-dir dist $(WHEEL_BUILD)/qutuner-*.whl
 
 # With the build tools in the environment their paths stay the same, so only changed files are compiled again.
-.venv/installed: pyproject.toml constraints.txt $(NATIVE)
+.venv/build-tools: constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt $(BUILD_TOOLS)
+	touch $@
+
+.venv/installed: .venv/build-tools pyproject.toml $(NATIVE)
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install --quiet --constraint constraints.txt \
 	  --no-build-isolation --editable '.[$(EXTRAS)]'
 	touch $@

@@ -42,7 +42,8 @@ function(add_part package)
     file(GLOB bindings CONFIGURE_DEPENDS bindings/${package}*.cpp)
     pybind11_add_module(${package}_module NO_EXTRAS ${bindings})
     target_link_libraries(${package}_module PRIVATE ${package})
-    set_target_properties(${package}_module PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+    set_target_properties(${package}_module PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
+                          UNITY_BUILD ON)  # Each file would compile pybind11 again.
     install(TARGETS ${package}_module LIBRARY DESTINATION qutuner/${package})
   endif()
 endfunction()
