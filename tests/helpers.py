@@ -76,7 +76,8 @@ def assert_same_meaning(
     """Equal bits with equal states, on random entangled inputs, and an equal phase if nothing collapses.
 
     Source qubit `i` enters on `starts[i]` and leaves on `ends[i]`, by default as `compiled.layout` says.
-    A barrier acts as a gate, so that moving a gate or knowledge of the state across one shows.
+    A barrier acts as a gate, so that moving a gate or knowledge of the state across one shows. Phases may
+    cross one that only measurements follow, so in such a circuit that gate is diagonal.
     """
     width = source.num_qubits
     layout = compiled.layout
@@ -87,11 +88,12 @@ def assert_same_meaning(
     assert compiled.cregs == source.cregs, "the classical registers changed"
     assert compiled.count_ops().get("barrier", 0) == source.count_ops().get("barrier", 0), "barriers changed"
     assert set(compiled.parameters) <= set(source.parameters), "new parameters appeared"
+    kick = np.diag([1, np.exp(1j)]) if _has_closing_barrier(source) else _BARRIER
     for trial in range(1 if from_zero and not source.num_parameters else 2):
         values = {p: 0.37 + 1.1 * trial + 0.71 * index for index, p in enumerate(source.parameters)}
         state = np.eye(1, 2**width)[0] if from_zero else random_statevector(2**width, seed=trial).data
         wanted, got = (
-            _simulate(circuit.assign_parameters(values, strict=False), state, *wires, barriers=True)
+            _simulate(circuit.assign_parameters(values, strict=False), state, *wires, kick=kick)
             for circuit, *wires in ((source, range(width), range(width)), (compiled, starts, ends))
         )
         if measured_bits_only and _uses(source, "measure"):
@@ -107,7 +109,12 @@ def assert_same_meaning(
 
 def outcomes(circuit):
     """The exact chance of each string of classical bits from |0...0>, with the last bit first."""
-    return _distribution(_simulate(circuit, np.ones(1), [], [], barriers=False))
+    return _distribution(_simulate(circuit, np.ones(1), [], [], kick=np.eye(2)))
+
+
+def _has_closing_barrier(circuit):
+    names = [step.name for step in circuit.data]
+    return "measure" in names and [name for name in names if name != "measure"][-1:] == ["barrier"]
 
 
 def _uses(circuit, name):
@@ -127,7 +134,7 @@ def _density(branches, outcome):
     return sum(state @ state.conj().T for bits, state in branches if bits == outcome)
 
 
-def _simulate(circuit, state, starts, ends, barriers):
+def _simulate(circuit, state, starts, ends, kick):
     """Pairs of classical bits and an unnormalised state, as a matrix with a row for each value of `ends`."""
     used = {circuit.find_bit(qubit).index for step in circuit.data for qubit in step.qubits}
     wires = list(dict.fromkeys([*starts, *ends, *sorted(used)]))
@@ -137,7 +144,7 @@ def _simulate(circuit, state, starts, ends, barriers):
     full[:, 0] = state
     qubits = {qubit: axes.get(wire) for wire, qubit in enumerate(circuit.qubits)}
     clbits = {clbit: index for index, clbit in enumerate(circuit.clbits)}
-    branches = _run(circuit, [((0,) * len(clbits), full.reshape([2] * len(wires)))], qubits, clbits, barriers)
+    branches = _run(circuit, [((0,) * len(clbits), full.reshape([2] * len(wires)))], qubits, clbits, kick)
     outputs = [axes[wire] for wire in ends]
     return [
         (bits, np.moveaxis(tensor, outputs, range(len(outputs))).reshape(2 ** len(outputs), -1))
@@ -145,7 +152,7 @@ def _simulate(circuit, state, starts, ends, barriers):
     ]
 
 
-def _run(circuit, branches, qubits, clbits, barriers):
+def _run(circuit, branches, qubits, clbits, kick):
     branches = [(bits, state * np.exp(1j * float(circuit.global_phase))) for bits, state in branches]
     for step in circuit.data:
         operation, axes = step.operation, [qubits[qubit] for qubit in step.qubits]
@@ -153,11 +160,11 @@ def _run(circuit, branches, qubits, clbits, barriers):
 
         def inside(block, chosen, axes=axes, written=written):
             wires = dict(zip(block.qubits, axes, strict=True))
-            return _run(block, chosen, wires, dict(zip(block.clbits, written, strict=True)), barriers)
+            return _run(block, chosen, wires, dict(zip(block.clbits, written, strict=True)), kick)
 
         if step.name == "barrier":
-            for axis in axes if barriers else ():
-                branches = [(bits, _apply(_BARRIER, state, [axis])) for bits, state in branches]
+            for axis in axes:
+                branches = [(bits, _apply(kick, state, [axis])) for bits, state in branches]
         elif step.name in ("measure", "reset"):
             branches = [new for branch in branches for new in _collapse(*branch, axes[0], written)]
         elif step.name == "if_else":

@@ -20,7 +20,7 @@ def states_after(source, target, steps, seed=1, from_zero=False, **options):
         entry = CATALOGUE[name]
         stage = Stage.AFTER if routed and Stage.AFTER in entry.stages else max(entry.stages)
         routed = stage is not Stage.BEFORE
-        moves += own_moves(entry, PassContext(device, from_zero, seed, stage=stage, **options))
+        moves += own_moves(entry, PassContext(device, from_zero, seed, stage=stage, **options).about(source))
     return list(Prefixes(lambda name: None).walk(Given.of(source), moves))
 
 

@@ -13,9 +13,11 @@ from qutuner.steps import Steps
 ENTANGLERS = (["cz", "rz", "sx", "x"], ["ecr", "rz", "sx", "x"], ["rxx", "rx", "ry", "rz"])
 
 
-def device_on(coupling, variant=0):
+def device_on(coupling, variant=0, **options):
     gates = ENTANGLERS[variant % len(ENTANGLERS)]
-    return load_device(GenericBackendV2(coupling.size(), gates, coupling_map=coupling, noise_info=False))
+    return load_device(
+        GenericBackendV2(coupling.size(), gates, coupling_map=coupling, noise_info=False, **options)
+    )
 
 
 def small_device(variant):

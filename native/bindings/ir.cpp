@@ -8,10 +8,13 @@
 #include "ir/cost.hpp"
 #include "ir/record.hpp"
 #include "rewrite/gauge.hpp"
+#include "rewrite/link_annealing.hpp"
+#include "rewrite/numerical_windows.hpp"
 #include "rewrite/rewrites.hpp"
 #include "rewrite/simplify.hpp"
 #include "rewrite/windows.hpp"
 #include "routing/router.hpp"
+#include "synthesis/instantiation.hpp"
 #include "synthesis/network.hpp"
 
 namespace py = pybind11;
@@ -25,6 +28,15 @@ std::optional<double> phase_of_identity(const Circuit& circuit) {
     for (const Gate& gate : circuit.gates) network.add(gate, own);
     network.account.phase += circuit.account.phase;
     return network.terms.empty() ? network.phase_over(Network(circuit.qubits)) : std::nullopt;
+}
+
+double refitted_distance(const Circuit& circuit, uint64_t seed) {
+    const Ansatz wanted = Ansatz::of(circuit.qubits, circuit.gates);
+    Random random(seed);
+    Ansatz guess = Ansatz::on(circuit.qubits, wanted.pairs(), random);
+    const auto fitter = Instantiator::on(circuit.qubits);
+    fitter->aim_at(wanted, identity_permutation(circuit.qubits));
+    return fitter->fit(guess).distance;
 }
 
 // The arrays of the checker's `Snapshot`, and the number and qubits of each operation that it calls other.
@@ -168,21 +180,28 @@ void bind_unordered(py::module_& module);
 
 PYBIND11_MODULE(_native, module) {
     bind_circuits(module), bind_devices(module), bind_recovery(module), bind_unordered(module);
+    py::class_<Latitude>(module, "Latitude")
+        .def(py::init<const Coupling&, bool, int, bool>(), py::keep_alive<1, 2>());
     py::class_<Work>(module, "Work")
         .def(py::init<double, int64_t, std::optional<double>>())
-
+        .def_readonly("rewrites", &Work::rewrites)
         .def_property_readonly("stop", &Work::stop);
 
     module.def("phase_of_identity", &phase_of_identity);
+    module.def("refitted_distance", &refitted_distance);
     module.def("lowered", &lowered);
     module.def("folded", &folded);
     module.def("without_swaps", &without_swaps);
     module.def("rescheduled", &rescheduled);
     module.def("with_toffolis_paired", &with_toffolis_paired);
+    module.def("with_toffolis_merged", &with_toffolis_merged);
     module.def("with_free_pairs_gathered", &with_free_pairs_gathered);
     module.def("with_pairs_mirrored", &with_pairs_mirrored);
     module.def("with_pairs_merged", &with_pairs_merged);
     module.def("with_windows_resynthesised", &with_windows_resynthesised);
+    module.def("with_links_annealed", &with_links_annealed);
+    module.def("with_windows_rerouted", &with_windows_rerouted);
+    module.def("with_windows_instantiated", &with_windows_instantiated);
     module.def("approximated", &approximated);
     module.def("with_qubits_restored", &with_qubits_restored);
     module.def("with_known_states_used", &with_known_states_used);

@@ -19,6 +19,7 @@ public:
 
     const double allowance;  // In nominal microseconds, as is `done`.
     double done = 0;
+    int64_t rewrites = 0;  // That a walk has made, sideways and uphill too.
 
     bool has_deadline() const { return deadline.has_value(); }
     double left() const { return allowance - done; }

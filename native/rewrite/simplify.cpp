@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace qutuner {
 
@@ -230,6 +231,26 @@ CircuitPtr simplified(const CircuitPtr& circuit) {
 CircuitPtr folded(const CircuitPtr& circuit) {
     return circuit->form == Circuit::FOLDED ? circuit
                                             : without_tiny_angles(to_fixed_point(circuit, Circuit::FOLDED));
+}
+
+CircuitPtr with_locals_merged(const CircuitPtr& circuit) {
+    Circuit out(circuit);
+    std::vector<Rotation> pending(circuit->qubits);
+    auto flush = [&](int qubit) {
+        const Rotation run = std::exchange(pending[qubit], {});
+        run.is_identity() ? out.account.substitute(run, {}) : out.local(qubit, run);
+    };
+    for (size_t index = 0; index < circuit->gates.size(); ++index) {
+        const Gate& gate = circuit->gates[index];
+        if (gate.kind == Kind::LOCAL) {
+            pending[gate.qubits[0]] = gate.rotation * pending[gate.qubits[0]];
+            continue;
+        }
+        for (int qubit : circuit->qubits_of(gate)) flush(qubit);
+        out.copy(index);
+    }
+    for (int qubit = 0; qubit < circuit->qubits; ++qubit) flush(qubit);
+    return out.gates.size() < circuit->gates.size() ? out.finished() : circuit;
 }
 
 CircuitPtr without_swaps(const CircuitPtr& circuit) {

@@ -12,6 +12,9 @@ CircuitPtr simplified(const CircuitPtr& circuit);
 // Also recognises ZZ rotations written with two CZ gates, and drops the tiniest, within the allowance.
 CircuitPtr folded(const CircuitPtr& circuit);
 
+// Merges each run of one-qubit gates, and leaves CX and CCX gates as they are.
+CircuitPtr with_locals_merged(const CircuitPtr& circuit);
+
 // Turns swaps into a relabelling of the wires, recorded in `ends`.
 CircuitPtr without_swaps(const CircuitPtr& circuit);
 

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "ir/random.hpp"
 #include "rewrite/rewrites.hpp"
+#include "rewrite/simplify.hpp"
 
 namespace qutuner {
 
@@ -18,6 +20,13 @@ class Pairing {
     std::vector<Value> values;
     std::map<std::pair<Value, Value>, Value> products;
     std::map<std::array<Value, 3>, int> waiting;
+    struct Seen {
+        int index;
+        std::array<Value, 2> controls;
+    };
+    std::vector<Seen> last_onto;  // For each wire, the last Toffoli that had it as its target.
+    std::vector<int> leanings;    // For each Toffoli, how much likelier its first control is to cancel.
+    std::vector<std::pair<int, int>> pairs;
 
     Value unknown() {
         const Value high = random.bits();
@@ -25,23 +34,31 @@ class Pairing {
     }
     void add_toffoli(int index, const Qubits& q) {
         const Value first = values[q[0]], second = values[q[1]], before = values[q[2]];
+        const Seen seen{index, {first, second}}, last = std::exchange(last_onto[q[2]], seen);
+        for (int own : {0, 1})
+            for (int other : {0, 1})
+                if (last.index != NOWHERE && seen.controls[own] == last.controls[other])
+                    leanings[index] += 1 - 2 * own, leanings[last.index] += 1 - 2 * other;
         values[q[2]] ^= products.try_emplace(std::minmax(first, second), unknown()).first->second;
         for (bool exchanged : {false, true}) {
             const auto partner =
                 waiting.find({exchanged ? second : first, exchanged ? first : second, before});
             if (partner == waiting.end()) continue;
             order[partner->second] = AS_GIVEN, order[index] = exchanged ? EXCHANGED : AS_GIVEN;
-            waiting.erase(partner);
+            pairs.emplace_back(partner->second, index), waiting.erase(partner);
             return;
         }
         waiting[{first, second, values[q[2]]}] = index;
     }
 
 public:
-    enum Order : uint8_t { UNPAIRED, AS_GIVEN, EXCHANGED };  // Of a Toffoli's controls.
+    // Of a Toffoli's controls. The one that comes second has two CX gates, which may cancel with a
+    // neighbour's.
+    enum Order : uint8_t { UNPAIRED, AS_GIVEN, EXCHANGED };
     std::vector<Order> order;
 
-    explicit Pairing(const Circuit& circuit) : order(circuit.gates.size()) {
+    explicit Pairing(const Circuit& circuit)
+        : last_onto(circuit.qubits, {NOWHERE}), leanings(circuit.gates.size()), order(circuit.gates.size()) {
         constexpr double EXACT = 1e-14;
         for (int qubit = 0; qubit < circuit.qubits; ++qubit) values.push_back(unknown());
         for (int index = 0; index < std::ssize(circuit.gates); ++index) {
@@ -61,15 +78,19 @@ public:
                 values[q[0]] = unknown();
             }
         }
+        for (auto [first, second] : pairs)
+            if (leanings[first] + (order[second] == AS_GIVEN ? 1 : -1) * leanings[second] > 0)
+                order[first] = EXCHANGED, order[second] = order[second] == AS_GIVEN ? EXCHANGED : AS_GIVEN;
     }
 };
 
 }  // namespace
 
-CircuitPtr with_toffolis_paired(const CircuitPtr& circuit) {
-    if (!circuit->has(Kind::CCX)) return circuit;
+CircuitPtr with_toffolis_paired(const CircuitPtr& source) {
+    if (!source->has(Kind::CCX)) return source;
+    const CircuitPtr circuit = with_locals_merged(source);  // Hadamards that cancel would hide a value.
     const auto order = Pairing(*circuit).order;
-    if (std::ranges::count(order, Pairing::UNPAIRED) == std::ssize(order)) return circuit;
+    if (std::ranges::count(order, Pairing::UNPAIRED) == std::ssize(order)) return source;
     Circuit out(circuit, Change::PAIRED);
     for (size_t index = 0; index < order.size(); ++index) {
         if (order[index] == Pairing::UNPAIRED) {

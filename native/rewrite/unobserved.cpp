@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "rewrite/rewrites.hpp"
 #include "rewrite/simplify.hpp"
 
@@ -43,20 +45,54 @@ Verdict look_past(const Circuit& circuit, const Gate& gate, std::vector<View>& v
     return gate.kind == Kind::CCZ && seen == 1 ? Verdict(seen_leg) : KEEP;
 }
 
+// The place of the barrier that only measurements follow, if a pass has put nothing else after it.
+size_t closing_barrier(const Circuit& circuit) {
+    std::vector<bool> is_busy(circuit.qubits);
+    bool measures = false;
+    for (size_t index = circuit.gates.size(); index-- > 0;) {
+        const Kind kind = circuit.gates[index].kind;
+        const auto qubits = circuit.qubits_of(circuit.gates[index]);
+        if (kind == Kind::BARRIER)
+            return measures && std::ranges::none_of(qubits, [&](int qubit) { return is_busy[qubit]; })
+                       ? index
+                       : SIZE_MAX;
+        measures |= kind == Kind::MEASURE;
+        for (int qubit : qubits) is_busy[qubit] = is_busy[qubit] || kind != Kind::MEASURE;
+    }
+    return SIZE_MAX;
+}
+
+struct Findings {
+    Account account;
+    std::vector<Verdict> verdicts;
+    int entanglers = 0;  // That change.
+
+    Findings(const Circuit& circuit, bool bits_only, size_t overlooked)
+        : account(circuit.account), verdicts(circuit.gates.size(), KEEP) {
+        std::vector<View> views(circuit.qubits, {bits_only ? View::NOTHING : View::EVERYTHING});
+        for (size_t index = verdicts.size(); index-- > 0;) {
+            if (index == overlooked) continue;
+            verdicts[index] = look_past(circuit, circuit.gates[index], views, account);
+            entanglers += verdicts[index] != KEEP && circuit.gates[index].is_entangler();
+        }
+    }
+};
+
 }  // namespace
 
-CircuitPtr without_unobserved(const CircuitPtr& source, bool bits_only) {
+CircuitPtr without_unobserved(const CircuitPtr& source, bool bits_only, bool ends_at_barrier) {
     const CircuitPtr circuit = simplified(source);
-    Account account = circuit->account;
-    std::vector<View> views(circuit->qubits, {bits_only ? View::NOTHING : View::EVERYTHING});
-    std::vector<Verdict> verdicts(circuit->gates.size());
-    bool changes = false;
-    for (size_t index = verdicts.size(); index-- > 0;)
-        changes |= (verdicts[index] = look_past(*circuit, circuit->gates[index], views, account)) != KEEP;
-    if (!changes) return circuit;
+    Findings found(*circuit, bits_only, SIZE_MAX);
+    if (ends_at_barrier) {
+        // The state there is given up only for what costs signal.
+        Findings across(*circuit, bits_only, closing_barrier(*circuit));
+        if (across.entanglers > found.entanglers) found = std::move(across);
+    }
+    const std::vector<Verdict>& verdicts = found.verdicts;
+    if (std::ranges::count(verdicts, KEEP) == std::ssize(verdicts)) return circuit;
 
     Circuit out(circuit, Change::UNOBSERVED);
-    out.account = account;
+    out.account = found.account;
     for (size_t index = 0; index < verdicts.size(); ++index) {
         const Gate& gate = circuit->gates[index];
         out.open_window(index);

@@ -21,6 +21,7 @@ class Sweep {
     Random& random;
     std::vector<Neighbours> neighbours;
     std::vector<bool> is_written;
+    std::vector<int> last_link;  // For each qubit, the last operation that needs it beside another.
     std::vector<int> seen_from;  // The start of the last window that held each gate, or waited for it.
     std::vector<int> members, ancestors, next;  // `next`: for each site of the window, or `end` once closed.
     Window window;
@@ -105,6 +106,10 @@ class Sweep {
                 window.digest = mix(window.digest, std::bit_cast<uint64_t>(part + 256));  // To about 1e-13.
         }
         members.erase(members.begin(), members.begin() + kept);
+        window.unlinked_later = 0;
+        for (size_t wire = 0; wire < window.sites.size(); ++wire)
+            window.unlinked_later |= std::ranges::binary_search(members, last_link[window.sites[wire]])
+                                     << wire;
         std::ranges::reverse(window.gates);
     }
 
@@ -181,6 +186,7 @@ public:
           random(random),
           neighbours(end, {{}, {end, end, end}}),
           is_written(end),
+          last_link(circuit->qubits, NOWHERE),
           seen_from(end, NOWHERE),
           depths(circuit->qubits),
           out(circuit) {
@@ -189,6 +195,8 @@ public:
         for (int index = 0; index < end; ++index)
             for (int leg = 0; int qubit : circuit->qubits_of(gates[index])) {
                 const auto [earlier, its_leg] = last[qubit];
+                if (gates[index].is_entangler() || gates[index].kind == Kind::OPAQUE)
+                    last_link[qubit] = index;
                 if (earlier != NOWHERE) neighbours[earlier].after[its_leg] = index;
                 neighbours[index].before[leg] = earlier, last[qubit] = {index, leg};
                 leg += !gates[index].is_fence();  // No window looks past a fence.

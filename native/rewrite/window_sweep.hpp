@@ -11,7 +11,8 @@ struct Window {
     std::vector<int> sites, parents;
     std::vector<Gate> gates;  // On qubits numbered as in `sites`.
     int cost = 0;
-    uint64_t digest = 0;  // Equal for windows of equal gates, wherever they lie.
+    unsigned unlinked_later = 0;  // A bit for each of its qubits that no later operation joins to another.
+    uint64_t digest = 0;          // Equal for windows of equal gates, wherever they lie.
 };
 
 struct WindowSolver {

@@ -15,6 +15,9 @@ CircuitPtr with_pairs_shortened(const CircuitPtr& circuit);
 // The same, and a block may also leave its two qubits exchanged, as `ends` records.
 CircuitPtr with_pairs_mirrored(const CircuitPtr& circuit);
 
+// Routes the blocks of each window again, between the same two layouts.
+CircuitPtr with_windows_rerouted(const CircuitPtr& circuit, Work& work, uint64_t seed, bool keeps_depth);
+
 // Rewrites windows of up to `max_qubits`, sweeping until it stops paying or the work is done.
 CircuitPtr with_windows_resynthesised(const CircuitPtr& circuit, int max_qubits, Work& work, uint64_t seed,
                                       bool keeps_depth = false);

@@ -34,6 +34,7 @@ class WaitingTerms {
     std::vector<Entry> entries;
     std::vector<bool> is_written;
     size_t reach, loaded = 0;
+    int links = 0;
 
     bool is_blocked(size_t place) {
         Entry& entry = entries[place];
@@ -54,6 +55,7 @@ public:
     void apply(const Link& link) {
         for (Entry& entry : entries) link.conjugate(entry.axis);
         if (loaded < terms.size()) frame.append(link);
+        ++links;
     }
     void write_single_qubit_terms(const std::vector<int>& sites, Circuit& out) {
         do {
@@ -61,7 +63,7 @@ public:
                 entries.push_back({frame.image(terms[loaded].axis), int(loaded)});
             for (size_t place = 0; place < entries.size(); ++place) {
                 const auto& [axis, term, blocker] = entries[place];
-                if (axis.weight() != 1 || is_blocked(place)) continue;
+                if (axis.weight() != 1 || terms[term].place > links || is_blocked(place)) continue;
                 const int qubit = axis.first_qubit();
                 out.turn(sites[qubit], axis_of(axis.letter(qubit)),
                          terms[term].angle.negated_if(axis.negative));

@@ -37,6 +37,7 @@ public:
         Pauli axis;
         Angle angle;
         int group = NOWHERE;  // Terms of one group may go in any order.
+        int place = NOWHERE;  // If it has one, it is written after at least so many links.
 
         bool is_grouped_with(const Term& other) const { return group != NOWHERE && group == other.group; }
     };

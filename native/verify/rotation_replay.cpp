@@ -51,12 +51,13 @@ public:
     std::function<void(const Pauli&, int)> on_turn;  // Told of each factor of C, if the phase is wanted.
     std::function<void(Element)> on_element;
 
-    Frame(const Listing& listing, int width, Budget& budget)
+    // `spare_ends` are numbered next after the qubits.
+    Frame(const Listing& listing, const Wires& spare_ends, int width, Budget& budget)
         : x(width, Pauli(width)), z(x), index_of(listing.width, -1), listing(listing), budget(budget) {
         for (int row = 0; row < width; ++row)
             x[row].words[row / 64].x = z[row].words[row / 64].z = uint64_t{1} << row % 64;
         int next = 0;
-        for (const Wires& wires : {listing.ends, listing.starts, listing.spares_used()})
+        for (const Wires& wires : {listing.ends, spare_ends, listing.starts, listing.spares_used()})
             for (int wire : wires)
                 if (index_of[wire] < 0) index_of[wire] = next++;
     }
@@ -157,11 +158,25 @@ private:
     }
 };
 
+// Thrown where spare wires are taken for interchangeable, and turn out not to be.
+struct SpareFlipped {};
+
+// The wires that either circuit uses, and on which the earlier leaves no qubit.
+Wires spare_ends_of(const Listing& before, const Listing& after) {
+    Wires spares;
+    for (const Wires& wires : {before.starts, before.spares_used(), after.spares_used()})
+        for (int wire : wires)
+            if (!std::ranges::count(before.ends, wire) && !std::ranges::count(spares, wire))
+                spares.push_back(wire);
+    return spares;
+}
+
 class RotationReplay {
     const Listing &before, &after;
     const Terms& terms;
     Budget& budget;
     const int qubits, width;
+    const bool follows_spares;  // Then both circuits leave each on the same wire.
     Frame first, second;
     std::list<Element> left;
     std::unordered_set<uint64_t> listed_axes;  // By their hashes.
@@ -173,10 +188,10 @@ class RotationReplay {
     // Spare wires end as |0>, so on them Z is 1 for as long as nothing flips them.
     void normalise(Element& element) {
         for (Pauli& axis : element.axes)
-            for (size_t word = qubits / 64; word < axis.words.size(); ++word) {
+            for (size_t word = qubits / 64; !follows_spares && word < axis.words.size(); ++word) {
                 const uint64_t spare =
                     word == size_t(qubits / 64) ? ~uint64_t{0} << qubits % 64 : ~uint64_t{0};
-                if (axis.words[word].x & spare) throw Mismatch{"a rotation flips a spare wire"};
+                if (axis.words[word].x & spare) throw SpareFlipped{};
                 relies_on_spares |= bool(axis.words[word].z & spare);
                 axis.words[word].z &= ~spare;
             }
@@ -311,15 +326,17 @@ class RotationReplay {
     }
 
 public:
-    RotationReplay(const Listing& before, const Listing& after, int width, const Terms& terms, Budget& budget)
+    RotationReplay(const Listing& before, const Listing& after, const Wires& spare_ends, int width,
+                   const Terms& terms, Budget& budget)
         : before(before),
           after(after),
           terms(terms),
           budget(budget),
           qubits(int(before.starts.size())),
           width(width),
-          first(before, width, budget),
-          second(after, width, budget),
+          follows_spares(!spare_ends.empty()),
+          first(before, spare_ends, width, budget),
+          second(after, spare_ends, width, budget),
           is_zero(width, true) {
         for (int wire : before.starts) is_zero[first.index_of[wire]] = terms.from_zero;
     }
@@ -354,13 +371,25 @@ Replayed replay_rotations(const Listing& before, const Listing& after, const Ter
         throw std::invalid_argument("it has another number of qubits");
     const int width =
         int(before.starts.size() + std::max(before.spares_used().size(), after.spares_used().size()));
-    budget.spend(20.0 * width * (width / 64 + 1));
-    try {
+    auto replay = [&](const Wires& spare_ends, int width) {
+        budget.spend(20.0 * width * (width / 64 + 1));
         // The phase costs most of the time, so it is followed only once the rest is known to hold.
         Terms unphased = terms;
         unphased.phased = false;
-        const Replayed replayed = RotationReplay(before, after, width, unphased, budget).run();
-        return terms.phased ? RotationReplay(before, after, width, terms, budget).run() : replayed;
+        const Replayed replayed = RotationReplay(before, after, spare_ends, width, unphased, budget).run();
+        return terms.phased ? RotationReplay(before, after, spare_ends, width, terms, budget).run()
+                            : replayed;
+    };
+    try {
+        try {
+            return replay({}, width);
+        } catch (const SpareFlipped&) {
+            if (before.width != after.width || !std::ranges::is_permutation(before.ends, after.ends) ||
+                before.starts != after.starts)
+                throw Mismatch{"a rotation flips a spare wire"};
+            const Wires spare_ends = spare_ends_of(before, after);
+            return replay(spare_ends, int(before.ends.size() + spare_ends.size()));
+        }
     } catch (const Mismatch& mismatch) {
         return {mismatch.cause};
     }

@@ -83,6 +83,13 @@ double largest_sum(const Phase& phase, const PhaseTable& other) {
 
 double show_unobserved(const Listing& listing, std::span<const Stray> strays, bool bits_only) {
     std::vector<Sight> sights(listing.width, {bits_only ? Sight::NOTHING : Sight::EVERYTHING});
+    std::vector<char> is_measured(listing.width), is_busy(listing.width);  // By what follows.
+    auto is_last_barrier = [&](const Operation& operation) {
+        const auto wires = listing.wires_of(operation);
+        return listing.fence_of(operation).role == Fence::BARRIER &&
+               std::ranges::any_of(wires, [&](int wire) { return is_measured[wire]; }) &&
+               std::ranges::none_of(wires, [&](int wire) { return is_busy[wire]; });
+    };
     double lost = 0;
     auto stray = strays.rbegin();
     for (int index = int(listing.operations.size()); stray != strays.rend() && index-- > 0;) {
@@ -95,10 +102,11 @@ double show_unobserved(const Listing& listing, std::span<const Stray> strays, bo
             std::swap(sights[wires[0]], sights[wires[1]]);
         } else if (operation.kind == Kind::OTHER) {
             const int role = listing.fence_of(operation).role;
-            for (int wire : wires)
-                sights[wire] = {role == Fence::MEASURE ? Sight::VALUE
-                                : role == Fence::RESET ? Sight::NOTHING
-                                                       : Sight::EVERYTHING};
+            if (!is_last_barrier(operation))
+                for (int wire : wires)
+                    sights[wire] = {role == Fence::MEASURE ? Sight::VALUE
+                                    : role == Fence::RESET ? Sight::NOTHING
+                                                           : Sight::EVERYTHING};
         } else {
             // The gate is diagonal in some basis of each wire. If only values in those bases count later,
             // it might as well not be there. If not, it commutes with reading the ones that do.
@@ -122,6 +130,9 @@ double show_unobserved(const Listing& listing, std::span<const Stray> strays, bo
                 if (seen && sights[wire].extent == Sight::NOTHING)
                     sights[wire] = {Sight::VALUE, basis_on(wire)};
         }
+        const bool measures =
+            operation.kind == Kind::OTHER && listing.fence_of(operation).role == Fence::MEASURE;
+        for (int wire : wires) (measures ? is_measured : is_busy)[wire] = true;
         if (stray->operation != index) continue;
         double shown = 0;
         for (unsigned state = 0; state < 1u << wires.size(); ++state)

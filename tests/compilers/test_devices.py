@@ -15,6 +15,7 @@ from qiskit.quantum_info import SparsePauliOp, random_unitary
 from qutuner.circuits.parameters import parameters_on_gates
 from qutuner.compilers import COMPILER_NAMES, get_compiler
 from qutuner.errors import InputError
+from qutuner.passes.entry import Assumption
 from qutuner.problem import Problem
 from qutuner.steps import Steps, name_of
 
@@ -208,7 +209,7 @@ def test_the_space_holds_only_what_the_problem_allows(name, preset, line):
     compiler = get_compiler(name)
     space = compiler.space(Problem(random_circuit("unitary", 0), line, False, 7), preset)
     allowed = {*space.before, *space.routers, *space.after}
-    assert not any(compiler.catalogue[entry].needs for entry in allowed)
+    assert not any(compiler.catalogue[entry].needs - {Assumption.ANY_ANGLE} for entry in allowed)
     used = {name_of(step) for steps in (space.baseline, *space.starts) for step in steps.names}
     assert space.starts and used <= allowed
     assert space.free_seed == bool(space.before) == (len(space.routers) > 1) == (preset == "default")

@@ -3,14 +3,16 @@
 import numpy as np
 import pytest
 from helpers import assert_same_meaning
-from own_steps import compiled_by
+from own_steps import certified_by, compiled_by
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.quantum_info import Clifford, random_clifford
+from qiskit.quantum_info import Clifford, Operator, random_clifford
 from qiskit.synthesis import synth_clifford_depth_lnn
 from qiskit.transpiler import CouplingMap, InstructionProperties
 
+from qutuner import verify
+from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import SPENDABLE
 
 BEAM = "Beam(effort=10)"
@@ -184,18 +186,40 @@ def test_known_controls_go_and_unknown_ones_stay():
     assert run(source, "PropagateKnownStates", from_zero=True).num_nonlocal_gates() == 1
 
 
-@pytest.mark.parametrize(("barrier", "left"), [(False, 1), (True, 3)])
-def test_trimming_stops_at_a_barrier(barrier, left):
+@pytest.mark.parametrize(("barriers", "left"), [(0, 1), (1, 1), (2, 3)])
+def test_trimming_stops_at_any_barrier_but_the_last(barriers, left):
     source = QuantumCircuit(3, 2)
     source.cx(0, 1)
     source.cz(0, 2)
     source.cx(1, 2)
-    if barrier:
+    for _ in range(barriers):
         source.barrier()
     source.measure([0, 1], [0, 1])
     trimmed = run(source, "TrimUnobserved", measured_bits_only=True)
     assert trimmed.num_nonlocal_gates() == left
     assert run(source, "TrimUnobserved").num_nonlocal_gates() == 3
+
+
+@pytest.mark.parametrize(("ending", "left"), [("", 0), ("h", 2), ("barrier", 2), ("t", 2)])
+def test_phases_go_before_a_barrier_that_leads_straight_to_the_measurements(ending, left):
+    source = QuantumCircuit(12, 2)
+    source.rzz(0.3, 0, 1)
+    source.barrier()
+    if ending:
+        getattr(source, ending)(0 if ending == "t" else 2)
+    source.measure([0, 1], [0, 1])
+    compiled, certificate = certified_by(source, line(12), "TrimUnobserved", "TrimUnobserved", BEAM)
+    assert compiled.count_ops().get("cx", 0) == left
+    assert verify.check(source, Placed.of(compiled), from_zero=False, trace=lambda: certificate).same
+
+
+def test_the_state_at_the_last_barrier_is_kept_where_no_entangler_can_go():
+    source = QuantumCircuit(2)
+    source.cx(0, 1)
+    source.t([0, 1])
+    measured = source.measure_all(inplace=False)
+    trimmed = compiled_by(measured, line(2), "TrimUnobserved")
+    assert Operator(trimmed.remove_final_measurements(inplace=False)).equiv(source)
 
 
 def test_tiny_rotations_are_dropped_only_up_to_a_total():

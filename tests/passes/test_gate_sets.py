@@ -11,6 +11,7 @@ from qiskit.circuit.library import RZZGate
 from qiskit.transpiler import CouplingMap, Target
 from recipes import compiled_and_checked, device_on
 
+import qutuner
 from qutuner.devices import load_device
 
 
@@ -50,3 +51,13 @@ def test_paired_toffolis_stay_exact_in_cliffords_and_t():
     assert compiled.num_nonlocal_gates() <= 7
     assert sum(step.name in ("t", "tdg") for step in compiled.data) <= 8
     assert_same_meaning(source, compiled)
+
+
+def test_a_search_for_cliffords_and_t_takes_no_more_t_gates_than_the_baseline():
+    source, target = QuantumCircuit(5), Target.from_configuration(["cx", "h", "s", "t", "tdg"], num_qubits=5)
+    for first in (0, 1, 2, 1, 0):
+        source.ccx(first, first + 1, first + 2)
+    result = qutuner.tune(source, target, max_evaluations=4)
+    assert result.cost.t_gates == sum(step.name in ("t", "tdg") for step in result.circuit.data)
+    assert result.cost.t_gates <= result.baseline_cost.t_gates
+    assert result.cost.two_qubit < 0.7 * result.baseline_cost.two_qubit

@@ -119,7 +119,9 @@ def test_dropped_rotations_add_up_in_operator_norm(count, expected):
         (f"h 0; 0: cz 0 1; x 1; {MEASURE_ALL}", f"h 0; x 1; {MEASURE_ALL}", True, True),
         (f"0: cz 0 1; h 1; {MEASURE_ALL}", f"h 1; {MEASURE_ALL}", False, False),
         (f"0: cz 0 1; 1: cz 1 2; h 2; {MEASURE_ALL}", f"1: cz 1 2; h 2; {MEASURE_ALL}", True, True),
-        (f"0: cz 0 1; 1: barrier; {MEASURE_ALL}", f"1: barrier; {MEASURE_ALL}", False, False),
+        (f"0: cz 0 1; 1: barrier; {MEASURE_ALL}", f"1: barrier; {MEASURE_ALL}", True, True),
+        (f"0: cz 0 1; 1: barrier; x 2; {MEASURE_ALL}", f"1: barrier; x 2; {MEASURE_ALL}", False, False),
+        ("0: cz 0 1; 1: barrier; 2: measure 2 0", "1: barrier; 2: measure 2 0", False, True),
         ("h 1; 0: cz 0 1; h 1; 1: measure 0 0", "1: measure 0 0", False, True),
         ("h 1; 0: cz 0 1; h 1; 1: reset 1; 2: measure 0 0", "1: reset 1; 2: measure 0 0", True, True),
         (
@@ -221,6 +223,22 @@ def test_rotations_replay_and_no_wrong_mutant_does(family, from_zero):
             else:
                 refused += 1
     assert refused > 8
+
+
+@pytest.mark.parametrize(
+    ("second", "ends", "expected"),
+    [
+        ("rx 0.3 2; h 1; cx 2 1; h 1; rz 0.4 2; cz 1 2; rz -0.4 2; rx -0.3 2; cx 0 1", (0, 1), True),
+        ("rx 0.3 2; rx -0.3 2; cx 0 1; swap 0 1", (1, 0), True),
+        ("rx 0.3 2; cz 2 1; rz 0.4 2; cz 1 2; rx -0.3 2; cx 0 1", (0, 1), False),
+        ("rx 0.3 2; cx 0 1", (0, 1), False),
+        ("x 2; cx 0 1", (0, 1), False),
+    ],
+)
+def test_rotations_that_flip_a_spare_wire_are_followed(second, ends, expected):
+    first = "rx 0.3 2; rz 0.4 2; cz 1 2; rz -0.4 2; cz 1 2; rx -0.3 2; cx 0 1"
+    pair = numbered(first, starts=(0, 1)), numbered(second, starts=(0, 1), ends=ends)
+    assert holds(*pair, Change.ROTATIONS) == expected
 
 
 @pytest.mark.parametrize(

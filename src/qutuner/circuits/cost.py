@@ -34,6 +34,7 @@ class Cost:
     distinct_layers: int = 0  # Of two-qubit gates. Noise learning pays for each.
     duration_s: float = 0.0
     idle_log_fidelity: float = 0.0  # Of decay that no gate's error covers, mostly while qubits wait.
+    t_gates: int = 0  # `t` and `tdg`, which are among the one-qubit gates too.
 
 
 def cost_of(circuit: QuantumCircuit | DAGCircuit, target: Target | None = None) -> Cost:
@@ -66,6 +67,7 @@ def cost_of(circuit: QuantumCircuit | DAGCircuit, target: Target | None = None) 
         distinct_layers=len(timing.layers),
         duration_s=timing.duration_s,
         idle_log_fidelity=math.fsum(filter(None, decays)),
+        t_gates=sum(count for (name, _), count in timing.uses.items() if name in ("t", "tdg")),
     )
 
 

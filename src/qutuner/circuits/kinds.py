@@ -20,6 +20,12 @@ class Kind(StrEnum):
     DYNAMIC = "dynamic"
 
 
+def ends_at_barrier(circuit: QuantumCircuit) -> bool:
+    """Whether it ends as `measure_all` leaves it: a barrier on every qubit, and then only measurements."""
+    last = next((step for step in reversed(circuit.data) if step.name != "measure"), None)
+    return last is not None and last.name == "barrier" and len(last.qubits) == circuit.num_qubits
+
+
 def measures(circuit: QuantumCircuit) -> bool:
     """Whether the circuit measures anywhere, control-flow blocks and definitions included."""
     names = circuit.count_ops()

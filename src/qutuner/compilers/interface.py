@@ -29,6 +29,7 @@ class Space:
     free_seed: bool
     quickest: Steps | None = None  # Gives a first valid circuit in a fraction of the baseline's time.
     stand_in: Steps | None = None  # The baseline with its open-ended searches cut short.
+    limits_t_gates: bool = False  # To the baseline's number.
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ OUT_OF_NATIVE_FORM = Move[State]("into Qiskit's form", 0, drafted)
 _read: WeakKeyDictionary[State, dict[tuple[object, ...], NativeDraft]] = WeakKeyDictionary()
 
 
-def _in_native_form(state: State, context: PassContext) -> NativeDraft:
+def in_native_form(state: State, context: PassContext) -> NativeDraft:
     if isinstance(state, NativeDraft):
         return state
     is_routed, known = context.stage is Stage.AFTER, _read.setdefault(state, {})
@@ -37,7 +37,7 @@ def own_moves(entry: CatalogueEntry, context: PassContext) -> list[Move[State]]:
     effort, stop = (entry.parameters[key].default if key in entry.parameters else 0 for key in (EFFORT, STOP))
 
     def within(state: State, seconds: float | None) -> tuple[State, int]:
-        native, work = _in_native_form(state, context), Work(effort, stop, seconds)
+        native, work = in_native_form(state, context), Work(effort, stop, seconds)
         circuit = entry.build(context)(native.circuit, work)
         if context.device.is_logical and context.stage is not Stage.BEFORE:
             circuit = with_qubits_restored(circuit)
@@ -65,6 +65,6 @@ def known_state_gates_removed(
     """The CX gates that known states save, beyond those that folding saves on any input."""
     places = [place for place, move in enumerate(moves) if move.entry == "PropagateKnownStates"]
     states = (prefixes.last(source, moves[:place]) for place in places)
-    circuits = [_in_native_form(state, replace(context, stage=Stage.BEFORE)).circuit for state in states]
+    circuits = [in_native_form(state, replace(context, stage=Stage.BEFORE)).circuit for state in states]
     saved = (folded(without_swaps(each)).cost() - with_known_states_used(each).cost() for each in circuits)
     return sum(max(0, gates) for gates in saved) if places else None

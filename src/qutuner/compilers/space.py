@@ -60,6 +60,7 @@ def space_of(
         Assumption.MEASURED: measures(problem.circuit),
         Assumption.MEASURED_BITS_ONLY: problem.measured_bits_only,
         Assumption.TOLERANCE: problem.tolerance > TOLERANCE,
+        Assumption.ANY_ANGLE: not problem.device.is_clifford_and_t,
         Assumption.DEPTH: problem.objective == "depth",
     }
     paper = preset == "paper"
@@ -83,7 +84,15 @@ def space_of(
     )
     spelled = (steps.map(partial(spelled_out, catalogue)) for steps in trimmed)
     distinct = tuple(steps for steps in dict.fromkeys(spelled) if steps != baseline)
-    return Space(before, routers, after, baseline, distinct, free_seed=not paper)
+    return Space(
+        before,
+        routers,
+        after,
+        baseline,
+        distinct,
+        free_seed=not paper,
+        limits_t_gates=problem.device.is_clifford_and_t,
+    )
 
 
 def entry_for(catalogue: Mapping[str, CatalogueEntry], name: str, stage: Stage) -> CatalogueEntry:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from qiskit.transpiler import Target
+
+from qutuner.circuits.vocabulary import STANDARD_GATES
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +32,10 @@ class Device:
     ibm_description: tuple[Any, Any] | None = None  # Configuration and properties, for TKET's baseline.
     region: Region | None = None
     is_logical: bool = False  # No device at all, so each qubit starts and ends on its own wire.
+
+    @cached_property
+    def is_clifford_and_t(self) -> bool:
+        gates = (
+            gate for name, gate in STANDARD_GATES.items() if name in self.target and gate.num_qubits == 1
+        )
+        return "t" in self.target and not any(gate.params for gate in gates if gate.name != "delay")

@@ -43,7 +43,7 @@ def _tidied(circuit: Circuit) -> Circuit:
 
 def _trim(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     tidy = _tidied(circuit) if context.stage is Stage.BEFORE else circuit
-    trimmed = _native.without_unobserved(tidy, context.measured_bits_only)
+    trimmed = _native.without_unobserved(tidy, context.measured_bits_only, context.ends_at_barrier)
     return circuit if trimmed.is_like(tidy) else trimmed
 
 
@@ -111,6 +111,28 @@ def _windows(context: PassContext, circuit: Circuit, work: Work, qubits: int) ->
     )
 
 
+def _latitude(context: PassContext, circuit: Circuit) -> _native.Latitude:
+    target, is_routed = context.device.target, context.stage is not Stage.BEFORE
+    coupling = hardware_for(context, circuit.qubits).coupling(_CAUTION.default)
+    movable = context.qubits if is_routed and not context.device.is_logical else 0
+    return _native.Latitude(coupling, is_routed, movable, "cx" in target and "cz" not in target)
+
+
+def _reroute(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    return _native.with_windows_rerouted(circuit, work, context.seed, context.objective == "depth")
+
+
+def _rewrite(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
+    return _native.with_links_annealed(circuit, _latitude(context, circuit), work, context.seed)
+
+
+def _instantiate(context: PassContext, circuit: Circuit, work: Work, qubits: int) -> Circuit:
+    # A result for no device may stand in for its source any number of times.
+    may_round = not context.device.is_logical
+    latitude = _latitude(context, circuit)
+    return _native.with_windows_instantiated(circuit, latitude, qubits, may_round, work, context.seed)
+
+
 def _anneal(context: PassContext, circuit: Circuit, work: Work) -> Circuit:
     reordered = _native.rescheduled(_native.folded(_native.with_pairs_merged(circuit)))
     return hardware_for(context, circuit.qubits).annealed(reordered, context.from_zero, work, context.seed)
@@ -165,6 +187,13 @@ OWN_ENTRIES = (
         [Stage.BEFORE],
         "Toffolis from their CX and phase gates, if that lets some pair up",
         1e-6,
+    ),
+    _entry(
+        "MergeToffolis",
+        _plain(_native.with_toffolis_merged),
+        [Stage.BEFORE],
+        "One Toffoli for several that share their controls, share a control and the target, or form a carry",
+        5e-7,
     ),
     _entry(
         "PairToffolis",
@@ -249,6 +278,32 @@ OWN_ENTRIES = (
         2e-6,
         (40, 400, 3200),
         qubits=Setting(3, 3, 6, (3, 4, 5)),
+    ),
+    _entry(
+        "Reroute",
+        _reroute,
+        [Stage.AFTER],
+        "The cheapest swaps for each window of a few coupled qubits",
+        2e-6,
+        (40, 400),
+    ),
+    _entry(
+        "Rewrite",
+        _rewrite,
+        [Stage.BEFORE, Stage.AFTER],
+        "Anneals the entanglers by exact rewrites, through circuits of equal and higher cost",
+        4e-6,
+        (40, 400, 3200),
+    ),
+    _entry(
+        "Instantiate",
+        _instantiate,
+        [Stage.BEFORE, Stage.AFTER],
+        "Fits the angles of shorter circuits to windows of a few coupled qubits",
+        4e-6,
+        (40, 400, 3200),
+        needs=[Assumption.ANY_ANGLE],
+        qubits=Setting(3, 3, 4, (3, 4)),
     ),
     _entry(
         "AnnealOneQubitGates",

@@ -10,7 +10,7 @@ from typing import Any
 
 from qiskit import QuantumCircuit
 
-from qutuner.circuits.kinds import Kind
+from qutuner.circuits.kinds import Kind, ends_at_barrier
 from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.devices import Device
 from qutuner.problem import Problem
@@ -29,6 +29,7 @@ class Assumption(StrEnum):
     MEASURED_BITS_ONLY = "measured bits only"  # Nothing else is read, so the final state may change.
     TOLERANCE = "allowed a tolerance"  # Above the usual one.
     FREE_ORDER = "an evolution with preserve_order=False"
+    ANY_ANGLE = "on a device that turns by any angle"
     DEPTH = "tuned for depth"
 
 
@@ -44,11 +45,18 @@ class PassContext:
     stage: Stage = Stage.AFTER
     measured_bits_only: bool = False
     tolerance: float = TOLERANCE
+    # Of the source, since passes add wires and remove gates.
+    qubits: int = 0
+    ends_at_barrier: bool = False
 
     @classmethod
     def of(cls, problem: Problem) -> PassContext:
         settings = problem.device, problem.from_zero, problem.seed, problem.objective, problem.initial_layout
-        return cls(*settings, measured_bits_only=problem.measured_bits_only, tolerance=problem.tolerance)
+        context = cls(*settings, measured_bits_only=problem.measured_bits_only, tolerance=problem.tolerance)
+        return context.about(problem.circuit)
+
+    def about(self, source: QuantumCircuit) -> PassContext:
+        return replace(self, qubits=source.num_qubits, ends_at_barrier=ends_at_barrier(source))
 
 
 @dataclass(frozen=True)

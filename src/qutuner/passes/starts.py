@@ -7,7 +7,9 @@ from qutuner.problem import Problem
 from qutuner.steps import Steps, step
 
 _BEFORE = ("PairToffolis", "Approximate", "PropagateKnownStates", "TrimUnobserved")
-_AFTER = ("Windows", "TrimUnobserved", "AnnealOneQubitGates")
+_LAST = ("TrimUnobserved", "AnnealOneQubitGates")
+_AFTER = ("Rewrite", *_LAST)
+_FITTED_WHOLE = 4  # Qubits.
 
 
 def quickest(problem: Problem) -> Steps:
@@ -24,12 +26,24 @@ def own_starts(problem: Problem) -> tuple[Steps, ...]:
     gathering = ("GatherFreeZZ",) if problem.circuit.num_parameters else ()
     before = (*structural, *gathering, "RecoverToffolis", *_BEFORE)
     mirrored, as_written = (*before, "MirrorPairs"), (*_BEFORE, "MirrorPairs")
-    thorough = (step("Windows", effort=400, qubits=5), *_AFTER[1:])
+    merged = (*structural, *gathering, "RecoverToffolis", "MergeToffolis", *_BEFORE, "MirrorPairs")
+    is_narrow = problem.circuit.num_qubits <= _FITTED_WHOLE
+    fitting = step("Instantiate", effort=400, qubits=_FITTED_WHOLE) if is_narrow else "Instantiate"
+    annealing = step("AnnealOneQubitGates", effort=100)
+    thorough = (
+        step("Reroute", effort=80),
+        "Windows",
+        step("Rewrite", effort=600),
+        fitting,
+        "TrimUnobserved",
+        annealing,
+    )
     recipes = (
         (mirrored, "Beam", _AFTER),
         (as_written, "Synthesis", _AFTER),
-        (before, step("PeriodicBeam", effort=400), _AFTER[1:]),
-        (before, "Beam", _AFTER),
+        (before, step("PeriodicBeam", effort=400), _LAST),
+        (before, "Beam", ("Windows", "Instantiate", *_LAST)),
+        (merged, "Beam", _AFTER),
         (as_written, "Beam", _AFTER),
         ((*before, "ExpandToffolis", "MirrorPairs"), "Beam", _AFTER),
         (mirrored, step("Beam", effort=400), thorough),

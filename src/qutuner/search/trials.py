@@ -123,6 +123,8 @@ class Trials:
         """Whether it may win, or might once it has been moved to better qubits."""
         dead_allowed = self.baseline is not None and self.baseline.cost.uses_dead_coupler
         fits = dead_allowed or not trial.cost.uses_dead_coupler
+        if self._space.limits_t_gates and self.floor is not None and not self.floor.rejected:
+            fits &= trial.cost.t_gates <= self.floor.cost.t_gates
         return fits and trial.shrinkage is None and not trial.stays_noisy and self.is_believed(trial)
 
     def is_noisy(self, trial: Trial) -> bool:

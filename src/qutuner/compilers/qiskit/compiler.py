@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
 import cloudpickle
 import qiskit
+from qiskit import QuantumCircuit
 from qiskit.converters import dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout
@@ -76,13 +77,19 @@ class QiskitCompiler:
 
     def export(self, steps: Steps, context: PassContext) -> PassManager:
         """A pass manager with one pass for each step. Unlike a replayed recipe, it checks no equivalence."""
-        moves = [
-            *routing_moves(self.catalogue, steps, context),
-            *after_moves(self.catalogue, steps, context),
-            *fitting_moves(context),
-        ]
-        scheduling = presets.stages(presets.preset(context), "scheduling")
-        return PassManager([*(RecipeStep(move) for move in moves), scheduling])
+
+        def moves_for(source: QuantumCircuit) -> list[Move[State]]:
+            own = context.about(source)
+            return [
+                *routing_moves(self.catalogue, steps, own),
+                *after_moves(self.catalogue, steps, own),
+                *fitting_moves(own),
+            ]
+
+        passes = (
+            RecipeStep(move.name, place, moves_for) for place, move in enumerate(moves_for(QuantumCircuit()))
+        )
+        return PassManager([*passes, presets.stages(presets.preset(context), "scheduling")])
 
 
 class QiskitRunner(RecipeRunner):
@@ -143,23 +150,26 @@ class QiskitRunner(RecipeRunner):
 class RecipeStep(TransformationPass):
     """One move of a recipe, as a pass that keeps the pass manager's layout up to date."""
 
-    def __init__(self, move: Move[State]) -> None:
+    def __init__(
+        self, name: str, place: int, moves_for: Callable[[QuantumCircuit], list[Move[State]]]
+    ) -> None:
         super().__init__()
-        self._move = move
+        self._name, self._place, self._moves_for = name, place, moves_for
 
     def name(self) -> str:
-        return self._move.name
+        return self._name
 
     def run(self, dag: DAGCircuit) -> DAGCircuit:
         properties = self.property_set
         state = properties["state"]
         if state is None:
-            state = Given.of(dag_to_circuit(dag, copy_operations=False))
+            state = Given.of(source := dag_to_circuit(dag, copy_operations=False))
+            properties["moves"] = self._moves_for(source)
             properties["source_wires"] = (list(dag.qubits), list(dag.qregs.values()))
         elif dag is not properties["draft"].dag:  # The caller has put a pass of their own in between.
             starts, ends = wires_of(TranspileLayout.from_property_set(dag, properties))
             state = replace(properties["draft"], dag=dag, starts=starts, ends=ends)
-        properties["state"] = state = self._move.apply(state)
+        properties["state"] = state = properties["moves"][self._place].apply(state)
         properties["draft"] = draft = drafted(state)
         draft.layout(*properties["source_wires"]).write_into_property_set(properties)
         return draft.dag

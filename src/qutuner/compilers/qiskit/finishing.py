@@ -16,7 +16,7 @@ from qutuner.circuits.qiskit_internals import set_layout
 from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.draft import Draft, layout_of
 from qutuner.compilers.qiskit.free_angles import CarryParameters, ExpandStrayAngles
-from qutuner.compilers.qiskit.shortest_words import ShortestWords, is_clifford_and_t
+from qutuner.compilers.qiskit.shortest_words import ShortestWords
 from qutuner.compilers.states import NativeDraft, State, drafted
 from qutuner.devices import misfit
 from qutuner.devices.live import is_dead_one_way, live_target
@@ -34,7 +34,7 @@ def translate(draft: Draft, context: PassContext) -> Draft:
 def in_device_gates(draft: Draft, context: PassContext) -> Draft:
     """The same for any circuit but the baseline, whose optimisation stage is still to come."""
     target = context.device.target
-    if not is_clifford_and_t(target):
+    if not context.device.is_clifford_and_t:
         return translate(draft, context)
     draft = draft.run(shortest := ShortestWords(target), routed=True)
     if context.device.translation_method is None and misfit(draft.dag, context.device) is None:

@@ -20,11 +20,6 @@ _EXACT = 1e-12
 Word = tuple[str, ...]
 
 
-def is_clifford_and_t(target: Target) -> bool:
-    gates = [gate for name, gate in STANDARD_GATES.items() if name in target and gate.num_qubits == 1]
-    return "t" in target and not any(gate.params for gate in gates if gate.name != "delay")
-
-
 class ShortestWords(TransformationPass):
     """Writes each run of one-qubit gates with the fewest T gates, and then the fewest in all, if it can."""
 

@@ -152,7 +152,7 @@ class TuneReply(_message.Message):
     def __init__(self, circuit: _Optional[_Union[Circuit, _Mapping]] = ..., initial_layout: _Optional[_Iterable[int]] = ..., final_layout: _Optional[_Iterable[int]] = ..., cost: _Optional[_Union[Cost, _Mapping]] = ..., baseline_cost: _Optional[_Union[Cost, _Mapping]] = ..., score: _Optional[float] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., verification: _Optional[_Union[Verification, str]] = ..., verification_method: _Optional[str] = ..., qubits_initially_zero: _Optional[bool] = ..., model_name: _Optional[str] = ..., model_version: _Optional[str] = ..., compiler: _Optional[str] = ..., compiler_version: _Optional[str] = ..., evaluations: _Optional[int] = ..., seconds: _Optional[float] = ..., warnings: _Optional[_Iterable[str]] = ..., report_json: _Optional[str] = ..., measured_bits_only: _Optional[bool] = ..., baseline_stand_in: _Optional[str] = ..., tolerance: _Optional[float] = ...) -> None: ...
 
 class Cost(_message.Message):
-    __slots__ = ("two_qubit", "one_qubit", "depth", "log_fidelity", "uses_dead_coupler", "two_qubit_depth", "distinct_layers", "duration_s", "idle_log_fidelity")
+    __slots__ = ("two_qubit", "one_qubit", "depth", "log_fidelity", "uses_dead_coupler", "two_qubit_depth", "distinct_layers", "duration_s", "idle_log_fidelity", "t_gates")
     TWO_QUBIT_FIELD_NUMBER: _ClassVar[int]
     ONE_QUBIT_FIELD_NUMBER: _ClassVar[int]
     DEPTH_FIELD_NUMBER: _ClassVar[int]
@@ -162,6 +162,7 @@ class Cost(_message.Message):
     DISTINCT_LAYERS_FIELD_NUMBER: _ClassVar[int]
     DURATION_S_FIELD_NUMBER: _ClassVar[int]
     IDLE_LOG_FIDELITY_FIELD_NUMBER: _ClassVar[int]
+    T_GATES_FIELD_NUMBER: _ClassVar[int]
     two_qubit: int
     one_qubit: int
     depth: int
@@ -171,7 +172,8 @@ class Cost(_message.Message):
     distinct_layers: int
     duration_s: float
     idle_log_fidelity: float
-    def __init__(self, two_qubit: _Optional[int] = ..., one_qubit: _Optional[int] = ..., depth: _Optional[int] = ..., log_fidelity: _Optional[float] = ..., uses_dead_coupler: _Optional[bool] = ..., two_qubit_depth: _Optional[int] = ..., distinct_layers: _Optional[int] = ..., duration_s: _Optional[float] = ..., idle_log_fidelity: _Optional[float] = ...) -> None: ...
+    t_gates: int
+    def __init__(self, two_qubit: _Optional[int] = ..., one_qubit: _Optional[int] = ..., depth: _Optional[int] = ..., log_fidelity: _Optional[float] = ..., uses_dead_coupler: _Optional[bool] = ..., two_qubit_depth: _Optional[int] = ..., distinct_layers: _Optional[int] = ..., duration_s: _Optional[float] = ..., idle_log_fidelity: _Optional[float] = ..., t_gates: _Optional[int] = ...) -> None: ...
 
 class Recipe(_message.Message):
     __slots__ = ("before", "router", "seed", "after", "json")
