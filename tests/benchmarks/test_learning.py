@@ -8,10 +8,11 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 def test_a_second_run_judges_the_saved_rows(tmp_path):
-    saved = tmp_path / "rows.jsonl"
+    saved, source = tmp_path / "rows.jsonl", tmp_path / "toffoli.qasm"
+    source.write_text('OPENQASM 2.0; include "qelib1.inc"; qreg q[3]; ccx q[0], q[1], q[2];')
 
     def run():
-        arguments = ["examples/adder.qasm", "--rows", saved]
+        arguments = [source, "--rows", saved]
         command = [sys.executable, "-m", "benchmarks.learning", *arguments]
         return subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
 

@@ -244,18 +244,38 @@ def test_a_long_circuit_gets_each_start_with_no_effort_and_then_long_runs_of_the
     trials = trials_of(space)
     trials.add(BASELINE, Cost(9000, 9000, 9000), 0)
     state = state_of(trials, 50.0, space)
-    policy, routers = LearnedPolicy(state), []
+    policy, routers, endings = LearnedPolicy(state), [], []
     for _ in range(5):
         proposal = policy.propose(Slot(None, 50.0))
         routers.append(proposal.steps.router)
+        endings.append(state.forecast.efforts.of(proposal.steps.after[-1]))
         count = 5000 if name_of(routers[-1]) == "own" else 8000
         policy.observe(proposal, settle(state, proposal.steps, Cost(count, 9000, 9000)), proposal.predicted_s)
 
-    assert routers[:3] == ["other(effort=0)", "own(effort=0)", "own(effort=1500)"]
-    assert all(
-        name_of(router) == "own" and 15_000 < parameters_of(router)["effort"] < 30_000
-        for router in routers[3:]
-    )
+    assert routers[:3] == ["other(effort=0)", "own(effort=0)", "own(effort=750)"]
+    assert name_of(routers[3]) == "own" and 15_000 < parameters_of(routers[3])["effort"] < 30_000
+    assert name_of(routers[4]) == "own" and endings[4] > 5 * endings[3]
+
+
+def test_long_runs_end_once_they_have_stopped_paying():
+    space = replace(SPACE, starts=(after(["a(effort=400)"], "own"),))
+    trials = trials_of(space)
+    trials.add(BASELINE, Cost(900, 900, 900), 0)
+    state = state_of(trials, 5000.0, space)
+    policy, moves = LearnedPolicy(state), []
+    while len(moves) < 100 and (proposal := policy.propose(Slot(None, 5000.0))):
+        moves.append(proposal.move)
+        count = max(600 - 20 * moves.count("route"), 400)
+        policy.observe(proposal, settle(state, proposal.steps, Cost(count, 900, 900)), proposal.predicted_s)
+    assert 10 + state.budget.workers < moves.count("route") < 30 and len(moves) < 100
+
+
+@pytest.mark.parametrize(("limited", "leader"), [(False, "own"), (True, "stock")])
+def test_more_t_gates_than_the_baselines_cannot_win_where_they_count(limited, leader):
+    trials = trials_of(replace(SPACE, limits_t_gates=limited))
+    trials.add(BASELINE, Cost(9, 9, 9, t_gates=4), 0)
+    trials.add(after("", "own"), Cost(3, 9, 9, t_gates=5), 0)
+    assert trials.leader.steps.router == leader
 
 
 def test_a_small_circuits_leader_is_tried_with_more_effort(trials):

@@ -64,7 +64,8 @@ class LearnedPolicy(LocalSearch):
         if self._suggestions.take():
             self._starts.interleave(self._suggestions.recipes)
         self._take_shortlist()
-        if self._long_runs.is_wanted:
+        are_changes_spent = bool(self._families.leading()) and self._is_finished()
+        if self._max_steps and self._long_runs.is_wanted(are_changes_spent):
             proposal = self._long_runs.propose(slot)
             if proposal or self._long_runs.reserves(slot):
                 return proposal
@@ -75,9 +76,10 @@ class LearnedPolicy(LocalSearch):
     def observe(self, proposal: Proposal, trial: Trial | None, seconds: float) -> None:
         if gain := self._note_gain(proposal, trial):
             self._last_gain_at, self._last_gain_s = self._admission.issued, self._budget.elapsed_s
+        self._long_runs.observe(proposal, trial)
         if self._long_runs.made(proposal):
-            self._long_runs.observe(proposal, trial, seconds)
-        elif proposal.parent is not None:
+            return
+        if proposal.parent is not None:
             self._note_change(proposal.parent, proposal.steps, trial)
         else:
             self._starts.observe(gain > 0)
@@ -110,7 +112,7 @@ class LearnedPolicy(LocalSearch):
         return 0.5 if self._trials.leader in (None, self._trials.floor) else 0.25
 
     def _is_finished(self) -> bool:
-        if self._refined >= self._max_steps:
+        if self._refined >= self._max_steps or self._long_runs.has_stopped_paying:
             return True
         # A larger circuit has more outcomes to find, and a search that gained late may gain again.
         if self._steps_without_gain >= max(30 + 10 * self._stakes(), self._last_gain_at):

@@ -30,6 +30,7 @@ class Moves:
         """With no `catalogue`, every step keeps its default parameters."""
         self._variants = {name: _variants(entry) for name, entry in (catalogue or {}).items()}
         self._once = {name for name, entry in (catalogue or {}).items() if entry.runs_once}
+        self._taking_source = {name for name, entry in (catalogue or {}).items() if entry.takes_source}
         self._space = space
         self._rng = rng
         self._step_s = step_s
@@ -54,6 +55,8 @@ class Moves:
         if not self._space.free_seed:
             steps = replace(steps, seed=baseline.seed)
         before = steps.before if steps.before == baseline.before else self._keep(Stage.BEFORE, steps.before)
+        if name_of(steps.router) in self._taking_source:
+            before = ()
         stand_in = self._space.stand_in
         if stand_in and replace(steps, after=steps.after[: len(stand_in.after)]) == stand_in:
             more = self._keep(Stage.AFTER, steps.after[len(stand_in.after) :])
