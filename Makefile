@@ -21,7 +21,7 @@ test:
 
 test-native: .venv/build-tools
 	$(BIN)/cmake -S . -B build/sanitised -G Ninja --log-level WARNING -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN))/ninja \
-	  -DCMAKE_CXX_FLAGS=-O1 -DQUTUNER_TESTS=ON -DQUTUNER_MODULES=OFF -DQUTUNER_SANITISE=ON
+	  -DCMAKE_CXX_FLAGS=-O0 -DQUTUNER_TESTS=ON -DQUTUNER_MODULES=OFF -DQUTUNER_SANITISE=ON
 	$(BIN)/cmake --build build/sanitised --parallel $(JOBS)
 	$(BIN)/ctest --test-dir build/sanitised/native --no-tests=error --parallel $(JOBS) --output-on-failure
 

@@ -33,6 +33,8 @@ function(add_part package)
   list(FILTER tests INCLUDE REGEX "\\.test\\.cpp$")
   add_library(${package} STATIC ${sources})
   target_include_directories(${package} PUBLIC .)
+  target_precompile_headers(${package} PRIVATE <algorithm> <chrono> <cmath> <complex> <functional> <map> <memory>
+                            <ranges> <unordered_map> <vector>)
   if(QUTUNER_TESTS)
     add_executable(${package}_tests ${tests} testing/main.cpp)
     target_link_libraries(${package}_tests ${package})
