@@ -128,7 +128,7 @@ void bind_listing(py::module_& module) {
         .def(py::init<const std::function<uintptr_t(const char*)>&>())
         .def("read", &Reader::read);
 
-    py::class_<Terms>(module, "Terms", py::module_local()).def(py::init<bool, bool, bool, double>());
+    py::class_<Terms>(module, "Terms", py::module_local()).def(py::init<bool, bool, bool, double, bool>());
 
     module.def("replay_windows",
                [](const Listing& before, const Listing& after, const Array<int>& numbers_before,

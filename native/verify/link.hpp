@@ -10,7 +10,8 @@ enum class Change { READ, WINDOWS, UNOBSERVED, PAIRED, ROTATIONS };
 
 struct Terms {
     bool from_zero = false, bits_only = false, phased = false;
-    double allowance = 0;  // The most that may be lost.
+    double allowance = 0;          // The most that may be lost.
+    bool ends_at_barrier = false;  // The source does, on every qubit, but for its measurements.
 };
 
 // Two pieces of control flow, by their roles, that the caller still has to compare.

@@ -219,7 +219,7 @@ class Replay {
         if (!uses_states) {
             std::ranges::sort(strays, {}, &Stray::operation);
             charge(change == Change::PAIRED ? show_paired(before, strays)
-                                            : show_unobserved(before, strays, terms.bits_only),
+                                            : show_unobserved(before, strays, terms),
                    "too much is rounded away");
         }
         charge(0, "too much is rounded away");

@@ -81,12 +81,12 @@ double largest_sum(const Phase& phase, const PhaseTable& other) {
 
 }  // namespace
 
-double show_unobserved(const Listing& listing, std::span<const Stray> strays, bool bits_only) {
-    std::vector<Sight> sights(listing.width, {bits_only ? Sight::NOTHING : Sight::EVERYTHING});
+double show_unobserved(const Listing& listing, std::span<const Stray> strays, const Terms& terms) {
+    std::vector<Sight> sights(listing.width, {terms.bits_only ? Sight::NOTHING : Sight::EVERYTHING});
     std::vector<char> is_measured(listing.width), is_busy(listing.width);  // By what follows.
     auto is_last_barrier = [&](const Operation& operation) {
         const auto wires = listing.wires_of(operation);
-        return listing.fence_of(operation).role == Fence::BARRIER &&
+        return terms.ends_at_barrier && listing.fence_of(operation).role == Fence::BARRIER &&
                std::ranges::any_of(wires, [&](int wire) { return is_measured[wire]; }) &&
                std::ranges::none_of(wires, [&](int wire) { return is_busy[wire]; });
     };

@@ -14,6 +14,6 @@ struct Stray {
 
 // Each depends only on wires whose phase nothing later can see. On the target of a CX or CCX it is diagonal
 // in X.
-double show_unobserved(const Listing& listing, std::span<const Stray> strays, bool bits_only);
+double show_unobserved(const Listing& listing, std::span<const Stray> strays, const Terms& terms);
 // Each follows a CCX, and along every path through the circuit another takes it off again.
 double show_paired(const Listing& listing, std::span<const Stray> strays);

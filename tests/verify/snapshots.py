@@ -63,7 +63,7 @@ def numbered(text, width=3, bits=0, starts=None, ends=None):
     return Placed(circuit, starts, ends or starts), windows
 
 
-def replayed(before, after, snapshot=None, *, from_zero=False, bits_only=False):
+def replayed(before, after, snapshot=None, *, from_zero=False, bits_only=False, ends_at_barrier=False):
     """The replay alone, with no other method to fall back on. A wrong global phase gives False too."""
     budget, draw = Budget(1e9, None), Draw({})
     first = Reading.of_circuit(before, draw, budget)
@@ -72,7 +72,8 @@ def replayed(before, after, snapshot=None, *, from_zero=False, bits_only=False):
     else:
         second = Reading.of_circuit(after, draw, budget)
     phased = not {"measure", "reset", "if_else"} & set(before.circuit.count_ops())
-    answer = replay_link(first, second, snapshot, Claim(from_zero, bits_only, phased), Effort(None))
+    claim = Claim(from_zero, bits_only, phased, ends_at_barrier=ends_at_barrier)
+    answer = replay_link(first, second, snapshot, claim, Effort(None))
     return answer.same and (not phased or abs(np.exp(1j * answer.gap.phase) - 1) < 1e-3)
 
 

@@ -119,9 +119,7 @@ def test_dropped_rotations_add_up_in_operator_norm(count, expected):
         (f"h 0; 0: cz 0 1; x 1; {MEASURE_ALL}", f"h 0; x 1; {MEASURE_ALL}", True, True),
         (f"0: cz 0 1; h 1; {MEASURE_ALL}", f"h 1; {MEASURE_ALL}", False, False),
         (f"0: cz 0 1; 1: cz 1 2; h 2; {MEASURE_ALL}", f"1: cz 1 2; h 2; {MEASURE_ALL}", True, True),
-        (f"0: cz 0 1; 1: barrier; {MEASURE_ALL}", f"1: barrier; {MEASURE_ALL}", True, True),
-        (f"0: cz 0 1; 1: barrier; x 2; {MEASURE_ALL}", f"1: barrier; x 2; {MEASURE_ALL}", False, False),
-        ("0: cz 0 1; 1: barrier; 2: measure 2 0", "1: barrier; 2: measure 2 0", False, True),
+        (f"0: cz 0 1; 1: barrier; {MEASURE_ALL}", f"1: barrier; {MEASURE_ALL}", False, False),
         ("h 1; 0: cz 0 1; h 1; 1: measure 0 0", "1: measure 0 0", False, True),
         ("h 1; 0: cz 0 1; h 1; 1: reset 1; 2: measure 0 0", "1: reset 1; 2: measure 0 0", True, True),
         (
@@ -141,6 +139,20 @@ def test_unobserved_phases(first, second, with_qubits, bits_alone):
     assert holds(*pair, Change.UNOBSERVED) == with_qubits
     assert holds(*pair, Change.UNOBSERVED, bits_only=True) == bits_alone
     assert not holds(*pair, Change.WINDOWS)
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [
+        (MEASURE_ALL, True),
+        (f"x 2; {MEASURE_ALL}", False),
+        ("2: measure 2 0", False),
+        ("2: barrier; 3: measure 0 0; 4: measure 1 1", False),
+    ],
+)
+def test_phases_at_the_sources_last_barrier(ending, expected):
+    pair = numbered(f"0: cz 0 1; 1: barrier; {ending}", bits=3), numbered(f"1: barrier; {ending}", bits=3)
+    assert holds(*pair, Change.UNOBSERVED, ends_at_barrier=True) == expected
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,9 @@ class Reader:
         """`add_other` is called with the index of each instruction that has no rule."""
 
 class Terms:
-    def __init__(self, from_zero: bool, bits_only: bool, phased: bool, allowance: float, /) -> None: ...
+    def __init__(
+        self, from_zero: bool, bits_only: bool, phased: bool, allowance: float, ends_at_barrier: bool, /
+    ) -> None: ...
 
 # The fault or "", the distance lost, the later circuit's lead in phase, and the flows left to compare:
 # the number of each of a pair, and the earlier one's wire for each of the later one's.

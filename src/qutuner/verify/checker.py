@@ -13,6 +13,7 @@ from qiskit import QuantumCircuit
 
 from qutuner.circuits.certificate import Certificate
 from qutuner.circuits.evolutions import has_free_order
+from qutuner.circuits.kinds import ends_at_barrier
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.verify._native import OutOfBudget
@@ -53,7 +54,8 @@ def check(
     """
     if fault := form_fault(source, compiled):
         return differed("form", fault)
-    effort, claim = Effort(deadline), Claim(from_zero, measured_bits_only, not up_to_phase, tolerance)
+    claim = Claim(from_zero, measured_bits_only, not up_to_phase, tolerance, ends_at_barrier(source))
+    effort = Effort(deadline)
     trace = cache(trace) if trace else None
     checks: list[Check] = []
     try:

@@ -13,3 +13,4 @@ class Claim:
     bits_only: bool  # Only the classical bits, and not the qubits beside them.
     phased: bool  # The global phase too. It has no meaning once a qubit is measured or reset.
     tolerance: float = TOLERANCE  # The largest infidelity that counts as the same.
+    ends_at_barrier: bool = False  # The source does, so that its measurements hide the phases there.

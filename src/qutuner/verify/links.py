@@ -35,7 +35,7 @@ def replay_link(
     Without one, the two must have the same runs of gates, or with `may_resynthesise` the same rotations.
     """
     listings = before.listing, after.listing
-    terms = Terms(claim.from_zero, claim.bits_only, claim.phased, ROUNDING_BUDGET)
+    terms = Terms(claim.from_zero, claim.bits_only, claim.phased, ROUNDING_BUDGET, claim.ends_at_barrier)
     budget = effort.budget(REPLAY_WORK)
     try:
         if snapshot is None:
