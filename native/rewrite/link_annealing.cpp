@@ -94,35 +94,6 @@ public:
     }
 };
 
-class AllowedPairs {
-    const Latitude& latitude;
-    const int qubits;
-    const bool is_complete;
-    std::vector<bool> is_linked;
-    float worst_loss = 0;
-
-public:
-    AllowedPairs(const Circuit& circuit, const Latitude& latitude)
-        : latitude(latitude),
-          qubits(circuit.qubits),
-          is_complete(latitude.coupling.is_complete()),
-          is_linked(size_t(qubits) * qubits) {
-        for (const Gate& gate : circuit.gates) {
-            if (gate.kind != Kind::CZ) continue;
-            const int a = gate.qubits[0], b = gate.qubits[1];
-            is_linked[a * qubits + b] = is_linked[b * qubits + a] = true;
-            if (latitude.is_routed) worst_loss = std::max(worst_loss, latitude.coupling.gate_loss(a, b));
-        }
-    }
-
-    bool has(int a, int b) const {
-        if (is_linked[a * qubits + b]) return true;
-        const Coupling& coupling = latitude.coupling;
-        return latitude.is_routed ? coupling.adjacent(a, b) && coupling.gate_loss(a, b) <= worst_loss
-                                  : is_complete;
-    }
-};
-
 // The first stretch after which nothing needs two qubits to be side by side.
 size_t first_without_sequel(const std::vector<Stretch>& stretches) {
     auto joins = [](const Gate& fence) { return fence.kind == Kind::OPAQUE || fence.pinned; };
@@ -156,7 +127,7 @@ class Rewriter {
         const Rules rules{.wires = int(sites.size()),
                           .may_link = [&](int a, int b) { return pairs.has(sites[a], sites[b]); },
                           .ends_anywhere = [&](int wire) { return is_last && is_movable[sites[wire]]; },
-                          .permutes = latitude.permutes(),
+                          .permutes = pairs.permutes(),
                           // Where depth comes first, it is that of the entanglers alone.
                           .entangler = {latitude.has_cx, depth_weight < 1},
                           .gate_weight = ONE_QUBIT_WEIGHT,

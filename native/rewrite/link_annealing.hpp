@@ -6,7 +6,7 @@
 
 namespace qutuner {
 
-// It links the pairs that the circuit links, and once that is routed any coupler that is no noisier.
+// At the end only the source's qubits change places, since the checker follows a spare wire by its number.
 CircuitPtr with_links_annealed(const CircuitPtr& circuit, const Latitude& latitude, Work& work,
                                uint64_t seed);
 

@@ -184,10 +184,11 @@ CircuitPtr with_windows_instantiated(const CircuitPtr& source, const Latitude& l
     CircuitPtr circuit = merged;
     Random random(seed);
     NumericalSolver solver(work, random);
-    solver.keeps_depth = latitude.coupling.minds_depth(),
-    solver.all_coupled = latitude.coupling.is_complete();
+    const AllowedPairs pairs(*merged, latitude);
+    solver.keeps_depth = latitude.coupling.minds_depth();
+    solver.all_coupled = pairs.has_all();
     solver.ends_anywhere = latitude.movable_qubits > 0;
-    solver.permutes = latitude.permutes();
+    solver.permutes = pairs.permutes();
     for (; solver.attempts <= MOST_ATTEMPTS && work.goes_on(); solver.attempts *= 2)
         for (const auto& [qubits, cost] : SIZES) {
             if (qubits > max_qubits || !work.goes_on()) continue;

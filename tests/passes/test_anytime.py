@@ -1,6 +1,6 @@
 """The steps that turn time into fewer gates: each keeps the meaning, has a certificate, and gains."""
 
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -8,11 +8,12 @@ from helpers import KINDS, assert_same_meaning, random_circuit
 from own_steps import certified_by, compiled_by
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
-from qiskit.circuit.library import XXPlusYYGate, quantum_volume
-from qiskit.transpiler import CouplingMap, Target
+from qiskit.circuit.library import CXGate, XXPlusYYGate, quantum_volume
+from qiskit.transpiler import CouplingMap, InstructionProperties, Target
 from recipes import device_on, small_device
 
 from qutuner import verify
+from qutuner.circuits.cost import cost_of
 from qutuner.circuits.placed import Placed
 from qutuner.devices import misfit
 
@@ -135,3 +136,22 @@ def test_rerouting_windows_shortens_a_hasty_route():
     source, target = quantum_volume(12, 8, seed=1), line(12)
     routed = compiled_by(source, target, "Beam(effort=0)", "Windows(effort=0)").num_nonlocal_gates()
     assert checked(source, target, "Beam(effort=0)", "Reroute").num_nonlocal_gates() < routed
+
+
+@pytest.mark.parametrize("step", ["Rewrite(effort=10)", "Instantiate(effort=30)"])
+def test_where_every_pair_is_coupled_no_gate_moves_to_a_bad_one(step):
+    target, bad = Target.from_configuration(["u"], num_qubits=4), {(0, 1), (1, 0)}
+    errors = {
+        pair: InstructionProperties(error=0.4 if pair in bad else 0.01) for pair in permutations(range(4), 2)
+    }
+    target.add_instruction(CXGate(), errors)
+    source, rng = QuantumCircuit(4), np.random.default_rng(0)
+    for _ in range(40):
+        source.cx(*(pair := rng.choice([pair for pair in errors if pair not in bad]).tolist()))
+        (source.t if rng.random() < 0.3 else source.h)(pair[1])
+    for seed in range(3):
+        routed, rewritten = (
+            checked(source, target, *steps, seed=seed, initial_layout=(0, 1, 2, 3))
+            for steps in ((BEAM,), (BEAM, step))
+        )
+        assert cost_of(rewritten, target).log_fidelity > cost_of(routed, target).log_fidelity > np.log(0.6)

@@ -158,7 +158,7 @@ class Hardware:
 
     def _require_width(self, most: int) -> None:
         if self.width > most:
-            raise TranspilerError(f"QuTuner's own routers take at most {most} qubits on such a device")
+            raise TranspilerError(f"QuTuner's own steps take at most {most} qubits on such a device")
 
     def _noise(self, name: str) -> list[float]:
         losses = self._losses(name)
