@@ -119,12 +119,15 @@ class Trials:
             return False
         return trial.checked or trial is self.baseline or self._barred.isdisjoint(trial.names)
 
+    def has_excess_t_gates(self, trial: Trial) -> bool:
+        floor = self.floor if self._space.limits_t_gates else None
+        return floor is not None and not floor.rejected and trial.cost.t_gates > floor.cost.t_gates
+
     def is_promising(self, trial: Trial) -> bool:
         """Whether it may win, or might once it has been moved to better qubits."""
         dead_allowed = self.baseline is not None and self.baseline.cost.uses_dead_coupler
         fits = dead_allowed or not trial.cost.uses_dead_coupler
-        if self._space.limits_t_gates and self.floor is not None and not self.floor.rejected:
-            fits &= trial.cost.t_gates <= self.floor.cost.t_gates
+        fits &= not self.has_excess_t_gates(trial)
         return fits and trial.shrinkage is None and not trial.stays_noisy and self.is_believed(trial)
 
     def is_noisy(self, trial: Trial) -> bool:

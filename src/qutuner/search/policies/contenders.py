@@ -48,7 +48,7 @@ class Contenders:
         first = trials.by_recipe.get(quickest) if quickest else None
         if first and all(router != name_of(first.steps.router) for _, router in self._best):
             tried.append(first)  # It speaks for its router where there was no time for a survey.
-        usable = (t for t in tried if self._efforts.is_anytime(t.steps.router) and trials.is_believed(t))
+        usable = (t for t in tried if self._efforts.is_anytime(t.steps.router) and self._counts(t))
         return sorted(usable, key=trials.rank, reverse=True)
 
     def propose(self, slot: Slot, may_compare: bool) -> Proposal | None:
@@ -65,8 +65,11 @@ class Contenders:
         if was_cut_short and any(is_near(other, trial, CLOSE) for other in self.ranked()):
             return  # It may have fallen back on another router's result.
         best = self._best.get(approach := _approach(trial.steps))
-        if best is None or trial.score > best.score:
+        if self._counts(trial) and (best is None or not self._counts(best) or trial.score > best.score):
             self._best[approach] = trial
+
+    def _counts(self, trial: Trial) -> bool:
+        return self._state.trials.is_believed(trial) and not self._state.trials.has_excess_t_gates(trial)
 
     def _survey(self, slot: Slot) -> Proposal | None:
         """Each anytime router gets a turn. The other starts get one if they are quick and time is left."""

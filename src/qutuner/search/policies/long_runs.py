@@ -6,7 +6,6 @@ the best circuit that it holds.
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -46,11 +45,12 @@ class LongRuns:
         self._routings: Counter[str] = Counter()  # By router.
         self._has_routed: set[BorrowedWorker | None] = set()  # And has not polished since.
         self._polished: set[Steps] = set()
-        self._idle_rounds, self._score_before = 0, -math.inf
+        self._idle_rounds = 0  # Begun since the last gain.
+        self._last_gain: Trial | None = None
 
     @property
     def has_stopped_paying(self) -> bool:
-        return self._idle_rounds >= _PATIENCE * self._budget.workers
+        return self._idle_rounds >= _PATIENCE * self._budget.workers and not self._has_routed
 
     def is_wanted(self, are_changes_spent: bool) -> bool:
         if not self._is_possible or self._trials.leader is None or self.has_stopped_paying:
@@ -80,6 +80,8 @@ class LongRuns:
             if proposal := self._polish(slot, slot.within_s if is_last else polishing_s):
                 return proposal
         round_s = slot.within_s / max(1, slot.within_s // usable_s)
+        if self._idle_rounds >= _PATIENCE * self._budget.workers:
+            return None
         return self._route(slot, _ROUTING_SHARE * round_s) or self._polish(slot, round_s)
 
     def observe(self, proposal: Proposal, trial: Trial | None) -> None:
@@ -89,10 +91,9 @@ class LongRuns:
             self._contenders.observe(proposal, trial)
         elif trial and parent and trial.score < parent.score + _LEAST_GAIN:
             self._polished.add(self._open_ended(trial.steps))
-        if leader and leader.score > self._score_before + _LEAST_GAIN:
-            self._idle_rounds, self._score_before = 0, leader.score
-        else:
-            self._idle_rounds += proposal.move == ROUTE
+        mark = self._last_gain
+        if leader and not (mark and self._trials.may_win(mark) and leader.score < mark.score + _LEAST_GAIN):
+            self._idle_rounds, self._last_gain = 0, leader
 
     def _awaits_contenders(self) -> bool:
         return self._contenders.are_awaited and not self._routings and not self._polished
@@ -114,6 +115,7 @@ class LongRuns:
             if proposal := planning.admit(replace(bare, router=longer), ROUTE, trial, slot):
                 self._routings[name_of(router)] += 1
                 self._has_routed.add(slot.worker)
+                self._idle_rounds += 1
                 return replace(proposal, within_s=1.15 * within_s)
         return None
 
