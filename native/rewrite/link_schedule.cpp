@@ -44,7 +44,6 @@ void LinkSchedule::polish(Region& best, double allowance, const RegionPrice& pri
 void LinkSchedule::run_round(std::vector<Element>& elements, const Rules& rules, double allowance,
                              bool is_careful) {
     constexpr int SHORTENED_LINKS = 300, CAREFUL_LINKS = 50, POLISHED_LINKS = 60;
-    constexpr double POLISHING = 0.18;  // Of the work.
     const double until = work.done + allowance, per_element = allowance / elements.size();
     auto passes = [&](int count, int links, double ends, auto rewrite) {
         for (; count > 0 && work.done < ends && work.goes_on(); --count) {
@@ -67,7 +66,8 @@ void LinkSchedule::run_round(std::vector<Element>& elements, const Rules& rules,
     // Where one region has every wire, few long walks do better than many short ones.
     const int most_passes = rules.wires <= Region::MOST_WIRES ? 4 : 20;
     const int count = std::clamp<double>(std::sqrt(per_element), 2, most_passes);
-    const double shortened = until - POLISHING * allowance;
+    // However short the round, polishing needs some time for each element to undo the scrambling.
+    const double shortened = until - std::clamp(9 / per_element, 0.18, 0.5) * allowance;
     if (is_careful)
         passes(count, CAREFUL_LINKS, shortened,
                [&](Region& region, double allowed, const RegionPrice& price) {

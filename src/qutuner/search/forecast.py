@@ -15,7 +15,7 @@ from qutuner.workers.jobs import Evaluate, Evaluated, Profile
 from qutuner.workers.tasks import BorrowedWorker, Status, Task
 
 _LEAST_STEP_S = 0.001
-_SLOWNESS_BOUNDS = (0.7, 3.0)  # For planning an effort. Below that, a step has run out of things to try.
+_LEAST_PACE, _MOST_PACE = 0.7, 3.0  # Below that, a step has run out of things to try.
 
 
 class Forecast:
@@ -29,6 +29,7 @@ class Forecast:
         self._budget = budget
         self._fixed_s: dict[str, float] = {}
         self._slowness: dict[str, float] = {}
+        self._pace: dict[str, float] = {}  # The slowness of runs that used their whole effort.
         self._finished: set[str] = set()
 
     def record(self, task: Task) -> None:
@@ -66,9 +67,8 @@ class Forecast:
 
     def effort_for(self, step: str, seconds: float) -> int:
         """The effort that makes an anytime step take that much longer than it does with none."""
-        least, most = _SLOWNESS_BOUNDS
-        slowness = self._slowness.get(name_of(step)) or max(1.0, fmean(self._slowness.values() or [1.0]))
-        return max(0, int(1000 * seconds / min(max(slowness, least), most)))
+        pace = self._pace.get(name_of(step)) or max(1.0, fmean(self._pace.values() or [1.0]))
+        return max(0, int(1000 * seconds / min(pace, _MOST_PACE)))
 
     def may_be_slow(self, step: str) -> bool:
         """Whether a pass has yet to finish once, and is forecast to take a noticeable part of the budget."""
@@ -93,7 +93,9 @@ class Forecast:
         name, nominal_s = name_of(step), self.efforts.of(step) / 1000
         fixed_s = self._fixed_s.get(name, self._listed_s(name))
         if nominal_s > fixed_s:
-            _update(self._slowness, name, max(took_s - fixed_s, 0.1 * took_s) / nominal_s)
+            _update(self._slowness, name, slowness := max(took_s - fixed_s, 0.1 * took_s) / nominal_s)
+            if slowness >= _LEAST_PACE:
+                _update(self._pace, name, slowness)
         else:
             _update(self._fixed_s, name, max(took_s - self._effort_s(step), 0.5 * took_s))
 
