@@ -128,6 +128,7 @@ void bind_circuits(py::module_& module) {
         .def(py::init<const std::map<std::string, uintptr_t>&>())
         .def("dump", &Qiskit::dump)
         .def("load", &Qiskit::load)
+        .def("outline", &Qiskit::outline)
         .def("read", &Qiskit::read)
         .def("write", &Qiskit::write);
     module.def("generic_listing", &generic_listing);

@@ -1,4 +1,6 @@
-// A Qiskit circuit's plain instructions as bytes, for the trip between two processes of one build.
+// A Qiskit circuit's plain instructions as bytes: for the trip between two processes of one build, or in
+// outline.
+#include <algorithm>
 #include <cstring>
 #include <unordered_map>
 
@@ -14,7 +16,35 @@ struct Header {
     uint8_t code, qubits : 4, angles : 4;
 };
 
+// A free angle is NaN.
+struct Outlined {
+    int16_t code, qubits[3] = {-1, -1, -1};
+    float angles[3] = {};
+};
+
 }  // namespace
+
+pybind11::bytes Qiskit::outline(pybind11::handle data,
+                                const std::map<std::string, uint8_t>& gate_codes) const {
+    const std::unordered_map<std::string_view, uint8_t> code_of(gate_codes.begin(), gate_codes.end());
+    const void* circuit = borrowed(data);
+    const size_t stride = param_stride();
+    std::vector<Outlined> all(length(circuit), {Header::OTHER});
+    for (size_t index = 0; index < all.size(); ++index) {
+        const uint8_t kind = kind_at(circuit, index);
+        if (kind != gate_kind && kind != measure_kind && kind != reset_kind) continue;
+        View view{};
+        view_at(circuit, index, &view);
+        const auto known = code_of.find({view.name, view.name_len});
+        if (known == code_of.end() || view.num_qubits > 3) continue;
+        Outlined& each = all[index];
+        each.code = known->second;
+        for (size_t leg = 0; leg < view.num_qubits; ++leg) each.qubits[leg] = int16_t(view.qubits[leg]);
+        for (size_t place = 0; place < std::min<size_t>(view.num_params, 3); ++place)
+            each.angles[place] = float(as_real(view.params + place * stride));
+    }
+    return {reinterpret_cast<const char*>(all.data()), all.size() * sizeof(Outlined)};
+}
 
 std::pair<pybind11::bytes, std::vector<size_t>> Qiskit::dump(
     pybind11::handle data, const std::map<std::string, uint8_t>& gate_codes) const {

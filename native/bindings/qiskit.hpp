@@ -38,6 +38,9 @@ public:
         pybind11::handle data, const std::map<std::string, uint8_t>& gate_codes) const;
     void load(pybind11::handle data, std::string_view bytes, const std::function<void()>& append_other) const;
 
+    // A record of fixed size for each instruction, as `ir/outline.py` reads them.
+    pybind11::bytes outline(pybind11::handle data, const std::map<std::string, uint8_t>& gate_codes) const;
+
 private:
     struct View {
         const char* name;
