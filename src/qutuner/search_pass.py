@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from qiskit import QuantumCircuit
-from qiskit.converters import circuit_to_dag, dag_to_circuit
+from qiskit.converters import circuit_to_dag
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import TransformationPass
 
+from qutuner.circuits.dags import as_written
 from qutuner.circuits.read import Source, read_circuit
 from qutuner.devices import Device
 from qutuner.errors import InputError
@@ -70,7 +70,7 @@ class Tune(TransformationPass):
         if call and call.is_untouched:
             source = call.source
         else:
-            source = read_circuit(_as_written(dag))
+            source = read_circuit(as_written(dag))
             source = replace(call.source, circuit=source.circuit, native=None) if call else source
         options: dict[str, Any] = {"workers": call.workers if call else None} | self.options
         result = properties[RESULT] = tune(source, self.device, **options)
@@ -81,12 +81,3 @@ class Tune(TransformationPass):
             result.compiled.layout.write_into_property_set(properties)
             properties["virtual_permutation_layout"] = elided
         return circuit_to_dag(result.compiled)
-
-
-def _as_written(dag: DAGCircuit) -> QuantumCircuit:
-    """With its gates in the order in which they were added, which sways level 3 and the routers."""
-    order = {node: f"{place:010}" for place, node in enumerate(dag.op_nodes())}
-    circuit = dag_to_circuit(dag.copy_empty_like())
-    for node in dag.topological_op_nodes(key=lambda node: order.get(node, "")):
-        circuit.append(node.op, node.qargs, node.cargs, copy=False)
-    return circuit

@@ -108,6 +108,7 @@ def test_the_cache_is_bounded_by_gates():
     [
         Steps((), "Level3", 4, ("Level3Optimization", "ElidePermutations", "Level3Optimization")),
         Steps(("ElidePermutations", "GreedyPauliSimp"), "Sabre", 4, ("Level3Loop", "Relocate")),
+        Steps(("Rewrite(effort=3)",), "Beam(effort=3)", 4, ("Rewrite(effort=3)",)),
     ],
 )
 def test_an_exported_pass_manager_gives_the_same_circuit(steps, line):
