@@ -27,7 +27,7 @@ from qutuner.devices import Device, load_device
 from qutuner.errors import InputError, warn
 from qutuner.migration import steps_from_format_1
 from qutuner.objectives import OBJECTIVES
-from qutuner.passes.entry import Assumption, Catalogue, PassContext, Stage
+from qutuner.passes.entry import IDLE_WITHOUT, Assumption, Catalogue, PassContext, Stage
 from qutuner.problem import Problem
 from qutuner.search.options import MAX_SEED, confined, infidelity, one_of, problem_of, whole_number
 from qutuner.search.winner import TRUSTED_METHOD, unchecked_warning
@@ -277,12 +277,13 @@ class Recipe:
         space = get_compiler(self.compiler).space(problem, "default")
         own = (*space.baseline.names, *(space.stand_in.names if space.stand_in else ()))
         usable = {*map(name_of, (*space.before, *space.routers, *space.after, *own))}
-        if unusable := [step for step in self.steps.names if name_of(step) not in usable]:
-            needs = get_compiler(self.compiler).catalogue[unusable[0]].needs
-            raise InputError(
-                f"{name}: the recipe's {unusable[0]} holds only for a circuit that is: "
-                f"{', '.join(sorted(needs))}. Tune this circuit instead."
-            )
+        for step in self.steps.names:
+            needs = get_compiler(self.compiler).catalogue[step].needs - IDLE_WITHOUT
+            if needs and name_of(step) not in usable:
+                raise InputError(
+                    f"{name}: the recipe's {step} holds only for a circuit that is: "
+                    f"{', '.join(sorted(needs))}. Tune this circuit instead."
+                )
 
     def _assurance(self, check: verify.Check, problem: Problem, name: str) -> tuple[verify.Verification, str]:
         if check.same and check.level:

@@ -211,7 +211,7 @@ def test_the_space_holds_only_what_the_problem_allows(name, preset, line):
     allowed = {*space.before, *space.routers, *space.after}
     assert not any(compiler.catalogue[entry].needs - {Assumption.ANY_ANGLE} for entry in allowed)
     used = {name_of(step) for steps in (space.baseline, *space.starts) for step in steps.names}
-    assert space.starts and used <= allowed
+    assert bool(space.starts) == (preset == "paper") and used <= allowed
     assert space.free_seed == bool(space.before) == (len(space.routers) > 1) == (preset == "default")
     whole = compiler.space(Problem(random_circuit("measured", 0), line, True, 7), preset)
     assert set(whole.after) > set(space.after)

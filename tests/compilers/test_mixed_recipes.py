@@ -227,12 +227,16 @@ def test_a_pytket_circuit_gets_the_same_result_from_an_exported_recipe(build, la
             assert {unit for unit in moved.values() if unit not in native.bits} == set(unit.circuit.qubits)
 
 
-def test_pytkets_search_starts_from_our_steps_only_in_the_default_preset(line):
+def test_pytkets_search_has_our_steps_only_in_the_default_preset(line):
     problem = Problem(random_circuit("measured", 0), line, True, 7)
     default, paper = (TKET.space(problem, preset) for preset in ("default", "paper"))
-    own = {entry.name for entry in OWN_ENTRIES} - {"Approximate", "PeriodicBeam"}  # Which need an option.
+    own = {entry.name for entry in OWN_ENTRIES} - {
+        "Approximate",
+        "PeriodicBeam",
+        "GatherFreeZZ",
+    }  # Unmet needs.
     assert own <= {*default.before, *default.routers, *default.after}
-    assert {name_of(step) for step in (*default.quickest.names, *default.starts[0].names)} <= own
+    assert {name_of(step) for step in default.quickest.names} <= own
     assert own.isdisjoint({*paper.before, *paper.routers, *paper.after, *default.stand_in.names})
     assert paper.quickest is None
     assert_same_meaning(problem.circuit, TKET.runner(problem).compile(default.stand_in), from_zero=True)

@@ -169,6 +169,12 @@ def test_a_pass_is_not_applied_where_its_assumption_fails(circuit, backend):
         ending_with("RemoveDiagonalGatesBeforeMeasure").apply(circuit, backend)
 
 
+def test_a_pass_that_would_only_be_idle_is_applied(circuit, backend):
+    recipe = Recipe.load(SAVED)
+    recipe = replace(recipe, steps=replace(recipe.steps, before=("PauliNetworks", "GatherFreeZZ")))
+    assert_same_meaning(circuit, recipe.apply(circuit, backend))
+
+
 def test_a_recipe_from_a_measured_circuit_does_not_assume_zeros_of_a_block(circuit, backend):
     recipe = replace(Recipe.load(SAVED), qubits_initially_zero=True)
     with pytest.raises(InputError, match=r"does not measure.*--from-zero.*--any-input"):

@@ -19,13 +19,13 @@ PRESETS = ("default", "paper")
 
 @dataclass(frozen=True)
 class Space:
-    """The catalogue names that a search may use on one problem, and where it starts without a model."""
+    """The catalogue names that a search may use on one problem."""
 
     before: tuple[str, ...]
     routers: tuple[str, ...]
     after: tuple[str, ...]
     baseline: Steps
-    starts: tuple[Steps, ...]
+    starts: tuple[Steps, ...]  # Only the paper preset has any.
     free_seed: bool
     quickest: Steps | None = None  # Gives a first valid circuit in a fraction of the baseline's time.
     stand_in: Steps | None = None  # The baseline with its open-ended searches cut short.

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from qutuner.circuits.evolutions import has_free_order
+from qiskit import QuantumCircuit
+
+from qutuner.circuits.evolutions import EVOLUTION, has_free_order
 from qutuner.circuits.kinds import Kind, measures
 from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.compilers.interface import PRESETS, Space
@@ -62,6 +65,8 @@ def space_of(
         Assumption.TOLERANCE: problem.tolerance > TOLERANCE,
         Assumption.ANY_ANGLE: not problem.device.is_clifford_and_t,
         Assumption.DEPTH: problem.objective == "depth",
+        Assumption.PARAMETERS: problem.circuit.num_parameters > 0,
+        Assumption.EVOLUTION: EVOLUTION in problem.circuit.count_ops(),
     }
     paper = preset == "paper"
     usable = [
@@ -72,7 +77,7 @@ def space_of(
     before, routers, after = (tuple(e.name for e in usable if stage in e.stages) for stage in Stage)
     if paper:
         before, routers = (), (baseline.router,)
-    trimmed = (
+    shortened = (
         Steps(
             tuple(name for name in steps.before if name_of(name) in before),
             steps.router,
@@ -82,7 +87,7 @@ def space_of(
         for steps in starts
         if name_of(steps.router) in routers
     )
-    spelled = (steps.map(partial(spelled_out, catalogue)) for steps in trimmed)
+    spelled = (steps.map(partial(spelled_out, catalogue)) for steps in shortened)
     distinct = tuple(steps for steps in dict.fromkeys(spelled) if steps != baseline)
     return Space(
         before,
@@ -93,6 +98,19 @@ def space_of(
         free_seed=not paper,
         limits_t_gates=problem.device.is_clifford_and_t,
     )
+
+
+def suited(space: Space, catalogue: Mapping[str, CatalogueEntry], circuit: QuantumCircuit) -> Space:
+    """Without the structural steps that would find nothing in the circuit."""
+    looks = {name: catalogue[name].suits for name in space.before}
+    return replace(space, before=tuple(name for name, suits in looks.items() if not suits or suits(circuit)))
+
+
+def trimmed(steps: Steps, space: Space) -> Steps | None:
+    """The recipe less the passes that the space lacks. None without its router."""
+    before = tuple(step for step in steps.before if name_of(step) in space.before)
+    after = tuple(step for step in steps.after if name_of(step) in space.after)
+    return replace(steps, before=before, after=after) if name_of(steps.router) in space.routers else None
 
 
 def entry_for(catalogue: Mapping[str, CatalogueEntry], name: str, stage: Stage) -> CatalogueEntry:

@@ -18,11 +18,16 @@ from qutuner.ir import _native
 from qutuner.ir._native import Circuit, Work
 from qutuner.ir.hardware import Hardware, hardware_of
 from qutuner.passes.entry import Assumption, CatalogueEntry, PassContext, Setting, Stage
-from qutuner.steps import EFFORT, STOP
+from qutuner.steps import EFFORT, STOP, Steps, step
 
 Kernel = Callable[[Circuit, Work], Circuit]
 # How much a router minds a noisy coupler when gates are what counts, in thousandths of a gate.
 _CAUTION = Setting(4, 0, 1000, (4, 25))
+
+
+def quickest(seed: int) -> Steps:
+    """The one recipe that no model chooses. It gives a first valid circuit."""
+    return Steps(("PairToffolis",), step("Beam", effort=0), seed, ())
 
 
 def hardware_for(context: PassContext, qubits: int) -> Hardware:
@@ -226,6 +231,7 @@ OWN_ENTRIES = (
         [Stage.BEFORE],
         "ZZ rotations by free angles from their CX gates, each one rzz if the device takes any angle",
         1e-6,
+        needs=[Assumption.PARAMETERS],
     ),
     _entry(
         "MirrorPairs",

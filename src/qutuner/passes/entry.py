@@ -31,6 +31,12 @@ class Assumption(StrEnum):
     FREE_ORDER = "an evolution with preserve_order=False"
     ANY_ANGLE = "on a device that turns by any angle"
     DEPTH = "tuned for depth"
+    PARAMETERS = "free parameters"
+    EVOLUTION = "a Pauli evolution"
+
+
+# Without these a step is still right, and only has nothing to do.
+IDLE_WITHOUT = frozenset({Assumption.PARAMETERS, Assumption.EVOLUTION})
 
 
 @dataclass(frozen=True)

@@ -293,6 +293,7 @@ NEWER_ENTRIES = (
         lambda c: [],
         "Writes Pauli evolutions by Qiskit's search over Clifford frames, in place of chains of CX gates.",
         BEFORE,
+        needs={Assumption.EVOLUTION},
         seconds_per_gate=5e-5,
     ),
     entry(

@@ -10,18 +10,17 @@ from functools import cached_property, partial
 import cloudpickle
 import qiskit
 from qiskit import QuantumCircuit
-from qiskit.converters import dag_to_circuit
 from qiskit.dagcircuit import DAGCircuit
 from qiskit.transpiler import PassManager, TransformationPass, TranspileLayout
 
 from qutuner.circuits.cost import Cost, cost_of
+from qutuner.circuits.dags import as_written
 from qutuner.compilers.interface import Space
 from qutuner.compilers.parameters import spelled_out
 from qutuner.compilers.prefixes import Move
 from qutuner.compilers.qiskit import presets
 from qutuner.compilers.qiskit.catalogue import NEWER_ENTRIES, PAPER_ENTRIES, ROUTERS
 from qutuner.compilers.qiskit.draft import Draft, Given, wires_of
-from qutuner.compilers.qiskit.lowering import PAULI_NETWORKS
 from qutuner.compilers.qiskit.moves import (
     SHORTENED_ROUTER,
     STOCK_ROUTER,
@@ -35,9 +34,8 @@ from qutuner.compilers.space import space_of
 from qutuner.compilers.states import State, drafted
 from qutuner.devices.live import DEAD_COUPLER
 from qutuner.passes.any_order import ANY_ORDER_ENTRIES
-from qutuner.passes.catalogue import OWN_ENTRIES
+from qutuner.passes.catalogue import OWN_ENTRIES, quickest
 from qutuner.passes.entry import Catalogue, CatalogueEntry, PassContext
-from qutuner.passes.starts import any_order_starts, own_starts, quickest
 from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.problem import Problem
 from qutuner.steps import Steps
@@ -61,7 +59,7 @@ class QiskitCompiler:
 
     def space(self, problem: Problem, preset: str) -> Space:
         baseline = _baseline(problem)
-        starts = _paper_starts(baseline) if preset == "paper" else _default_starts(problem)
+        starts = _paper_starts(baseline) if preset == "paper" else ()
         space = space_of(self.catalogue, problem, preset, baseline, starts)
         stand_in = Steps((), SHORTENED_ROUTER, problem.seed, ("ShortLevel3Optimization",))
         # These two differ from their full forms only in time, so a search gains nothing by trying them.
@@ -69,7 +67,9 @@ class QiskitCompiler:
             tuple(name for name in part if name not in stand_in.names)
             for part in (space.routers, space.after)
         )
-        first = None if preset == "paper" else quickest(problem).map(partial(spelled_out, self.catalogue))
+        first = (
+            None if preset == "paper" else quickest(problem.seed).map(partial(spelled_out, self.catalogue))
+        )
         return replace(space, routers=routers, after=after, quickest=first, stand_in=stand_in)
 
     def runner(self, problem: Problem) -> QiskitRunner:
@@ -163,7 +163,7 @@ class RecipeStep(TransformationPass):
         properties = self.property_set
         state = properties["state"]
         if state is None:
-            state = Given.of(source := dag_to_circuit(dag, copy_operations=False))
+            state = Given.of(source := as_written(dag))
             properties["moves"] = self._moves_for(source)
             properties["source_wires"] = (list(dag.qubits), list(dag.qregs.values()))
         elif dag is not properties["draft"].dag:  # The caller has put a pass of their own in between.
@@ -177,23 +177,6 @@ class RecipeStep(TransformationPass):
 
 def _baseline(problem: Problem) -> Steps:
     return Steps((), STOCK_ROUTER, problem.seed, ("Level3Optimization",))
-
-
-def _default_starts(problem: Problem) -> Iterator[Steps]:
-    yield from any_order_starts(problem)
-    yield from (own := own_starts(problem))
-    if "PauliEvolution" in problem.circuit.count_ops():
-        yield replace(own[0], before=(PAULI_NETWORKS, *own[0].before))
-    yield replace(own[0], router="Sabre", after=("Level3Loop", *own[0].after))
-    yield Steps((), STOCK_ROUTER, problem.seed, ("Level3Loop", *own[0].after))
-    for before in (
-        (),
-        ("CommutativeOptimization", "TwoQubitPeepholeOptimization"),
-        ("CliffordGreedy",),
-        ("FullPeepholeOptimise",),
-        ("GreedyPauliSimp",),
-    ):
-        yield Steps(before, "Sabre", problem.seed, ("Level3Loop",))
 
 
 def _paper_starts(baseline: Steps) -> Iterator[Steps]:

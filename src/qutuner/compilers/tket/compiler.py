@@ -22,9 +22,8 @@ from qutuner.compilers.tket.circuits import TketDraft
 from qutuner.compilers.tket.exporting import exported
 from qutuner.compilers.tket.recipes import moves_of
 from qutuner.passes.any_order import ANY_ORDER_ENTRIES
-from qutuner.passes.catalogue import OWN_ENTRIES
+from qutuner.passes.catalogue import OWN_ENTRIES, quickest
 from qutuner.passes.entry import Catalogue, PassContext
-from qutuner.passes.starts import any_order_starts, own_starts, quickest
 from qutuner.passes.structures.catalogue import STRUCTURE_ENTRIES
 from qutuner.problem import Problem
 from qutuner.steps import Steps
@@ -39,9 +38,11 @@ class TketCompiler:
 
     def space(self, problem: Problem, preset: str) -> Space:
         baseline = _baseline(problem)
-        starts = _paper_starts(baseline) if preset == "paper" else _default_starts(problem)
+        starts = _paper_starts(baseline) if preset == "paper" else ()
         space = space_of(self.catalogue, problem, preset, baseline, starts)
-        first = None if preset == "paper" else quickest(problem).map(partial(spelled_out, self.catalogue))
+        first = (
+            None if preset == "paper" else quickest(problem.seed).map(partial(spelled_out, self.catalogue))
+        )
         # Level 2 without its resynthesis of blocks, which takes nearly all of its time.
         stand_in = Steps((), "LightSabre", problem.seed, ("SynthesiseTket",))
         return replace(space, quickest=first, stand_in=stand_in)
@@ -79,28 +80,6 @@ class TketRunner(RecipeRunner):
 
 def _baseline(problem: Problem) -> Steps:
     return Steps((), "Level2", problem.seed, ("Level2Optimisation",))
-
-
-def _default_starts(problem: Problem) -> Iterator[Steps]:
-    """Ours, then ours behind one of pytket's passes, then pytket's alone."""
-    yield from any_order_starts(problem)
-    yield from (own := own_starts(problem))
-    for name in ("PeepholeOptimise2Q", "GreedyPauliSimpForCount"):
-        yield replace(own[0], before=(*own[0].before, name))
-    by_noise = problem.objective == "fidelity"
-    known = ("SimplifyInitial", "RemoveDiscarded")
-    after = ("Level2Repeated", "AutoSquash", *(("Relocate",) if by_noise else ()))
-    for before, router in (
-        (("SynthesiseTket",), "LightSabre"),
-        ((*known, "Level2Repeated"), "LineRoute"),
-        ((*known, "Level2Repeated"), "LightSabre"),
-        ((), "Level2"),
-        ((*known, "Level2Repeated"), "NoiseRoute" if by_noise else "GraphRoute"),
-        ((*known, "GreedyPauliSimpForCount"), "LightSabre"),
-        ((*known, "GreedyPauliSimp", "Level2Repeated"), "LightSabre"),
-        ((*known, "FullPeepholeOptimise"), "LightSabre"),
-    ):
-        yield Steps(before, router, problem.seed, after)
 
 
 def _paper_starts(baseline: Steps) -> Iterator[Steps]:

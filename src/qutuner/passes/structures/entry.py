@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
+from weakref import ref
 
 from qiskit import QuantumCircuit
 
 from qutuner.circuits.certificate import Substitution
 from qutuner.passes.catalogue import hardware_for
 from qutuner.passes.entry import CatalogueEntry, PassContext, Setting, Stage
+
+_Found = TypeVar("_Found")
 
 
 def structure_entry(
@@ -36,6 +39,19 @@ def structure_entry(
         parameters=settings,
         suits=suits,
     )
+
+
+def shared_look(look: Callable[[QuantumCircuit], _Found]) -> Callable[[QuantumCircuit], _Found]:
+    """For a look that several steps take in a row. It keeps its answer for the last circuit."""
+    last: tuple[ref[QuantumCircuit], _Found] | None = None
+
+    def remembering(circuit: QuantumCircuit) -> _Found:
+        nonlocal last
+        if (known := last) is None or known[0]() is not circuit:
+            known = last = ref(circuit), look(circuit)
+        return known[1]
+
+    return remembering
 
 
 def spare_qubits(context: PassContext, circuit: QuantumCircuit) -> int:

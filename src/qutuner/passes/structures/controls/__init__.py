@@ -11,21 +11,24 @@ from qutuner.passes.structures.controls.adders import find_adders
 from qutuner.passes.structures.controls.distribution import find_distributions
 from qutuner.passes.structures.controls.kinds import Contents, Holding
 from qutuner.passes.structures.controls.ladders import Shape
-from qutuner.passes.structures.controls.recovery import find_written_out, has_written_out_controls
+from qutuner.passes.structures.controls.recovery import find_written_out, may_have_written_out_controls
 from qutuner.passes.structures.controls.shared_controls import find_shared_controls
 from qutuner.passes.structures.controls.wide_gates import find_ladders
 from qutuner.passes.structures.controls.wrappers import find_wrappers
-from qutuner.passes.structures.entry import structure_entry
+from qutuner.passes.structures.entry import shared_look, structure_entry
 
 _MOST_ANCILLAS = 2048
 
+_contents_of = shared_look(lambda circuit: Contents().of(circuit))
+_may_be_written_out = shared_look(may_have_written_out_controls)
+
 
 def _holding(wanted: Holding) -> Callable[[QuantumCircuit], bool]:
-    return lambda circuit: wanted in Contents().of(circuit)
+    return lambda circuit: wanted in _contents_of(circuit)
 
 
 def _written_out_or(wanted: Holding) -> Callable[[QuantumCircuit], bool]:
-    return lambda circuit: wanted in Contents().of(circuit) or has_written_out_controls(circuit)
+    return lambda circuit: wanted in _contents_of(circuit) or _may_be_written_out(circuit)
 
 
 def _may_share_controls(circuit: QuantumCircuit) -> bool:

@@ -39,10 +39,16 @@ _FEWEST_CX = 14  # Of a gate with three controls.
 _TURNS = frozenset({"p", "rz", "t", "u", "u1", "u2", "u3"})
 _REACH = 3  # The one-qubit gates before a wire's first CX, or after its last, that may belong to a gate.
 _HADAMARD = library.HGate().to_matrix()
+_LONGEST_LOOK = 20_000  # Instructions.
 
 
 def has_written_out_controls(circuit: QuantumCircuit) -> bool:
     return _has_the_gates(circuit) and _Recovery(circuit).finds_a_wide_gate()
+
+
+def may_have_written_out_controls(circuit: QuantumCircuit) -> bool:
+    """A long circuit is left for the steps to search."""
+    return _has_the_gates(circuit) if len(circuit.data) > _LONGEST_LOOK else has_written_out_controls(circuit)
 
 
 def find_written_out(context: PassContext, circuit: QuantumCircuit) -> Iterable[Substitution]:

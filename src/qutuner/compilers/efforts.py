@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from qutuner.passes.entry import CatalogueEntry
-from qutuner.steps import EFFORT, STOP, WORK, Steps, name_of, parameters_of, step
-from qutuner.workers.tasks import prefixes
+from qutuner.steps import EFFORT, STOP, WORK, Steps, name_of, parameters_of, prefixes, step
+
+# The efforts at which a recipe is advised: that of its router, and the sum of those of its last passes.
+LIGHT, USUAL, LONG = (0, 0), (50, 100), (400, 800)
+_USUAL_WORK, _MOST_WORK = 1500, 6000
+_WORK_SHARE = 0.15  # Of the budget.
 
 
 class Efforts:
@@ -14,6 +18,7 @@ class Efforts:
         self._settings = {
             name: entry.parameters[EFFORT] for name, entry in catalogue.items() if EFFORT in entry.parameters
         }
+        self._working = {name for name, entry in catalogue.items() if WORK in entry.parameters}
 
     def is_anytime(self, text: str) -> bool:
         return name_of(text) in self._settings
@@ -34,12 +39,20 @@ class Efforts:
         bare = _without(text, EFFORT, STOP)
         return bare if effort == setting.default else step(bare, effort=effort)
 
+    def planned(self, steps: Steps, routing: int, ending: int, work: int) -> Steps:
+        """The passes after routing share `ending` in the proportions of the efforts that they have."""
+        scale = ending / max(1, sum(map(self.of, steps.after)))
+        return Steps(
+            tuple(step(text, work=work) if name_of(text) in self._working else text for text in steps.before),
+            self.set(steps.router, routing),
+            steps.seed,
+            tuple(self.set(text, round(scale * self.of(text))) for text in steps.after),
+        )
 
-def with_work_for(text: str, seconds: float, catalogue: Mapping[str, CatalogueEntry]) -> str:
-    """A step that cannot stop early plans for about that long, up to the most that a search would try."""
-    if (setting := catalogue[text].parameters.get(WORK)) is None:
-        return text
-    return step(text, work=min(int(1000 * seconds), max(setting.choices)))
+
+def work_within(budget_s: float | None) -> int:
+    """What a step that cannot stop early plans for."""
+    return _USUAL_WORK if budget_s is None else min(int(1000 * _WORK_SHARE * budget_s), _MOST_WORK)
 
 
 def derived(steps: Steps, parent: Steps | None) -> Steps:
