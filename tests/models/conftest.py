@@ -58,7 +58,6 @@ def dataset():
         labels=labels,
         candidates=candidates,
         scores=np.where(candidates == kinds[:, None], 0.3, 0.0),
-        seconds=np.zeros((ROWS, 3)),
     )
 
 
@@ -69,7 +68,6 @@ def settings():
         validation_share=0.2,
         max_nodes=8,
         temperature=0.03,
-        time_penalty=0.0,
         pruning=Schedule(learning_rate=2e-3, weight_decay=1e-2, batch_size=8, max_epochs=6, patience=6),
         ranker=Schedule(learning_rate=1e-4, weight_decay=1e-3, batch_size=8, max_epochs=2, patience=2),
     )

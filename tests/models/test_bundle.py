@@ -34,25 +34,27 @@ def test_a_bundle_is_loaded_once_until_it_changes(copy):
 def test_suggestions_respect_the_input_state(trained, chain):
     def passes(from_zero):
         return {
-            name for steps in load_bundle(trained).suggest(chain("t", 5), from_zero) for name in steps.after
+            name
+            for steps in load_bundle(trained).models.suggest(chain("t", 5), from_zero)
+            for name in steps.after
         }
 
     assert passes(True) - passes(False) == {"FromZero"}
 
 
 def test_a_circuit_with_no_gates_gets_suggestions(trained, chain):
-    assert len(load_bundle(trained).suggest(chain("t", 0), False)) == 3
+    assert len(load_bundle(trained).models.suggest(chain("t", 0), False)) == 3
 
 
 def test_the_caller_s_torch_state_is_left_alone(copy, chain):
     before = torch.get_num_threads(), torch.get_rng_state().tolist()
-    load_bundle(copy).suggest(chain("t", 5), False)
+    load_bundle(copy).models.suggest(chain("t", 5), False)
     assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
 
 
 def test_a_newer_format_is_refused(copy):
-    edit_manifest(copy, format_version=3, novelty=True)
-    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
+    edit_manifest(copy, format_version=4, novelty=True)
+    with pytest.raises(InputError, match=r"format 4.*Upgrade"):
         load_bundle(copy)
 
 

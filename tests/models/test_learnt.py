@@ -1,11 +1,9 @@
 """The weights carry what was learnt: on circuits that training never saw, they beat themselves shuffled."""
 
-import shutil
-
 import numpy as np
 import pytest
-import safetensors.numpy
 import torch
+from shuffling import shuffled
 from torch_geometric.data import Batch
 
 from qutuner.circuits.features import features_of
@@ -23,25 +21,12 @@ from qutuner.problem import Problem
 PASSES = ("Collect2qBlocks", "CommutativeCancellation", "Optimize1qGatesDecomposition")
 
 
-def shuffled(bundle, folder, seed):
-    """A copy with the values of each weight matrix in a random order. Biases, scales and the index stay."""
-    shutil.copytree(bundle, folder)
-    random = np.random.default_rng(seed)
-    for path in (folder / "pruning.safetensors", folder / "ranker.safetensors"):
-        weights = safetensors.numpy.load(path.read_bytes())
-        for name, values in weights.items():
-            if values.ndim > 1:
-                weights[name] = random.permutation(values.ravel()).reshape(values.shape)
-        path.write_bytes(safetensors.numpy.save(weights))
-    return folder
-
-
 def test_a_trained_bundle_picks_the_right_recipe_more_often_than_with_shuffled_weights(
     trained, chain, tmp_path
 ):
     def share_right(folder):
         wanted = {"cx": ("Untangle",), "t": ("Fold",)}
-        suggest = load_bundle(folder).suggest
+        suggest = load_bundle(folder).models.suggest
         return np.mean(
             [suggest(chain(g, n), False)[0].before == wanted[g] for g in wanted for n in (9, 10, 12)]
         )
@@ -64,8 +49,7 @@ def measured():
     )
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
-def test_a_shipped_bundle_predicts_what_passes_do_to_new_circuits(measured, preset, tmp_path):
+def test_the_paper_bundle_predicts_what_passes_do_to_new_circuits(measured, tmp_path):
     features, effects = measured
 
     def error_of(folder):
@@ -76,6 +60,6 @@ def test_a_shipped_bundle_predicts_what_passes_do_to_new_circuits(measured, pres
         columns = [manifest.columns.index(f"after:{name}:{metric}") for name in PASSES for metric in range(3)]
         return np.mean((predicted[:, columns] - effects) ** 2)
 
-    bundle = shipped_bundle("qiskit", "gates", preset)
+    bundle = shipped_bundle("qiskit", "gates", "paper")
     of_the_best_constant = effects.var(0).mean()
     assert error_of(bundle) < min(error_of(shuffled(bundle, tmp_path / "copy", 0)), of_the_best_constant) / 2

@@ -25,7 +25,7 @@ def test_both_models_beat_their_baselines(trained):
 
 @pytest.mark.parametrize(("gate", "wanted"), [("cx", "Untangle"), ("t", "Fold")])
 def test_a_new_circuit_is_offered_the_recipe_of_its_kind_first(trained, chain, gate, wanted):
-    assert load_bundle(trained).suggest(chain(gate, 11), False)[0].before == (wanted,)
+    assert load_bundle(trained).models.suggest(chain(gate, 11), False)[0].before == (wanted,)
 
 
 def test_the_ranker_s_network_learns_without_hints():
@@ -61,14 +61,13 @@ def test_a_dataset_with_no_candidates_is_refused(dataset):
         split_rows(replace(dataset, candidates=np.full_like(dataset.candidates, -1)), 0.25, seed=3)
 
 
-def test_slow_and_failed_candidates_are_worth_less(dataset):
+def test_losing_and_failed_candidates_are_worth_less(dataset):
     row = replace(
         dataset,
         candidates=np.array([[0, 1, 2, 3]]),
-        scores=np.array([[0.1, 0.1, 0.0, np.nan]]),
-        seconds=np.array([[0.1, 5.0, 0.1, 0.1]]),
+        scores=np.array([[0.1, 0.0, -0.3, np.nan]]),
     )
-    assert (np.diff(worth_of(row, time_penalty=0.01)) < 0).all()
+    assert (np.diff(worth_of(row)) < 0).all()
 
 
 def test_a_dataset_survives_the_disk(dataset, tmp_path):

@@ -17,12 +17,7 @@ from qutuner.migration import steps_from_format_1, token_from_format_1
 from qutuner.steps import Steps
 
 FORMAT_VERSION = 2
-_ARRAYS = ("circuits", "from_zero", "embeddings", "labels", "candidates", "scores", "seconds")
-
-
-def doublings(seconds: Any) -> Any:
-    """How slow a recipe is, on a scale where anything under a tenth of a second is about free."""
-    return np.log2(1 + seconds / 0.1)
+_ARRAYS = ("circuits", "from_zero", "embeddings", "labels", "candidates", "scores")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +34,6 @@ class Dataset:
     labels: np.ndarray  # The row's best recipe, or -1 if it was only profiled.
     candidates: np.ndarray  # Retrieved recipes, padded with -1.
     scores: np.ndarray  # Of the candidates; NaN where one failed.
-    seconds: np.ndarray
 
     def save(self, path: Path) -> None:
         arrays = {name: np.ascontiguousarray(getattr(self, name)) for name in _ARRAYS}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ class Schedule:
     batch_size: int
     max_epochs: int
     patience: int
+    decays: bool = False  # Whether the rate falls along a cosine, to nothing at `max_epochs`.
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,9 @@ def fit(
     while (epoch := len(history)) <= min(schedule.max_epochs, best_epoch(history) + schedule.patience):
         torch.manual_seed(seed + epoch)
         model.train()
+        if schedule.decays:
+            share = (1 + math.cos(math.pi * (epoch - 1) / schedule.max_epochs)) / 2
+            optimiser.param_groups[0]["lr"] = share * schedule.learning_rate
         order = np.random.default_rng([seed, epoch]).permutation(split.training)
         training = sum(learn(rows) for rows in batches(order, schedule.batch_size)) / len(order)
         history.append({"epoch": epoch, "training": training, "validation": measure(split.validation)})

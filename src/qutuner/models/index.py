@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import faiss
 import numpy as np
 
-_MAX_NEIGHBOURS = 2048  # The most that FAISS returns on a GPU.
+MAX_NEIGHBOURS = 2048  # The most that FAISS returns on a GPU.
 _NEARBY = 8  # A neighbour's say in the nearby advantage falls by 1/e for each this many ranks.
 
 
@@ -49,7 +49,7 @@ class Index:
         # A recipe found for any input also holds from |0...0>, but not the other way round.
         self._rows = {False: np.flatnonzero(~entries.from_zero), True: np.arange(len(entries.recipes))}
         self._indexes = {
-            flag: _flat(self._prepared(entries.vectors[rows])) for flag, rows in self._rows.items()
+            flag: flat_index(self._prepared(entries.vectors[rows])) for flag, rows in self._rows.items()
         }
 
     def around(self, embedding: np.ndarray, from_zero: bool, *, without: int | None = None) -> Neighbourhood:
@@ -57,7 +57,7 @@ class Index:
         every = rows = self._rows[from_zero]
         if len(rows):
             _, found = self._indexes[from_zero].search(
-                self._prepared(embedding[None]), min(len(rows), _MAX_NEIGHBOURS)
+                self._prepared(embedding[None]), min(len(rows), MAX_NEIGHBOURS)
             )
             rows = rows[found[0]]
         if without is not None:
@@ -91,7 +91,7 @@ class Index:
         return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
 
 
-def _flat(vectors: np.ndarray) -> faiss.Index:
+def flat_index(vectors: np.ndarray) -> faiss.Index:
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
     return faiss.index_cpu_to_all_gpus(index, ngpu=1) if faiss.get_num_gpus() else index

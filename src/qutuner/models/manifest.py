@@ -10,7 +10,7 @@ from typing import Any
 from qutuner.errors import InputError
 from qutuner.migration import token_from_format_1
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_FILE = "manifest.json"
 
 
@@ -26,10 +26,11 @@ class Manifest:
     objective: str
     preset: str
     device: str
-    max_nodes: int
     candidates: int
-    normalised: bool
-    columns: list[str]  # "stage:step:metric"
+    figures: list[str] = field(default_factory=list)  # Of a situation. The published models have none.
+    max_nodes: int = 0
+    normalised: bool = False
+    columns: list[str]  # Of the pass embedding. The published models' are "stage:step:metric".
     tokens: list[str]  # "stage:step", where each choice of parameters is a step of its own.
     corpus: dict[str, Any] = field(default_factory=dict)
     labelling: dict[str, Any] = field(default_factory=dict)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,13 +13,14 @@ from torch.nn.functional import cross_entropy, mse_loss
 from torch_geometric.data import Batch
 
 from qutuner.errors import InputError
-from qutuner.models.dataset import Dataset, doublings
+from qutuner.models.dataset import Dataset
+from qutuner.models.files import version_of
 from qutuner.models.fitting import Schedule, Split, accelerator, batches, best_epoch, fit
 from qutuner.models.index import Entries, Index
 from qutuner.models.manifest import Manifest
 from qutuner.models.pruning import PruningModel, graph_of
 from qutuner.models.ranker import HINTS, Ranker, RecipeTable, tokens_of
-from qutuner.models.selector import FILES, save_parts
+from qutuner.models.selector import save_parts
 
 History = list[dict[str, float]]
 
@@ -31,7 +31,6 @@ class Settings:
     validation_share: float
     max_nodes: int
     temperature: float  # Candidates whose scores differ by less than this count as nearly equal.
-    time_penalty: float  # Score given up for each doubling of a recipe's time.
     pruning: Schedule
     ranker: Schedule
 
@@ -47,7 +46,7 @@ def train_bundle(dataset: Dataset, settings: Settings, folder: Path, checkpoints
     """Write a bundle into `folder`, and return the loss curves. `checkpoints` must belong to these inputs."""
     split = split_rows(dataset, settings.validation_share, settings.seed)
     tokens = sorted({token for steps in dataset.recipes for token in tokens_of(steps)})
-    worth = worth_of(dataset, settings.time_penalty)
+    worth = worth_of(dataset)
     index = Index(entries_of(dataset, worth), normalised=dataset.about["normalised"])
 
     pruning, predictions = _train_pruning(dataset, split, settings, checkpoints / "pruning.pt")
@@ -56,10 +55,9 @@ def train_bundle(dataset: Dataset, settings: Settings, folder: Path, checkpoints
 
     folder.mkdir(parents=True, exist_ok=True)
     save_parts(folder, pruning.model, ranker.model, index.entries, dataset.recipes)
-    digest = hashlib.sha256(b"".join((folder / name).read_bytes() for name in FILES))
     Manifest(
         **dataset.about,
-        version=digest.hexdigest()[:12],
+        version=version_of(folder),
         max_nodes=settings.max_nodes,
         columns=dataset.columns,
         tokens=tokens,
@@ -88,10 +86,10 @@ def split_rows(dataset: Dataset, share: float, seed: int) -> Split:
     return Split(np.flatnonzero(~is_held), np.flatnonzero(is_held))
 
 
-def worth_of(dataset: Dataset, time_penalty: float) -> np.ndarray:
+def worth_of(dataset: Dataset) -> np.ndarray:
     """What trying each candidate is worth. A loss counts for little, since the baseline is kept instead."""
     scores = np.nan_to_num(dataset.scores, nan=-1.0).clip(-1, 1)
-    worth = np.maximum(scores, 0.05 * scores) - time_penalty * doublings(dataset.seconds)
+    worth = np.maximum(scores, 0.05 * scores)
     return np.where(dataset.candidates >= 0, worth, np.nan)
 
 
