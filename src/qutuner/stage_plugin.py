@@ -119,6 +119,8 @@ class TuneAfterRouting(TransformationPass):
         from qutuner.workers.threads import usable_cores
 
         pool, compiler, device = shared_pool(), get_compiler("qiskit"), load_device(self._target)
+        from qutuner.models.advice import Advice
+        from qutuner.models.bundle import load_bundle, shipped_bundle
         from qutuner.search.loop import search
         from qutuner.search.policies.learned import LearnedPolicy
 
@@ -128,12 +130,13 @@ class TuneAfterRouting(TransformationPass):
         problem = replace(problem, rounded=self.property_set[ROUNDED] or 0.0)
         space = compiler.space(problem, "default")
         baseline = space.baseline
-        starts = tuple(replace(baseline, after=steps.after) for steps in space.starts)
-        space = replace(
-            space, before=(), routers=(baseline.router,), starts=starts, free_seed=False, quickest=None
-        )
+        advice = load_bundle(shipped_bundle("qiskit", "gates", "default")).advise(problem, space)
+        starts = [replace(baseline, after=steps.after) for steps in advice.recipes]
+        space = replace(space, before=(), routers=(baseline.router,), free_seed=False, quickest=None)
         limits = Limits(max_evaluations=EVALUATIONS, hang_s=LONGEST_CANDIDATE_S)
-        outcome = search(pool, usable_cores(), compiler, problem, space, LearnedPolicy, limits)
+        outcome = search(
+            pool, usable_cores(), compiler, problem, space, LearnedPolicy, limits, lambda: Advice(starts)
+        )
         if outcome.interrupted:
             raise KeyboardInterrupt
 

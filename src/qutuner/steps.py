@@ -13,6 +13,7 @@ from qutuner.errors import InputError
 EFFORT = "effort"  # The work that an anytime step plans for, in nominal milliseconds.
 STOP = "stop"  # The checkpoint at which a deadline cut it short, or 0.
 WORK = "work"  # In nominal milliseconds, for a step that cannot stop early.
+OPENING = "opening"  # Among the times of steps, the lowering of the source.
 
 _PAIR = r"\s*(\w+)\s*=\s*(-?[0-9]{1,20})\s*"
 _STEP = re.compile(rf"[^(]*(\({_PAIR}(,{_PAIR})*\))?")
@@ -30,6 +31,12 @@ def name_of(step: str) -> str:
 
 def parameters_of(step: str) -> dict[str, int]:
     return dict(_pairs(step))
+
+
+@lru_cache(maxsize=4096)
+def without_effort(text: str) -> str:
+    kept = {key: value for key, value in _pairs(text) if key not in (EFFORT, STOP, WORK)}
+    return step(name_of(text), **kept)
 
 
 @lru_cache(maxsize=4096)
@@ -82,3 +89,12 @@ class Steps:
     def from_dict(cls, data: Mapping[str, Any], text: Callable[[Any], str] = str) -> Steps:
         before, after = (tuple(map(text, data[part])) for part in ("before", "after"))
         return cls(before, text(data["router"]), data["seed"], after)
+
+
+Prefix = tuple[object, ...]
+
+
+def prefixes(steps: Steps) -> list[Prefix]:
+    """A key for the circuit after each of `steps.names`."""
+    chain = (*steps.before, (steps.router, steps.seed), *steps.after)
+    return [chain[: length + 1] for length in range(len(chain))]

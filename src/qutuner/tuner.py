@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qutuner.circuits.features import features_of
 from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.compilers import get_compiler
 from qutuner.compilers.interface import PRESETS
@@ -19,7 +19,6 @@ from qutuner.result import Progress, Result, result_of, ticker
 from qutuner.search.budget import Limits
 from qutuner.search.options import one_of, problem_of, worker_count
 from qutuner.search.startup import find_bundle, start_up
-from qutuner.steps import Steps
 from qutuner.workers.pool import shared_pool
 
 
@@ -77,11 +76,9 @@ def tune(
     from qutuner.search.loop import search  # Only now, so that bad input is refused without loading torch.
     from qutuner.search.policies.presets import POLICIES
 
-    def suggest() -> list[Steps]:
-        return models.suggest(features_of(problem.circuit), problem.from_zero)
-
     limits = replace(limits, started=time.monotonic() - reading_s)
     space = engine.space(problem, preset)
+    suggest = partial(models.advise, problem, space, limits.budget_s)
     outcome = search(pool, workers, engine, problem, space, POLICIES[preset], limits, suggest, tick)
     result = result_of(outcome, source, problem, engine, preset, models.manifest, limits.started)
     warn(result.warnings)

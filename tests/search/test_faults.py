@@ -4,6 +4,7 @@ import contextlib
 import signal
 import time
 from dataclasses import replace
+from functools import partial
 
 import psutil
 import pytest
@@ -14,6 +15,7 @@ from qutuner import InputError
 from qutuner.circuits.cost import cost_of
 from qutuner.compilers.qiskit.compiler import QiskitCompiler
 from qutuner.devices import load_device
+from qutuner.models.advice import Advice
 from qutuner.objectives import OBJECTIVES
 from qutuner.problem import Problem
 from qutuner.search.budget import Limits
@@ -40,12 +42,11 @@ def run(faulty_pool, circuit, backend):
             routers=("Level3", "Sabre"),
             after=("Level3Loop", "CommutativeCancellation", "Relocate", *faulty),
             baseline=replace(space.baseline, after=(*space.baseline.after, *baseline_ends_with)),
-            starts=tuple(replace(plain, after=after) for after in starts),
             **(fallbacks or {}),
         )
-        return search(
-            faulty_pool, 2, compiler, problem, space, POLICIES["default"], Limits(**limits), on_tick=on_tick
-        )
+        suggest = partial(Advice, [replace(plain, after=after) for after in starts])
+        policy = POLICIES["default"]
+        return search(faulty_pool, 2, compiler, problem, space, policy, Limits(**limits), suggest, on_tick)
 
     return run
 

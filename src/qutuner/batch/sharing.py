@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from qutuner.compilers.interface import Space
 from qutuner.passes.entry import Catalogue
 from qutuner.search.admission import Proposal, Slot
 from qutuner.search.budget import Budget, Limits
@@ -85,9 +84,9 @@ class Findings:
         return max(share_s - self.baseline_s - max(self.unlisted_s, 0.0), _LEAST_RECIPE_SHARE * share_s)
 
 
-def starts_within(space: Space, catalogue: Catalogue, gates: int, seconds: float) -> list[Steps]:
-    """In place of a search: the compiler's first recipes, cut down to share that time."""
-    starts, forecast = space.starts[:_STARTS_TRIED], _forecast(catalogue, gates)
+def starts_within(recipes: Sequence[Steps], catalogue: Catalogue, gates: int, seconds: float) -> list[Steps]:
+    """In place of a search: the first recipes, cut down to share that time."""
+    starts, forecast = recipes[:_STARTS_TRIED], _forecast(catalogue, gates)
     return [_cut(forecast, steps, seconds / len(starts)) for steps in starts]
 
 

@@ -16,7 +16,6 @@ from qutuner.batch.progress import BatchProgress, progress_bar
 from qutuner.batch.region import connected_region, used_qubits
 from qutuner.batch.sharing import Findings, GivenRecipes, starts_within
 from qutuner.batch.structure import groups_of
-from qutuner.circuits.features import features_of
 from qutuner.circuits.placed import Placed
 from qutuner.circuits.read import Source
 from qutuner.compilers import get_compiler
@@ -24,6 +23,7 @@ from qutuner.compilers.interface import PRESETS, Space
 from qutuner.devices import load_device
 from qutuner.devices.live import live_target
 from qutuner.errors import InputError, warn
+from qutuner.models.advice import Advice
 from qutuner.problem import Problem
 from qutuner.result import Result, result_of
 from qutuner.search.budget import Limits
@@ -207,11 +207,12 @@ class _Batch:
         problem, catalogue = self.members[turn.index].problem, self._compiler.catalogue
         space = self._spaces[turn.index] = self._compiler.space(problem, self._preset)
 
-        def suggest() -> list[Steps]:
-            return self._models.suggest(features_of(problem.circuit), problem.from_zero)
-
+        suggest = partial(
+            self._models.advise, problem, space, None if turn.share_s == math.inf else turn.share_s
+        )
         if turn.share_s < _SHORTEST_SEARCH_S:
-            starts = starts_within(space, catalogue, self.members[turn.index].size, turn.share_s / 2)
+            recipes = space.starts or suggest().recipes
+            starts = starts_within(recipes, catalogue, self.members[turn.index].size, turn.share_s / 2)
             outcome = self._try(turn, space, starts)
             self._results[turn.index] = replace(self._results[turn.index], more_time_may_help=True)
         else:
@@ -255,7 +256,7 @@ class _Batch:
         space: Space,
         policy: PolicyMaker,
         allowed_s: float,
-        suggest: Callable[[], Sequence[Steps]] = tuple,
+        suggest: Callable[[], Advice] = Advice,
         keeps_spare: bool = True,
     ) -> Outcome:
         """Without `keeps_spare`, the spare worker is free for any job."""

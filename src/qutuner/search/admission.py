@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from qutuner.compilers.efforts import derived
 from qutuner.search.budget import Budget
-from qutuner.search.efforts import derived
 from qutuner.search.forecast import Forecast
 from qutuner.search.trials import Trial, Trials
 from qutuner.steps import Steps, name_of

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 import time
+from dataclasses import replace
 
 from qutuner.compilers.interface import Space
 from qutuner.errors import InputError
+from qutuner.models.advice import Advice
 from qutuner.search.admission import is_near
 from qutuner.search.budget import Budget
 from qutuner.search.forecast import Forecast
@@ -28,7 +30,10 @@ _USUAL_BASELINE_S = 0.3  # Even a small circuit can take this long.
 _CORE_SHARE = 0.25  # Of the budget, for which the baseline keeps its core in any case.
 _STUCK = 1.5  # Times the stand-in's time.
 _HOPELESS = 3.0  # Times the budget, by a forecast that can be out by nearly as much.
-_SLOW_FIRST_SHARE = 0.4  # Of the budget. If the quickest recipe needs more, the baseline has no chance.
+# Of the budget. A baseline that needs more to route has about as much again to do.
+_ROUTING_SHARE, _MOST_ROUTING_SHARE = 0.45, 0.65
+_TIGHT = 0.5  # Of the budget. A baseline that is forecast to need more may not finish on shared cores.
+_QUICK_SHARE, _SAFE_LEAD = 0.2, 0.1  # Of the budget, and in gain.
 _ORIGINAL_SHARE = 0.1  # Of the budget, for which a second run of the compiler keeps its core.
 
 
@@ -59,6 +64,7 @@ class BaselineJobs:
         self.original = Task(CountOriginal(space.baseline))
         self.quickest = _compiling(space.quickest)
         self._stand_in: Task | None = None
+        self._may_be_hard_to_beat = False
 
     @property
     def tasks(self) -> list[Task]:
@@ -71,6 +77,25 @@ class BaselineJobs:
     @property
     def awaits_first_circuit(self) -> bool:
         return self._trials.floor is None and self.quickest is not None and self.quickest.status is None
+
+    @property
+    def holds_up_candidates(self) -> bool:
+        """They wait for a first circuit, and for the routing of a baseline that they might starve."""
+        if self.awaits_first_circuit:
+            return True
+        is_routing = self.baseline.status is None and not _is_routed(self.baseline)
+        is_tight = self._routed_forecast_s() > _TIGHT * self._budget.total_s
+        is_early = self._budget.spent_share < _ROUTING_SHARE
+        return self._may_be_hard_to_beat and is_routing and is_tight and is_early and not self._is_hopeless()
+
+    def heed(self, advice: Advice) -> Advice:
+        """Note whether the models expect the baseline's routing to be about as good as any quick recipe."""
+        if advice.estimate and isinstance(job := self.baseline.job, Compile) and job.threaded:
+            found = advice.estimate([replace(job.steps, after=()), *advice.recipes])
+            quick = found.gains[1:][found.seconds[1:] < _QUICK_SHARE * self._budget.total_s]
+            is_known = name_of(job.steps.router) in found.steps[0]
+            self._may_be_hard_to_beat = is_known and bool((quick < found.gains[0] + _SAFE_LEAD).all())
+        return advice
 
     def review(self) -> None:
         """Under a budget: start the stand-in when it is due, and take the core from a run that is stuck."""
@@ -152,10 +177,17 @@ class BaselineJobs:
         return task.status is Status.DONE and _running_s(self.baseline) > _STUCK * task.seconds
 
     def _is_hopeless(self) -> bool:
-        total_s = self._budget.total_s
-        is_first_slow = self.quickest is not None and _running_s(self.quickest) > _SLOW_FIRST_SHARE * total_s
-        is_too_long = self._forecast.listed_s(self._space.baseline) > _HOPELESS * total_s
-        return (is_first_slow or is_too_long) and not _is_routed(self.baseline)
+        total_s, listed_s = self._budget.total_s, self._forecast.listed_s(self._space.baseline)
+        is_too_long = listed_s > _HOPELESS * total_s or self._routed_forecast_s() > total_s
+        share = _MOST_ROUTING_SHARE if self._may_be_hard_to_beat else _ROUTING_SHARE
+        is_late = _running_s(self.baseline) > share * total_s
+        return (is_late or is_too_long) and not _is_routed(self.baseline)
+
+    def _routed_forecast_s(self) -> float:
+        """A circuit's length once routed forecasts the baseline's time better than the source's does."""
+        floor, forecast = self._trials.floor, self._forecast
+        per_gate_s = forecast.listed_s(self._space.baseline) / max(forecast.gates, 1)
+        return per_gate_s * floor.cost.two_qubit if floor else 0.0
 
     def _give_up_core(self, task: Task) -> None:
         """It goes on with the time that the candidates leave, since it still counts if it finishes."""

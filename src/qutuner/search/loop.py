@@ -12,21 +12,21 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from qutuner.circuits.kinds import Kind, kinds_of
 from qutuner.compilers.interface import Compiler, Space
+from qutuner.models.advice import Advice
 from qutuner.models.threads import one_thread
 from qutuner.objectives import OBJECTIVES
 from qutuner.problem import Problem
 from qutuner.search.admission import Admission, Proposal, Slot
 from qutuner.search.baseline import BaselineJobs
 from qutuner.search.budget import Budget, Limits
-from qutuner.search.efforts import with_work_for
 from qutuner.search.forecast import Forecast
 from qutuner.search.policies.interface import PolicyMaker, SearchState
 from qutuner.search.screening import Screening
@@ -43,7 +43,6 @@ LAG = 8
 _TICK_S = 0.05
 _HANG_S = 60.0
 _NEARLY_SPENT = 0.75  # Of the budget.
-_WORK_SHARE = 0.15  # Of the budget, for a step of a start that cannot stop early.
 _AFTER_CTRL_C_S = 1.0  # For fetching and checking the best result.
 _LATE_CHECK_S = (0.15, 0.5)  # The least and the most for the check of a first circuit that came too late.
 _BLAME = {Status.RAISED: 1, Status.KILLED: 5, Status.CRASHED: 5}
@@ -57,7 +56,7 @@ def search(
     space: Space,
     policy: PolicyMaker,
     limits: Limits,
-    suggest: Callable[[], Sequence[Steps]] = tuple,
+    suggest: Callable[[], Advice] = Advice,
     on_tick: Callable[[float, int, float], None] | None = None,
 ) -> Outcome:
     with Dispatcher(pool, workers, compiler.name, problem, spare=limits.budget_s is not None) as dispatcher:
@@ -100,11 +99,6 @@ class Search:
         if not objective.needs_errors:
             # Relocating changes no count, so it is left to the choice of the winner as a tie-break.
             space = replace(space, after=tuple(name for name in space.after if name != RELOCATE))
-        if budget.timed:
-            planned = partial(
-                with_work_for, seconds=_WORK_SHARE * budget.total_s, catalogue=compiler.catalogue
-            )
-            space = replace(space, starts=tuple(steps.map(planned) for steps in space.starts))
         self._space = space
         self._proposals: dict[Task, Proposal] = {}
         self._tried: list[Steps] = []
@@ -113,7 +107,7 @@ class Search:
         self._next_tick = 0.0
         self._background_thread = ThreadPoolExecutor(1, "qutuner")
 
-    def run(self, policy: PolicyMaker, suggest: Callable[[], Sequence[Steps]] = tuple) -> Outcome:
+    def run(self, policy: PolicyMaker, suggest: Callable[[], Advice] = Advice) -> Outcome:
         try:
             with self._catching_ctrl_c():
                 self._start_baseline()
@@ -125,7 +119,7 @@ class Search:
                     self._budget,
                     self._forecast,
                     self._admission,
-                    self._in_background(suggest),
+                    self._in_background(lambda: self._baseline_jobs.heed(suggest())),
                     self._in_background,
                 )
                 self._policy = policy(state)
@@ -207,7 +201,7 @@ class Search:
         """Whether a job or a model that is running may lead to another candidate."""
         if self._stopping or self._selection.search_left_s <= 0:
             return False
-        may_propose = self._policy.is_thinking or self._baseline_jobs.awaits_first_circuit
+        may_propose = self._policy.is_thinking or self._baseline_jobs.holds_up_candidates
         return bool(self._admission.pending) or (may_propose and not self._is_spent())
 
     def _expects_result(self) -> bool:
@@ -265,7 +259,7 @@ class Search:
     def _candidate(self, worker: BorrowedWorker | None) -> Task | None:
         budget = self._budget
         within_s = self._selection.search_left_s if budget.timed else math.inf
-        if self._stopping or within_s <= 0 or self._is_spent() or self._baseline_jobs.awaits_first_circuit:
+        if self._stopping or within_s <= 0 or self._is_spent() or self._baseline_jobs.holds_up_candidates:
             return None
         if self._limits.last_start_s is not None and budget.elapsed_s > self._limits.last_start_s:
             return None

@@ -15,12 +15,12 @@ from qutuner.passes.entry import Stage
 from qutuner.problem import Problem
 from qutuner.search.baseline import baseline_task
 from qutuner.search.budget import Limits
-from qutuner.steps import Steps
+from qutuner.steps import Steps, prefixes
 from qutuner.verify import Verification
 from qutuner.workers.dispatcher import Dispatcher
 from qutuner.workers.jobs import Compile, Compiled, Evaluate, Evaluated, Job, Profile, Verify
 from qutuner.workers.pool import Pool, shared_pool
-from qutuner.workers.tasks import Status, Task, prefixes
+from qutuner.workers.tasks import Status, Task
 
 
 class Session:
@@ -43,7 +43,6 @@ class Session:
         self._problem = problem
         self._compiler = get_compiler(compiler_name)
         self.space = self._compiler.space(problem, preset)
-        self._preset = preset
         self._workers = workers
         self._baseline_cap_s = baseline_cap_s
         self._pool = pool or shared_pool()
@@ -97,10 +96,10 @@ class Session:
         """The baseline, then every recipe tried. One that failed, or leans on a refuted pass, has None."""
         # These load torch, which profiling does without.
         from qutuner.search.loop import Search
-        from qutuner.search.policies.labelling import LABELLING_POLICIES
+        from qutuner.search.policies.labelling import LabellingPolicy
 
         policy = partial(
-            LABELLING_POLICIES[self._preset],
+            LabellingPolicy,
             max_steps=max_steps,
             patience=patience,
             random_starts=random_starts,

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from qiskit import QuantumCircuit
 
-from qutuner.circuits.features import features_of
-from qutuner.compilers import COMPILER_NAMES
+from qutuner.compilers import COMPILER_NAMES, get_compiler
+from qutuner.devices.logical import logical_device
 from qutuner.errors import InputError
 from qutuner.models.bundle import Bundle, bundle_objective, load_bundle, shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.objectives import OBJECTIVES
+from qutuner.problem import Problem
 from qutuner.search.options import one_of
 from qutuner.workers.pool import Pool
 
@@ -26,7 +27,7 @@ def find_bundle(bundle: object, compiler: str, objective: str, preset: str) -> P
     one_of("compiler", compiler, COMPILER_NAMES)
     lender = bundle_objective(one_of("objective", objective, OBJECTIVES))
     if bundle is None:
-        return shipped_bundle(compiler, lender, preset)
+        return shipped_bundle(compiler, lender if preset == "paper" else objective, preset)
     if not isinstance(bundle, str | os.PathLike):
         raise InputError(f"bundle must be the path of a folder, not {type(bundle).__name__}.")
     manifest = read_manifest(Path(bundle))
@@ -57,5 +58,7 @@ def start_up(pool: Pool, workers: int, folder: Path, operations: int = 0) -> Bun
 def _warmed(bundle: Bundle) -> Bundle:
     circuit = QuantumCircuit(2)
     circuit.cx(0, 1)
-    bundle.suggest(features_of(circuit), False)
+    manifest = bundle.manifest
+    problem = Problem(circuit, logical_device(), False, 0, manifest.objective)
+    bundle.advise(problem, get_compiler(manifest.compiler).space(problem, manifest.preset))
     return bundle

@@ -123,6 +123,10 @@ class Trials:
         floor = self.floor if self._space.limits_t_gates else None
         return floor is not None and not floor.rejected and trial.cost.t_gates > floor.cost.t_gates
 
+    def counts(self, trial: Trial) -> bool:
+        """Whether its score says anything about what its recipe can do."""
+        return self.is_believed(trial) and not self.has_excess_t_gates(trial)
+
     def is_promising(self, trial: Trial) -> bool:
         """Whether it may win, or might once it has been moved to better qubits."""
         dead_allowed = self.baseline is not None and self.baseline.cost.uses_dead_coupler

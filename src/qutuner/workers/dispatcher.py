@@ -17,9 +17,10 @@ from qutuner.circuits.equivalences import packed_rules
 from qutuner.devices import Device
 from qutuner.errors import InputError
 from qutuner.problem import Problem
+from qutuner.steps import Prefix, prefixes
 from qutuner.workers.jobs import Compiled, Evaluated, Profile
 from qutuner.workers.pool import Pool
-from qutuner.workers.tasks import BorrowedWorker, Prefix, Status, Task, prefixes
+from qutuner.workers.tasks import BorrowedWorker, Status, Task
 from qutuner.workers.worker import Message, Setup, pack_problem
 
 _DEVICES_KEPT = 8

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import cloudpickle
@@ -18,9 +20,10 @@ from qutuner.circuits.cost import Cost
 from qutuner.circuits.placed import Placed
 from qutuner.compilers.interface import Runner, StepGain
 from qutuner.objectives import OBJECTIVES
-from qutuner.passes.entry import Stage
+from qutuner.passes.catalogue import hardware_for
+from qutuner.passes.entry import PassContext, Stage
 from qutuner.problem import Problem
-from qutuner.steps import Steps
+from qutuner.steps import OPENING, Steps
 from qutuner.workers.packing import pack, unpack
 from qutuner.workers.threads import all_threads
 
@@ -77,6 +80,38 @@ class Evaluate:
 
     def _run(self, runner: Runner, steps: Steps) -> Steps:
         return steps if self.deadline is None else runner.run_until(steps, self.deadline)
+
+
+class Measured(NamedTuple):
+    steps: Steps
+    cost: Cost
+    seconds: dict[str, float]  # Of the steps that were not cached. `OPENING` and "" are the work around them.
+
+
+@dataclass(frozen=True)
+class Measure(Evaluate):
+    """For labels. It takes processor time, which other work on the machine does not change."""
+
+    def run(self, problem: Problem, runner: Runner) -> Measured:  # type: ignore[override]
+        hardware = hardware_for(PassContext.of(problem), problem.circuit.num_qubits)
+        hardware.coupling(), hardware.basis
+        marks, tell = [("", time.process_time())], runner.on_step
+
+        def mark(step: str) -> None:
+            marks.append((step, time.process_time()))
+            tell(step)
+
+        runner.on_step = mark
+        try:
+            cost = runner.cost(self.steps)
+        finally:
+            runner.on_step = tell
+        seconds: defaultdict[str, float] = defaultdict(float)
+        is_routed = self.steps.router not in dict(marks)
+        for (step, started), (_, ended) in pairwise([*marks, ("", time.process_time())]):
+            is_routed |= step == self.steps.router
+            seconds[step or ("" if is_routed else OPENING)] += ended - started
+        return Measured(self.steps, cost, {step: round(took_s, 4) for step, took_s in seconds.items()})
 
 
 @dataclass(frozen=True)

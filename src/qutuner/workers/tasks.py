@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from qutuner.steps import Steps, name_of
+from qutuner.steps import Prefix, Steps, name_of, prefixes
 from qutuner.workers.jobs import Job
 from qutuner.workers.pool import Worker
-
-Prefix = tuple[object, ...]
 
 
 class Status(Enum):
@@ -70,9 +68,3 @@ class BorrowedWorker:
         """Whether it would have to route a circuit that a working peer holds."""
         routed = prefixes(steps)[len(steps.before)]
         return routed not in self.cached and any(peer.task and routed in peer.cached for peer in self.peers)
-
-
-def prefixes(steps: Steps) -> list[Prefix]:
-    """A key for the circuit after each of `steps.names`."""
-    chain = (*steps.before, (steps.router, steps.seed), *steps.after)
-    return [chain[: length + 1] for length in range(len(chain))]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from qutuner.compilers.interface import Space
+from qutuner.models.advice import Advice
 from qutuner.passes.entry import CatalogueEntry
 from qutuner.search.admission import Admission, Proposal, Slot
 from qutuner.search.budget import Budget
 from qutuner.search.forecast import Forecast
 from qutuner.search.trials import Trial, Trials
-from qutuner.steps import Steps
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class SearchState:
     budget: Budget
     forecast: Forecast
     admission: Admission
-    suggestions: Future[Sequence[Steps]]
+    suggestions: Future[Advice]
     background: Callable[[Callable[[], Any]], Future[Any]]  # With no budget, the future is finished.
 
 

@@ -1,9 +1,8 @@
-"""The default policy: the models' suggestions and the starts, then whichever move has been paying."""
+"""The default policy: the models' suggestions, then whichever move has been paying."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from qutuner.passes.entry import Stage
@@ -52,7 +51,7 @@ class LearnedPolicy(LocalSearch):
     def __init__(self, state: SearchState, max_steps: float = math.inf) -> None:
         super().__init__(state, state.forecast.step_s, _SHORTLIST)
         self._budget, self._max_steps = state.budget, max_steps
-        self._starts = Starts(state, self._moves, self._first_recipes())
+        self._starts = Starts(state, self._moves, self._suggestions)
         self._long_runs = LongRuns(state, self._moves, self._suggestions)
         self._last_gain_at, self._last_gain_s = 0, 0.0
         moves = [*["reseed"] * state.space.free_seed, "start", *self._moves.stages, "guided"]
@@ -62,7 +61,10 @@ class LearnedPolicy(LocalSearch):
 
     def propose(self, slot: Slot) -> Proposal | None:
         if self._suggestions.take():
-            self._starts.interleave(self._suggestions.recipes)
+            for trial in self._trials:
+                self._suggestions.beliefs.observe(trial)
+        if self._suggestions.are_awaited:
+            return None
         self._take_shortlist()
         are_changes_spent = bool(self._families.leading()) and self._is_finished()
         if self._max_steps and self._long_runs.is_wanted(are_changes_spent):
@@ -76,6 +78,8 @@ class LearnedPolicy(LocalSearch):
     def observe(self, proposal: Proposal, trial: Trial | None, seconds: float) -> None:
         if gain := self._note_gain(proposal, trial):
             self._last_gain_at, self._last_gain_s = self._admission.issued, self._budget.elapsed_s
+        if trial is not None:
+            self._suggestions.beliefs.observe(trial)
         self._long_runs.observe(proposal, trial)
         if self._long_runs.made(proposal):
             return
@@ -92,9 +96,6 @@ class LearnedPolicy(LocalSearch):
                 for other in self._accounts.values():
                     other.gain *= 0.6
                 account.gain += math.sqrt(gain)
-
-    def _first_recipes(self) -> Sequence[Steps]:
-        return self._state.space.starts
 
     def _next(self, slot: Slot) -> Proposal | None:
         if (self._starts.is_paying or not self._families.leading()) and (

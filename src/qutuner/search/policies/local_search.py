@@ -23,6 +23,7 @@ from qutuner.steps import Steps
 DRAWS = 12
 LEAST_GAIN = 1e-12
 _BATCH = 48
+_DONORS = 16  # Of the suggestions, which lend their first or their last passes.
 _DRAWS_IN_A_BATCH = 3  # Once most neighbours have been tried, more would cost more than compiling.
 
 
@@ -92,9 +93,8 @@ class LocalSearch:
     def _change(self, stage: Stage, steps: Steps) -> Steps:
         if stage is Stage.ROUTER or self._rng.random() > 0.25:
             return self._moves.change(stage, steps)
-        donor = self._rng.choice(
-            [*(f.best.steps for f in self._families.leading()), *self._state.space.starts]
-        )
+        starts = self._state.space.starts or self._suggestions.recipes[:_DONORS]
+        donor = self._rng.choice([*(f.best.steps for f in self._families.leading()), *starts])
         if stage is Stage.AFTER:
             return replace(steps, after=donor.after)
         return replace(steps, before=donor.before)
@@ -139,7 +139,8 @@ class LocalSearch:
 
         def shortlist() -> list[Proposal]:
             surrogate, started = self._surrogate(), time.thread_time()
-            worth = surrogate.log_expected_improvement(observed, [p.steps for p in batch])
+            estimate = self._suggestions.advice.estimate
+            worth = surrogate.log_expected_improvement(observed, [p.steps for p in batch], estimate)
             worth = worth - [self._penalty(proposal) for proposal in batch]
             self._surrogate_s += time.thread_time() - started
             return [batch[index] for index in (-worth).argsort(kind="stable")[: self._shortlist_length]]

@@ -1,13 +1,14 @@
-"""The recipes that a search starts from: the models' suggestions and the compiler's own."""
+"""The recipes that a search starts from, which are the models' suggestions."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from qutuner.passes.entry import CatalogueEntry
+from qutuner.errors import warn
+from qutuner.models.advice import Advice
 from qutuner.search.admission import Proposal, Slot
+from qutuner.search.policies.beliefs import Beliefs
 from qutuner.search.policies.interface import SearchState
 from qutuner.search.policies.moves import Moves
 from qutuner.steps import Steps, name_of, parameters_of, step
@@ -15,37 +16,48 @@ from qutuner.steps import Steps, name_of, parameters_of, step
 _SHARE = 0.4  # Of the budget, in which the starts have the workers to themselves.
 _SLOW_SHARE = 0.3  # Of the budget. A start that needs more, default efforts aside, goes last.
 _PATIENCE = 6
+_WORTH_A_TRY = 0.002  # In expected gain, even once the starts have stopped paying.
 
 
 class Suggestions:
-    """The models' recipes, which arrive while the search runs."""
+    """The models' advice, which arrives while the search runs."""
 
     def __init__(self, state: SearchState, moves: Moves) -> None:
-        self.recipes: list[Steps] = []
+        self.advice = Advice()
+        self.beliefs = Beliefs(self.advice, state.trials, state.forecast.efforts)
         self.are_awaited = True
         self._state, self._moves = state, moves
         for steps in state.space.starts:
             moves.recommend(steps)
 
+    @property
+    def recipes(self) -> Sequence[Steps]:
+        return self.advice.recipes
+
     def take(self) -> bool:
         """True the one time that they have just arrived."""
-        if not self.are_awaited or not self._state.suggestions.done():
+        state = self._state
+        if not self.are_awaited or not state.suggestions.done():
             return False
-        seed = self._state.space.baseline.seed
-        self.recipes = [
-            self._with_allowances(replace(steps.map(self._plain), seed=seed))
-            for steps in self._state.suggestions.result()
-        ]
         self.are_awaited = False
+        if error := state.suggestions.exception():  # It costs gain, and must not cost the result.
+            warn([f"The models gave no advice ({error!r}), so the search had only small changes to try."])
+        advice = Advice() if error else state.suggestions.result()
+        if advice.estimates is None:
+            advice = replace(advice, recipes=list(dict.fromkeys(map(self._for_this_call, advice.recipes))))
+        else:
+            state.forecast.expect(advice.recipes, advice.estimates)
+        self.advice, self.beliefs = advice, Beliefs(advice, state.trials, state.forecast.efforts)
         for steps in self.recipes[:10]:
             self._moves.recommend(steps)
         return True
 
-    def _with_allowances(self, steps: Steps) -> Steps:
-        """The models know nothing of what this call allows, such as a tolerance."""
+    def _for_this_call(self, steps: Steps) -> Steps:
+        """The published models know nothing of what this call allows, such as a tolerance."""
         state = self._state
         spenders = (name for name in state.space.before if state.catalogue[name].runs_once)
-        return replace(steps, before=(*steps.before, *spenders))
+        before = (*steps.before, *(name for name in spenders if name not in steps.before))
+        return replace(steps, before=before, seed=state.space.baseline.seed).map(self._plain)
 
     def _plain(self, text: str) -> str:
         """Without the parameters that are at their defaults, so that one recipe has one spelling."""
@@ -55,36 +67,24 @@ class Suggestions:
 
 
 class Starts:
-    """The starts that are still untried."""
+    """The suggestions that are still untried, taken by what each is expected to add."""
 
-    def __init__(self, state: SearchState, moves: Moves, starts: Sequence[Steps]) -> None:
-        self._state, self._moves = state, moves
-        self._starts = list(starts)
-        self._owed = set(starts)  # Tried even when the suggestions have stopped paying.
+    def __init__(self, state: SearchState, moves: Moves, suggestions: Suggestions) -> None:
+        self._state, self._moves, self._suggestions = state, moves, suggestions
+        self._tried: list[Steps] = []
+        self._dropped: set[Steps] = set()
+        self._issued: dict[Steps, Steps] = {}  # The suggestion behind each recipe as it was run.
         self._without_gain = 0
 
     @property
     def is_paying(self) -> bool:
-        return self._state.budget.spent_share < _SHARE and (
-            self._without_gain < _PATIENCE or bool(self._owed)
-        )
-
-    def interleave(self, suggested: Sequence[Steps]) -> None:
-        """The models' recipes go first, with the compiler's own between them, since a model can be wrong.
-
-        A model that suggests none of our routers has not seen them, so the starts that use one go before.
-        """
-
-        def has_own_router(steps: Steps) -> bool:
-            return self._state.catalogue.get(name_of(steps.router), CatalogueEntry).is_native
-
-        first = [] if any(map(has_own_router, suggested)) else list(filter(has_own_router, self._starts))
-        pairs = itertools.zip_longest(suggested, (steps for steps in self._starts if steps not in first))
-        self._starts = [*first, *(steps for pair in pairs for steps in pair if steps is not None)]
+        if self._state.budget.spent_share >= _SHARE:
+            return False
+        return self._without_gain < _PATIENCE or max(self._untried().values(), default=0) > _WORTH_A_TRY
 
     def propose(self, slot: Slot) -> Proposal | None:
         admission = self._state.admission
-        for given in sorted(self._starts, key=self._delay):
+        for given in sorted(self._untried(), key=self._delay):
             steps = self._moves.fit(given)
             if steps is not None and admission.must_wait(steps):
                 continue
@@ -94,10 +94,11 @@ class Starts:
                 return proposal
             if steps and not admission.fits(steps, slot):  # The forecast may yet fall.
                 continue
-            self._starts.remove(given)
-            self._owed.discard(given)
             if proposal := admission.admit(steps, "start", None, slot):
+                self._tried.append(given)
+                self._issued[proposal.steps] = given
                 return proposal
+            self._dropped.add(given)
         return None
 
     def observe(self, gained: bool) -> None:
@@ -105,14 +106,20 @@ class Starts:
 
     def retry(self, steps: Steps) -> None:
         """A start that failed gets another turn, in which the pass to blame is left out."""
-        self._starts.insert(0, steps)
-        self._owed.add(steps)
+        if (given := self._issued.pop(steps, None)) in self._tried:
+            self._tried.remove(given)
+
+    def _untried(self) -> dict[Steps, float]:
+        gone = {*self._tried, *self._dropped}
+        untried = [steps for steps in self._suggestions.recipes if steps not in gone]
+        return self._suggestions.beliefs.recipes_by_promise(untried, self._tried)
 
     def _delay(self, steps: Steps) -> tuple[bool, ...]:
         state, efforts = self._state, self._state.forecast.efforts
+        if not state.budget.timed:
+            return ()
         usual = steps.map(lambda text: text if efforts.is_high(text) else efforts.set(text, 0))
         return (
             state.trials.baseline is None and steps.router == state.space.baseline.router,  # It may be stuck.
             state.forecast.recipe_s(usual) > _SLOW_SHARE * state.budget.total_s,
-            self._without_gain >= _PATIENCE and steps not in self._owed,
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -15,9 +15,11 @@ from botorch.optim.fit import fit_gpytorch_mll_scipy
 from gpytorch.constraints import Interval
 from gpytorch.kernels import MaternKernel
 from gpytorch.likelihoods import GaussianLikelihood
+from gpytorch.means import ConstantMean
 from gpytorch.mlls import ExactMarginalLogLikelihood
 from gpytorch.priors import LogNormalPrior
 
+from qutuner.models.advice import Estimates
 from qutuner.models.threads import one_thread
 from qutuner.search.policies.moves import MAX_REPEATS
 from qutuner.steps import EFFORT, Steps, name_of, parameters_of
@@ -25,6 +27,7 @@ from qutuner.steps import EFFORT, Steps, name_of, parameters_of
 _MOST_OBSERVATIONS = 80  # Half the best and half the newest, which bounds the cost of a step.
 _REFIT_GROWTH = 2.0
 _USUAL_EFFORT = 50
+_TRUST = 0.7  # In the predictions, since most changed recipes are unlike any that were labelled.
 _AFTER_WEIGHT = 0.5  # Passes after routing move the score less than what the router is given.
 
 
@@ -57,6 +60,13 @@ def _log_effort(step: str) -> float:
     return math.log((effort + 10) / (_USUAL_EFFORT + 10)) / 3
 
 
+class _Prior(ConstantMean):
+    """A fitted constant, plus a point's last column."""
+
+    def forward(self, points: torch.Tensor) -> torch.Tensor:
+        return super().forward(points) + points[..., -1]
+
+
 class Surrogate:
     """Keeps its length scale and noise between calls, and refits them each time the data has doubled."""
 
@@ -66,17 +76,24 @@ class Surrogate:
         self._refit_at = 10.0
 
     def log_expected_improvement(
-        self, observed: Sequence[tuple[Steps, float]], candidates: Sequence[Steps]
+        self,
+        observed: Sequence[tuple[Steps, float]],
+        candidates: Sequence[Steps],
+        estimate: Callable[[Sequence[Steps]], Estimates] | None = None,
     ) -> np.ndarray:
+        """The process's prior mean follows the gains that `estimate` predicts."""
         refit = len(observed) >= self._refit_at
         if refit:
             self._refit_at = len(observed) * _REFIT_GROWTH
         kept = _thin(observed)
-        points = torch.from_numpy(encode([*(steps for steps, _ in kept), *candidates]))
+        recipes = [*(steps for steps, _ in kept), *candidates]
         scores = np.array([score for _, score in kept])
         # A few disasters would otherwise set the scale, and flatten the differences among good recipes.
         scores = np.maximum(scores, 2 * np.quantile(scores, 0.3) - scores.max() - 0.01)
-        targets = torch.from_numpy((scores - scores.mean()) / (scores.std() or 1.0))[:, None]
+        targets = torch.from_numpy((scores - scores.mean()) / (scale := scores.std() or 1.0))[:, None]
+        expected = (1 - scores.mean()) * estimate(recipes).gains if estimate else np.zeros(len(recipes))
+        prior = (_TRUST * (expected - expected[: len(kept)].mean()) / scale).clip(-3, 3)
+        points = torch.from_numpy(np.column_stack([encode(recipes), prior]))
 
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The fit is cut short on purpose, and inputs are not in a cube.
@@ -89,13 +106,20 @@ class Surrogate:
 
     def _model(self, points: torch.Tensor, targets: torch.Tensor) -> SingleTaskGP:
         kernel = MaternKernel(
-            lengthscale_prior=LogNormalPrior(1.0, 0.7), lengthscale_constraint=Interval(0.3, 30.0)
+            lengthscale_prior=LogNormalPrior(1.0, 0.7),
+            lengthscale_constraint=Interval(0.3, 30.0),
+            active_dims=range(points.shape[1] - 1),
         )
         likelihood = GaussianLikelihood(
             noise_prior=LogNormalPrior(-2.0, 1.0), noise_constraint=Interval(1e-3, 1.0)
         )
         model = SingleTaskGP(
-            points, targets, covar_module=kernel, likelihood=likelihood, outcome_transform=None
+            points,
+            targets,
+            covar_module=kernel,
+            mean_module=_Prior(),
+            likelihood=likelihood,
+            outcome_transform=None,
         )
         kernel.lengthscale, likelihood.noise = self._length_scale, self._noise
         return model
