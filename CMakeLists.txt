@@ -2,6 +2,12 @@ cmake_minimum_required(VERSION 3.20)
 project(qutuner LANGUAGES CXX)
 add_subdirectory(native)
 
+# So that an installed package can train bundles.
+if(SKBUILD_STATE STREQUAL "wheel")
+  install(DIRECTORY conf DESTINATION qutuner/pipeline/project)
+  install(FILES dvc.yaml DESTINATION qutuner/pipeline/project)
+endif()
+
 # The modules go beside their source, and src/ on the path. scikit-build-core's own import hook would
 # outrank PYTHONPATH, and so run this checkout's code when another's was asked for.
 if(SKBUILD_STATE STREQUAL "editable")

@@ -7,7 +7,8 @@ FROM python:3.11.13-slim-bookworm AS base
 FROM base AS wheel
 RUN apt-get update && apt-get install --yes --no-install-recommends g++
 WORKDIR /source
-COPY pyproject.toml CMakeLists.txt README.md LICENSE ./
+COPY pyproject.toml CMakeLists.txt README.md LICENSE dvc.yaml ./
+COPY conf conf
 COPY native native
 COPY src src
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels .

@@ -25,6 +25,87 @@ stages:
     metrics:
       - data/metrics/corpus.json
 
+  # The default preset.
+  measure:
+    cmd: ${stage} measure
+    deps:
+      - ${code}/default/machines.py
+      - ${code}/default/measure.py
+      - ${code}/default/menu.py
+      - ${code}/default/samples.py
+      - ${code}/default/subjects.py
+      - data/corpus.jsonl.gz
+    params:
+      - seed
+      - device
+      - samples
+      - default_bundles
+    outs:
+      - data/measured.jsonl.gz
+
+  describe:
+    cmd: ${stage} describe
+    deps:
+      - ${code}/default/describe.py
+      - src/qutuner/ir/frames.py
+      - src/qutuner/ir/outline.py
+      - src/qutuner/models/default/dataset.py
+      - src/qutuner/models/default/describing.py
+      - src/qutuner/models/default/graphs.py
+      - src/qutuner/models/default/rotations.py
+      - data/evaluation.jsonl.gz
+      - data/measured.jsonl.gz
+    outs:
+      - data/datasets/default.safetensors
+
+  learn:
+    cmd: ${stage} learn
+    deps:
+      - ${code}/default/learn.py
+      - src/qutuner/models/default/encoding.py
+      - src/qutuner/models/default/losses.py
+      - src/qutuner/models/default/networks.py
+      - src/qutuner/models/default/training.py
+      - src/qutuner/models/fitting.py
+      - data/datasets/default.safetensors
+    params:
+      - learning
+      - samples.leave_out
+    outs:
+      - data/learnt
+    plots:
+      - data/plots/default:
+          x: epoch
+          y: validation
+
+  pack:
+    foreach: ${default_bundles}
+    do:
+      cmd: ${stage} pack ${item}
+      deps:
+        - ${code}/default/pack.py
+        - src/qutuner/models/default/retrieval.py
+        - data/datasets/default.safetensors
+        - data/learnt
+      params:
+        - approaches
+      outs:
+        - data/bundles/${item}
+      metrics:
+        - data/metrics/${item}.json
+
+  archive_default:
+    foreach: ${default_bundles}
+    do:
+      cmd: ${stage} archive ${item}
+      deps:
+        - src/qutuner/service/archive.py
+        - src/qutuner/service/handler.py
+        - data/bundles/${item}
+      outs:
+        - model_store/${item}.mar
+
+  # The paper preset.
   profile:
     foreach: ${bundles}
     do:

@@ -1,56 +1,21 @@
 # Composed from conf/. Edit that, not this.
 bundles:
-  qiskit-gates-default:
-    cases:
-      revision: 1
-      max_two_qubit: 40
-      both_states: false
-      leave_out: []
-      time_penalty: 0.015
-    profiling:
-      circuits:
-        own: null
-        generated: 9
-        qcircuitbench: null
-      cap_s: 1
-    labelling:
-      circuits:
-        own: null
-        generated: 9
-        qcircuitbench: null
-      effort:
-        random_starts: 3
-        max_steps: 5
-        patience: 5
-        least_evaluations: 0
-        search_s: 1800
-        cap_s: 1
-    retrieval:
-      candidates: 50
-      circuits: null
-      scored: 50
-      normalised: true
-      cap_s: 1
-    ranking:
-      temperature: 0.03
-      time_penalty: 0.015
   qiskit-gates-paper:
     cases:
       revision: 1
       max_two_qubit: 40
       both_states: true
       leave_out: []
-      time_penalty: 0.0
     profiling:
       circuits:
         own: null
-        generated: 22
+        generated: null
         qcircuitbench: null
       cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: 22
+        generated: null
         qcircuitbench: null
       effort:
         random_starts: 3
@@ -67,92 +32,22 @@ bundles:
       cap_s: 1
     ranking:
       temperature: 0.005
-      time_penalty: 0.0
-  qiskit-fidelity-default:
-    cases:
-      revision: 1
-      max_two_qubit: 40
-      both_states: false
-      leave_out: []
-      time_penalty: 0.015
-    profiling:
-      circuits:
-        own: null
-        generated: 9
-        qcircuitbench: null
-      cap_s: 1
-    labelling:
-      circuits:
-        own: null
-        generated: 9
-        qcircuitbench: null
-      effort:
-        random_starts: 3
-        max_steps: 5
-        patience: 5
-        least_evaluations: 0
-        search_s: 1800
-        cap_s: 1
-    retrieval:
-      candidates: 50
-      circuits: null
-      scored: 50
-      normalised: true
-      cap_s: 1
-    ranking:
-      temperature: 0.03
-      time_penalty: 0.015
-  pytket-gates-default:
-    cases:
-      revision: 1
-      max_two_qubit: 40
-      both_states: false
-      leave_out: []
-      time_penalty: 0.015
-    profiling:
-      circuits:
-        own: null
-        generated: 5
-        qcircuitbench: null
-      cap_s: 1
-    labelling:
-      circuits:
-        own: null
-        generated: 5
-        qcircuitbench: null
-      effort:
-        random_starts: 3
-        max_steps: 5
-        patience: 5
-        least_evaluations: 0
-        search_s: 1800
-        cap_s: 1
-    retrieval:
-      candidates: 50
-      circuits: null
-      scored: 50
-      normalised: true
-      cap_s: 1
-    ranking:
-      temperature: 0.03
-      time_penalty: 0.015
   pytket-gates-paper:
     cases:
       revision: 1
       max_two_qubit: 40
       both_states: false
       leave_out: []
-      time_penalty: 0.0
     profiling:
       circuits:
         own: null
-        generated: 22
+        generated: null
         qcircuitbench: null
       cap_s: 1
     labelling:
       circuits:
         own: null
-        generated: 22
+        generated: null
         qcircuitbench: null
       effort:
         random_starts: 3
@@ -169,41 +64,6 @@ bundles:
       cap_s: 1
     ranking:
       temperature: 0.005
-      time_penalty: 0.0
-  pytket-fidelity-default:
-    cases:
-      revision: 1
-      max_two_qubit: 40
-      both_states: false
-      leave_out: []
-      time_penalty: 0.015
-    profiling:
-      circuits:
-        own: null
-        generated: 5
-        qcircuitbench: null
-      cap_s: 1
-    labelling:
-      circuits:
-        own: null
-        generated: 5
-        qcircuitbench: null
-      effort:
-        random_starts: 3
-        max_steps: 5
-        patience: 5
-        least_evaluations: 0
-        search_s: 1800
-        cap_s: 1
-    retrieval:
-      candidates: 50
-      circuits: null
-      scored: 50
-      normalised: true
-      cap_s: 1
-    ranking:
-      temperature: 0.03
-      time_penalty: 0.015
 seed: 42
 device: fake_washington
 labels: null
@@ -223,22 +83,47 @@ corpus:
     own: null
     qcircuitbench: null
     evaluation: null
+default_bundles:
+- qiskit-gates-default
+- qiskit-fidelity-default
+- qiskit-depth-default
+- pytket-gates-default
+- pytket-fidelity-default
+- pytket-depth-default
+samples:
+  generated: 8
+  max_qubits: 8
+  leave_out: []
+  cap_s: 4
+  revision: 1
+learning:
+  seed: 42
+  from_shipped: true
+  held_out: 0.25
+  schedule:
+    learning_rate: 0.0005
+    weight_decay: 0.0
+    batch_size: 16
+    max_epochs: 5
+    patience: 40
+    decays: true
+approaches: 14
 cases:
   max_two_qubit: 40
   both_states: false
   leave_out: []
 profiled:
   own: null
-  generated: 9
+  generated: null
   qcircuitbench: null
 labelled:
   own: null
-  generated: 9
+  generated: null
   qcircuitbench: null
 effort:
   random_starts: 3
-  max_steps: 5
-  patience: 5
+  max_steps: 15
+  patience: 15
   least_evaluations: 0
   search_s: 1800
 cap_s: 1

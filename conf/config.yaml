@@ -1,17 +1,13 @@
 # The source of params.yaml. After an edit, run: python -m qutuner.pipeline compose
-# The values here are the paper's, where it gives one. A profile chooses the circuits and may lower the effort.
+# A profile chooses the circuits and may lower the effort.
 defaults:
-  - bundle@bundles.qiskit-gates-default: default
   - bundle@bundles.qiskit-gates-paper: paper
-  - bundle@bundles.qiskit-fidelity-default: default
-  - bundle@bundles.pytket-gates-default: default
   - bundle@bundles.pytket-gates-paper: paper
-  - bundle@bundles.pytket-fidelity-default: default
   - _self_
   - profile: default
 
 seed: 42
-device: fake_washington
+device: fake_washington # For your own circuits, and for the paper preset.
 labels: null # A folder of finished shards to reuse and to add to, relative to the run's folder.
 promote: false
 
@@ -33,7 +29,29 @@ corpus:
     qcircuitbench: null
     evaluation: null
 
-# Each bundle starts from these. Override one bundle's as bundles.NAME.labelling.effort.max_steps.
+# The default preset's bundles share their samples and their weights.
+default_bundles:
+  - qiskit-gates-default
+  - qiskit-fidelity-default
+  - qiskit-depth-default
+  - pytket-gates-default
+  - pytket-fidelity-default
+  - pytket-depth-default
+samples:
+  generated: 0 # Beside your own circuits.
+  max_qubits: 150
+  leave_out: [] # Families, by any part of their names.
+  cap_s: 4 # For one step, beyond its effort.
+  revision: 1 # Raise it to measure afresh, as after a change to the passes.
+learning:
+  seed: ${seed}
+  from_shipped: true # false starts from random weights and an empty index.
+  held_out: 0.25 # Of the circuits, on which the new models are compared with the shipped ones.
+  schedule: {learning_rate: 0.0005, weight_decay: 0.0, batch_size: 16, max_epochs: 40, patience: 40, decays: true}
+approaches: 14 # Retrieved for a call.
+
+# The rest is for the paper preset, with the paper's values where it gives one.
+# Each of its bundles starts from these. Override one bundle's as bundles.NAME.labelling.effort.max_steps.
 cases:
   max_two_qubit: 5000
   both_states: false # false gives each circuit one input state, which buys twice the circuits.

@@ -3,6 +3,11 @@
 labels: ../../labels
 promote: true
 
+samples: {generated: 2000}
+learning:
+  from_shipped: false
+  schedule: {learning_rate: 0.004, weight_decay: 0.2, batch_size: 32, max_epochs: 35, patience: 35}
+
 corpus:
   generated: 2200
   qcircuitbench: null
@@ -13,16 +18,6 @@ effort: {random_starts: 4, max_steps: 40, patience: 40, least_evaluations: 60, s
 cap_s: 3
 
 bundles:
-  qiskit-gates-default:
-    cases: {max_two_qubit: 200}
-    profiling: &qiskit {circuits: {generated: 1400, qcircuitbench: 1600}, cap_s: 1}
-    labelling: {circuits: {generated: 1020, qcircuitbench: 580}}
-    retrieval: {scored: 16}
-  qiskit-fidelity-default:
-    cases: {max_two_qubit: 200}
-    profiling: *qiskit
-    labelling: &few {circuits: {generated: 200, qcircuitbench: 115}}
-    retrieval: {scored: 12}
   qiskit-gates-paper:
     cases: {max_two_qubit: 1000000}
     profiling: {circuits: {generated: 150}, cap_s: 0.5}
@@ -30,13 +25,11 @@ bundles:
       circuits: {generated: 150}
       effort: {random_starts: 10, max_steps: 60, patience: 60, least_evaluations: 70, search_s: 20}
     retrieval: {circuits: 1000}
-  pytket-gates-default: &pytket
+  pytket-gates-paper:
     cases: {max_two_qubit: 60}
     profiling: {circuits: {generated: 250, qcircuitbench: 400}, cap_s: 1}
-    labelling: *few
+    labelling: {circuits: {generated: 200, qcircuitbench: 115}}
     retrieval: {scored: 10}
-  pytket-fidelity-default: *pytket
-  pytket-gates-paper: *pytket
 
 # Fewer nodes and epochs than the paper's, so that training takes minutes without a GPU.
 training:

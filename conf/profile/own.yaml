@@ -1,5 +1,7 @@
 # @package _global_
 # For a folder of some tens or hundreds of your own circuits.
+corpus: {max_qubits: 150}
+samples: {cap_s: 10}
 effort: {max_steps: 60, patience: 25}
 cap_s: 10
 training:

@@ -12,7 +12,14 @@ import yaml
 
 from qutuner.errors import InputError
 
-STAGES = ("convert", "profile", "label", "candidates", "train", "archive")
+# Each with its module, and the lists in params.yaml of the bundles that it runs for.
+STAGES = {
+    "convert": ("convert", ()),
+    **{name: (f"default.{name}", ()) for name in ("measure", "describe", "learn")},
+    "pack": ("default.pack", ("default_bundles",)),
+    **{name: (name, ("bundles",)) for name in ("profile", "label", "candidates", "train")},
+    "archive": ("archive", ("default_bundles", "bundles")),
+}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -33,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
 
     stage = commands.add_parser("stage", help="run one stage here, as dvc.yaml does")
     stage.add_argument("stage", choices=STAGES)
-    stage.add_argument("bundle", nargs="?", help="for every stage but convert")
+    stage.add_argument("bundle", nargs="?", help="for the stages that make one bundle")
     stage.set_defaults(command=_stage)
     return parser
 
@@ -67,12 +74,13 @@ def _stage(arguments: argparse.Namespace) -> int:
     if not Path("params.yaml").is_file():
         raise InputError("There is no params.yaml here. Run a stage from the folder of its dvc.yaml.")
     params = yaml.safe_load(Path("params.yaml").read_bytes())
-    bundle = () if arguments.stage == "convert" else (arguments.bundle,)
-    if bundle and arguments.bundle not in params["bundles"]:
-        raise InputError(f"Name one of these bundles: {', '.join(params['bundles'])}.")
-    if arguments.stage != "train":
+    module, lists = STAGES[arguments.stage]
+    bundle, names = (arguments.bundle,) if lists else (), [name for each in lists for name in params[each]]
+    if bundle and arguments.bundle not in names:
+        raise InputError(f"Name one of these bundles: {', '.join(names)}.")
+    if arguments.stage not in ("train", "learn"):
         os.environ["OMP_NUM_THREADS"] = "1"  # These stages use the cores through their workers.
-    import_module(f"qutuner.pipeline.{arguments.stage}").run(params, *bundle)
+    import_module(f"qutuner.pipeline.{module}").run(params, *bundle)
     return 0
 
 

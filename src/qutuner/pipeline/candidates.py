@@ -50,7 +50,7 @@ def run(params: dict[str, Any], bundle: str) -> None:
     circuits = np.unique([case.row["id"] for case in cases], return_inverse=True)[1]
     from_zero = np.array([case.from_zero for case in cases])
     candidates = retrieve(embeddings, labels, from_zero, circuits, config)
-    scores, seconds = _scored(cases, [[recipes[n] for n in row if n >= 0] for row in candidates], params)
+    scores = _scored(cases, [[recipes[n] for n in row if n >= 0] for row in candidates], params)
     Dataset(
         about=_about(params, bundle, cases, labels)
         | {"labelling": _effort(list(searches.values()), recipes)},
@@ -63,7 +63,6 @@ def run(params: dict[str, Any], bundle: str) -> None:
         labels=labels,
         candidates=candidates,
         scores=scores,
-        seconds=seconds,
     ).save(layout.dataset(bundle))
 
 
@@ -127,10 +126,10 @@ def _scored(cases: list[Case], wanted: list[list[Steps]], params: dict[str, Any]
     for shard in results_of(jobs, params["workers"], f"Scoring candidates for {bundle}"):
         shards.put(shard)
 
-    table = np.zeros((2, len(cases), config["scored"]))
+    table = np.zeros((len(cases), config["scored"]))
     for row, (case, recipes) in enumerate(zip(cases, wanted, strict=True)):
         done = known(case)
-        table[:, row, : len(recipes)] = np.array([done[digest_of(steps)] for steps in recipes], dtype=float).T
+        table[row, : len(recipes)] = np.array([done[digest_of(steps)][0] for steps in recipes], dtype=float)
     return table
 
 

@@ -33,7 +33,6 @@ class Case:
     device_description: dict[str, Any] | None
     seed: int
     revision: int
-    time_penalty: float
 
     @property
     def objective(self) -> str:
@@ -46,7 +45,7 @@ class Case:
         return hashlib.sha256(repr((*parts, *purpose)).encode()).hexdigest()[:20]
 
     def label_key(self, objective: str) -> str:
-        return self.key("label", objective, f"{self.time_penalty:g}")
+        return self.key("label", objective, "0")  # Stored shards have this in their keys.
 
     # Qiskit and torch are imported only where there is work, so a stage that finds its shards ends at once.
     def circuit(self) -> QuantumCircuit:
@@ -77,11 +76,11 @@ def cases_of(params: dict[str, Any], bundle: str, counts: dict[str, int | None] 
     """The first `counts[source]` circuits of each source, so a higher count only adds to them."""
     config = params["bundles"][bundle]["cases"]
     device = params["device"]
-    setting = bundle, device, _description(device), params["seed"], config["revision"], config["time_penalty"]
+    setting = bundle, device, description_of(device), params["seed"], config["revision"]
     taken: Counter[str] = Counter()
     cases = []
     corpus = read_table(layout.CORPUS)
-    left_out = _families_named({row["family"] for row in corpus}, config["leave_out"])
+    left_out = families_named({row["family"] for row in corpus}, config["leave_out"])
     for row in corpus:
         suits = row["two_qubit"] <= config["max_two_qubit"]
         if suits and (counts is None or taken[row["source"]] != counts[row["source"]]):
@@ -101,15 +100,15 @@ def report_failures(cases: list[Case], shards: list[Row]) -> None:
             print(f"Left out {case.row['name']}: {shard['failure']}")
 
 
-def _families_named(families: set[str], words: list[str]) -> set[str]:
+def families_named(families: set[str], words: list[str]) -> set[str]:
     """By any part of the name, since QCircuitBench's families are paths."""
     for word in words:
         if not any(word in family for family in families):
-            raise InputError(f"cases.leave_out: no family has {word!r} in its name.")
+            raise InputError(f"leave_out: no family has {word!r} in its name.")
     return {family for family in families if any(word in family for word in words)}
 
 
-def _description(device: str) -> dict[str, Any] | None:
+def description_of(device: str) -> dict[str, Any] | None:
     if not Path(device).is_file():
         return None
     from qutuner.devices.description import read_description

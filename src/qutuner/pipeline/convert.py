@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import json
 import tempfile
@@ -118,6 +119,9 @@ def _converted(offer: _Offer, config: dict[str, Any], device: Device, barred: di
             raise _Dropped("too wide", f"{original.num_qubits} qubits")
         text = _text_of(original)
         circuit = parse_circuit(text, offer.name).circuit
+        # OpenQASM loses the structures that the default models look for.
+        qpy = dump_circuit(original, "qpy") if offer.source == "own" else b""
+        kept_whole = {"qpy": base64.b64encode(qpy).decode()} if qpy else {}
     except InputError as error:
         raise _Dropped("unreadable", str(error)) from error
     try:
@@ -138,6 +142,7 @@ def _converted(offer: _Offer, config: dict[str, Any], device: Device, barred: di
         "two_qubit": fingerprint.two_qubit,
         "measured": measures(circuit),
         "qasm": text,
+        **kept_whole,
     }
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qutuner.errors import InputError
-from qutuner.models.dataset import doublings
 from qutuner.pipeline import layout
 from qutuner.pipeline.cases import Case, cases_of, report_failures
 from qutuner.pipeline.shards import Shards
@@ -105,20 +104,10 @@ def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: flo
     """Choose among recipes as another circuit would run them: against the clock."""
     space = session.space
     familiar = {name_of(step) for steps in (space.baseline, *space.starts) for step in steps.names}
-    starts = {steps.map(case.stored) for steps in space.starts}
 
     def score(steps: Steps) -> float:
         value = score_of(session, case.objective, session.evaluate([steps], cap_s)[0])
         return -math.inf if value is None else value
-
-    @cache
-    def worth(steps: Steps) -> float:
-        if not case.time_penalty:
-            return score(steps)
-        # A start is known to work widely, so a recipe fitted to this circuit must beat it by a margin.
-        return score(steps) - case.time_penalty * (
-            doublings(session.seconds(steps)) - (steps.map(case.stored) in starts)
-        )
 
     def shortened(steps: Steps) -> Steps:
         """Without the idle passes that a search picks up, which would cost time wherever it is retrieved."""
@@ -131,8 +120,8 @@ def _best_checked(session: Session, case: Case, recipes: list[Steps], cap_s: flo
                     steps = shorter
         return steps
 
-    by_score = {score(steps): steps for steps in sorted(filter(lambda s: score(s) >= 0, recipes), key=worth)}
-    for steps in map(shortened, sorted(by_score.values(), key=worth, reverse=True)[:_LEADERS]):
+    by_score = {score(steps): steps for steps in recipes if score(steps) >= 0}
+    for steps in map(shortened, sorted(by_score.values(), key=score, reverse=True)[:_LEADERS]):
         if (level := session.verified(steps, cap_s + CHECK_S)) in ("proved", "sampled"):
             label = steps.to_dict(case.stored)
             return {"steps": label, "score": round(score(steps), 4), "verification": str(level)}

@@ -6,6 +6,11 @@ CORPUS = Path("data/corpus.jsonl.gz")
 EVALUATION = Path("data/evaluation.jsonl.gz")
 DROPPED = Path("data/dropped.json")
 CORPUS_METRICS = Path("data/metrics/corpus.json")
+MEASURED = Path("data/measured.jsonl.gz")
+MEASURED_SHARDS = "measured"
+DEFAULT = "default"  # In place of a bundle's name, for what all the default bundles share.
+EXAMPLES = Path("data/datasets/default.safetensors")
+LEARNT, ABOUT = Path("data/learnt"), "about.json"
 MODEL_STORE = Path("model_store")
 
 # Work in progress. DVC does not track it, so it survives a stage that is killed or run again.

@@ -20,6 +20,26 @@ def _scores(order: str) -> Callable[[Manifest], str]:
     return lambda m: " / ".join(f"{score:.3f}" for score in m.training["ranker"][order].values())
 
 
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+
+_DEFAULT: Columns = {
+    "Samples": lambda m: f"{m.corpus['samples']:,}, of {m.corpus['families']} families",
+    "Widest, and most two-qubit gates once routed": lambda m: "{max_qubits}, {max_two_qubit:,}".format(
+        **m.corpus
+    ),
+    "Forms": lambda m: _counts(m.corpus["form"]),
+    "Devices": lambda m: _counts(m.corpus["device"]),
+    "Compiled by": lambda m: _counts(m.corpus["compiler"]),
+    "Compiled for": lambda m: _counts(m.corpus["objective"]),
+    "Recipes measured": lambda m: "{recipes:,}, in {core_hours} core-hours".format(**m.labelling),
+    "Checks of each sample's best result": lambda m: _counts(m.labelling["checks"]),
+    "Losses, by the member that left the sample out": lambda m: ", ".join(
+        f"{name} {loss:.3f}" for name, loss in m.training["losses"].items()
+    ),
+}
+
 _TABLES: dict[str, Columns] = {
     "Corpus": {
         "Version": lambda m: f"`{m.version}`",
@@ -71,10 +91,19 @@ _TABLES: dict[str, Columns] = {
 def figures_of(bundles: Path) -> str:
     manifests = [read_manifest(path.parent) for path in sorted(bundles.glob(f"*/{MANIFEST_FILE}"))]
     lines = []
+    for shared in [manifest for manifest in manifests if manifest.figures][:1]:
+        lines += ["", "### Default bundles", "", "| Figure | Value |", "| --- | --- |"]
+        lines += (f"| {name} | {cell(shared)} |" for name, cell in _DEFAULT.items())
+    manifests = [manifest for manifest in manifests if not manifest.figures]
     for title, columns in _TABLES.items():
         rows = [["Bundle", *columns], ["---"] * (len(columns) + 1)]
         rows += [[f"`{m.name}`", *(str(cell(m)) for cell in columns.values())] for m in manifests]
-        lines += ["", f"### {title}", "", *(f"| {' | '.join(row)} |" for row in rows)]
+        lines += [
+            "",
+            f"### Paper bundles: {title[0].lower()}{title[1:]}",
+            "",
+            *(f"| {' | '.join(row)} |" for row in rows),
+        ]
     return "\n".join(lines) + "\n"
 
 

@@ -17,8 +17,8 @@ MAX_BUNDLE_BYTES = 10_000_000
 
 
 def keep_labels(params: dict[str, Any], run_folder: Path) -> None:
-    for bundle in params["bundles"]:
-        Shards(bundle, params["labels"], run_folder).keep()
+    for name in (*params["bundles"], *[layout.MEASURED_SHARDS] * bool(params["default_bundles"])):
+        Shards(name, params["labels"], run_folder).keep()
     if (barred := params["corpus"]["barred"]) and (run_folder / layout.EVALUATION).exists():
         saved = read_table(run_folder / barred) if (run_folder / barred).exists() else []
         added = [row for row in read_table(run_folder / layout.EVALUATION) if row not in saved]

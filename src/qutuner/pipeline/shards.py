@@ -12,12 +12,15 @@ from qutuner.steps import Steps
 
 
 class Shards:
-    """The shards of one compiler and preset: this run's own, and those kept in the folder `labels`."""
+    """This run's own shards of one name, and those kept in the folder `labels`.
 
-    def __init__(self, bundle: str, labels: str | None, run_folder: Path = Path()) -> None:
-        compiler, _, preset = bundle.split("-")
-        self._folder = run_folder / layout.SHARDS / f"{compiler}-{preset}"
-        self._kept = run_folder / labels / f"{compiler}-{preset}.jsonl.gz" if labels else None
+    The bundles of one compiler and preset share theirs, so a bundle's name counts without its objective.
+    """
+
+    def __init__(self, name: str, labels: str | None, run_folder: Path = Path()) -> None:
+        name = "-".join(name.split("-")[::2])
+        self._folder = run_folder / layout.SHARDS / name
+        self._kept = run_folder / labels / f"{name}.jsonl.gz" if labels else None
         tables = [self._kept] if self._kept and self._kept.exists() else []
         tables += self._folder.glob("*.jsonl.gz")
         self._rows: dict[str, Row] = {}
@@ -28,6 +31,9 @@ class Shards:
     def get(self, key: str) -> Row:
         """The shard, or an empty row."""
         return self._rows.get(key, {})
+
+    def kept(self) -> list[Row]:
+        return read_with_version(self._kept)[0] if self._kept and self._kept.exists() else []
 
     def put(self, row: Row) -> None:
         write_table(self._folder / f"{row['key']}.jsonl.gz", [row])

@@ -11,7 +11,7 @@ from qiskit import ClassicalRegister, QuantumCircuit, transpile
 from qutuner.pipeline.families import algorithms, reversible, variational
 
 # Each builder with its least and greatest width. The dense families stop early, as their cost is quadratic.
-_BUILDERS: tuple[tuple[Callable[[int, Random], QuantumCircuit], int, int], ...] = (
+BUILDERS: tuple[tuple[Callable[[int, Random], QuantumCircuit], int, int], ...] = (
     (reversible.adder, 4, 127),
     (variational.qaoa, 3, 127),
     (reversible.clifford, 2, 24),
@@ -35,10 +35,10 @@ _BUILDERS: tuple[tuple[Callable[[int, Random], QuantumCircuit], int, int], ...] 
     (algorithms.ghz, 3, 127),
     (reversible.syndrome_extraction, 5, 127),
 )
-FAMILIES = tuple(build.__name__ for build, _, _ in _BUILDERS)
+FAMILIES = tuple(build.__name__ for build, _, _ in BUILDERS)
 
 # Files reach a compiler in many gate sets, and the models should answer alike for all of them.
-_GATE_SETS = (
+GATE_SETS = (
     None,
     None,
     ["cx", "u"],
@@ -51,19 +51,19 @@ _GATE_SETS = (
 
 def generate(number: int, *, seed: int, max_qubits: int) -> tuple[str, QuantumCircuit]:
     """Circuit `number` of an endless series that takes the families in turn, with its family's name."""
-    build, least, greatest = _BUILDERS[number % len(_BUILDERS)]
+    build, least, greatest = BUILDERS[number % len(BUILDERS)]
     random = Random(f"{seed}/{number}")
     greatest = max(least, min(greatest, max_qubits))
     width = int(math.exp(random.uniform(math.log(least), math.log(greatest + 1))))
     circuit = build(max(width, least), random)
-    if gates := random.choice(_GATE_SETS):
+    if gates := random.choice(GATE_SETS):
         circuit = transpile(circuit, basis_gates=gates, optimization_level=0, qubits_initially_zero=False)
     if random.random() < 0.55:
-        _measure(circuit, random)
+        measure(circuit, random)
     return build.__name__, circuit
 
 
-def _measure(circuit: QuantumCircuit, random: Random) -> None:
+def measure(circuit: QuantumCircuit, random: Random) -> None:
     count = circuit.num_qubits if random.random() < 0.7 else random.randint(1, circuit.num_qubits)
     circuit.add_register(ClassicalRegister(count, "c"))
     if random.random() < 0.3:
