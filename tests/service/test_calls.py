@@ -56,7 +56,7 @@ def test_a_batch_gives_what_the_library_gives(client):
     for angle, circuit in enumerate(sweep):
         circuit.crx(angle, 0, 2)
         circuit.ccx(0, 1, 2)
-    options = {"same_layout": True, "max_evaluations": 2, "qubits": range(1, 5), "objective": "depth"}
+    options = {"same_layout": True, "max_evaluations": 2, "qubits": range(1, 5)}
     seen = []
     remote = client.tune_batch(sweep, "fake_manila", on_progress=seen.append, **options)
     local = qutuner.tune_batch(sweep, "fake_manila", workers=1, **options)

@@ -268,7 +268,7 @@ def test_a_new_version_that_dies_or_hangs_is_refused_as_broken(roll_out, fault):
 
 @pytest.mark.parametrize("version", ["old", "new"])
 def test_one_lost_worker_does_not_condemn_a_version(roll_out, version):
-    assert roll_out(version, die, times=1) == (StatusCode.OK, 4, 1)
+    assert roll_out(version, die, times=1) == (StatusCode.OK, 6, 1)
 
 
 @pytest.mark.parametrize("version", ["old", "new"])

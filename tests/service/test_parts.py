@@ -138,7 +138,7 @@ def test_old_roll_outs_are_forgotten_but_never_the_shipped_version(tmp_path):
 @pytest.mark.parametrize(
     ("rollout", "freedoms"),
     [
-        ({}, [(False, False), (True, True)] * 2),
+        ({}, [(False, False)] * 4 + [(True, True)] * 2),
         ({"canaries": [{"qasm": "measure"}]}, [(False, False)]),
         ({"canaries": [{}], "qubits_initially_zero": True}, [(True, False)]),
         ({"canaries": [{}], "measured_bits_only": True}, [(False, True)]),

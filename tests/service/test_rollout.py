@@ -102,7 +102,7 @@ def test_a_broken_version_is_refused_and_leaves_nothing(server, client, tmp_path
 
 
 def test_the_built_in_canaries_can_be_tuned(stub):
-    for circuit in default_canaries():
+    for circuit in default_canaries("paper"):
         request = api.TuneRequest(
             circuit=circuit, device={"name": CANARY_DEVICE}, options={"max_evaluations": 1}
         )
