@@ -31,7 +31,9 @@ from qiskit.synthesis import adder_ripple_c04, synth_qft_full
 import qutuner
 from qutuner.circuits.read import read_circuit
 from qutuner.compilers import get_compiler
+from qutuner.compilers.efforts import USUAL, Efforts
 from qutuner.devices import load_device
+from qutuner.models.bundle import load_bundle, shipped_bundle
 from qutuner.passes.entry import Stage
 from qutuner.problem import Problem
 from qutuner.search.offline import Session
@@ -87,7 +89,9 @@ def pooled_s(problem: Problem, candidates: list[Steps], workers: int, with_basel
 
 def reseeded(problem: Problem) -> list[Steps]:
     """The default preset's most common move."""
-    first = get_compiler("qiskit").space(problem, "default").starts[0]
+    space = get_compiler("qiskit").space(problem, "default")
+    advice = load_bundle(shipped_bundle("qiskit", "gates", "default")).advise(problem, space)
+    first = Efforts(get_compiler("qiskit").catalogue).planned(advice.recipes[0], *USUAL, 0)
     return [Steps(first.before, first.router, seed, first.after) for seed in range(CANDIDATES // 2)]
 
 

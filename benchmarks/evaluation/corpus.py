@@ -23,11 +23,11 @@ def dataset_of(training: Path, bundle: str) -> Dataset:
 class StaticIndex:
     """Retrieval by the 14 scalar features, each on the same scale."""
 
-    def __init__(self, dataset: Dataset, time_penalty: float = 0.0) -> None:
+    def __init__(self, dataset: Dataset) -> None:
         scalars = np.log1p([features.scalars for features in dataset.features])
         self._deviation = scalars.std(0).clip(0.05)
         by_scalars = replace(dataset, embeddings=scalars / self._deviation)
-        entries = entries_of(by_scalars, worth_of(dataset, time_penalty))
+        entries = entries_of(by_scalars, worth_of(dataset))
         self._index = Index(entries, normalised=True)
 
     def around(self, features: Features, from_zero: bool, without: int | None = None) -> Neighbourhood:

@@ -18,6 +18,7 @@ from benchmarks.evaluation.terms import SEED, Attempt, Means, Unready
 from qutuner.circuits.features import Features, features_of
 from qutuner.circuits.placed import Placed
 from qutuner.compilers import get_compiler
+from qutuner.models.advice import Advice
 from qutuner.models.bundle import load_bundle, shipped_bundle
 from qutuner.models.index import Neighbourhood
 from qutuner.models.manifest import read_manifest
@@ -29,7 +30,6 @@ from qutuner.search.offline import Session
 from qutuner.search.policies.moves import Moves
 from qutuner.search.policies.presets import POLICIES
 from qutuner.search.startup import start_up
-from qutuner.steps import Steps
 from qutuner.workers.pool import shared_pool
 from qutuner.workers.threads import usable_cores
 
@@ -64,7 +64,7 @@ class Tuner:
 
     def _has_valid_start(self, problem: Problem, compiler: str, folder: Path) -> bool:
         """The paper's fallback is a circuit on which no retrieved recipe compiles."""
-        suggested = load_bundle(folder).suggest(features_of(problem.circuit), problem.from_zero)
+        suggested = load_bundle(folder).models.suggest(features_of(problem.circuit), problem.from_zero)
         with Session(problem, compiler, self.preset) as session:
             moves = Moves(session.space, random.Random(SEED), lambda name: 0.0)
             fitted = filter(None, map(moves.fit, suggested))
@@ -88,17 +88,17 @@ class Variant(Tuner):
         selector = _selector(folder)
         static = _static_index(means.training, folder) if self.retrieval == "static" else None
 
-        def suggest() -> list[Steps]:
+        def suggest() -> Advice:
             features = features_of(problem.circuit)
             manifest = replace(selector.manifest, candidates=self.candidates or selector.manifest.candidates)
             index = _ByStaticFeatures(static, features) if static else selector.index
             changed = replace(selector, manifest=manifest, index=index)
-            return changed.suggest(features, problem.from_zero, ranked=self.ranked)
+            return Advice(changed.suggest(features, problem.from_zero, ranked=self.ranked))
 
         limits, policy = Limits(self.budget_s), partial(POLICIES[self.preset], **self.settings)
         space = engine.space(problem, self.preset)
         outcome = search(
-            pool, workers, engine, problem, space, policy, limits, suggest if self.retrieval else list
+            pool, workers, engine, problem, space, policy, limits, suggest if self.retrieval else Advice
         )
         placed = Placed.of(outcome.winner.compiled.unpack())
         seconds = time.monotonic() - limits.started
@@ -127,4 +127,4 @@ def _static_index(training: Path, folder: Path) -> StaticIndex:
     dataset, selector = dataset_of(training, folder.name), _selector(folder)
     if dataset.recipes != selector.recipes:
         raise Unready(f"{training} is not the run that made the shipped {folder.name}.")
-    return StaticIndex(dataset, selector.manifest.training["settings"]["time_penalty"])
+    return StaticIndex(dataset)

@@ -29,7 +29,7 @@ from qutuner.problem import Problem
 from qutuner.workers.worker import warm_up_qiskit
 
 GRACE_S = 60.0  # For start-up, fetching the result and the checks, none of which is timed.
-RETRAINED = "qiskit-gates-default"
+RETRAINED = "qiskit-gates-paper"
 
 
 def run_one(source: Input, setting: Setting, method: str, means: Means) -> Row:
@@ -121,11 +121,10 @@ def _train_for(method: str, means: Means) -> None:
 
 def measure_models(rows: Rows, means: Means) -> None:
     """The parts of the ablation that need no circuit to be compiled."""
-    for bundle in (RETRAINED, "qiskit-gates-paper"):
-        key = {"neighbours_in": bundle, "model": _version(means.training / layout.bundle_folder(bundle))}
-        if not rows.having(**key):
-            rows.add(key | retraining.neighbours_recipes(means.training, bundle))
+    model = _version(means.training / layout.bundle_folder(RETRAINED))
+    if not rows.having(**(key := {"neighbours_in": RETRAINED, "model": model})):
+        rows.add(key | retraining.neighbours_recipes(means.training, RETRAINED))
     for removed in retraining.REMOVALS:
-        key = {"removed": removed, "model": _version(means.training / layout.bundle_folder(RETRAINED))}
+        key = {"removed": removed, "model": model}
         if not rows.having(**key):
             rows.add(key | retraining.losses_without(means.training, RETRAINED, removed))

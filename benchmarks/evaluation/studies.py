@@ -28,7 +28,7 @@ TKET, TKET_FROM_ZERO = Setting(compiler="pytket"), Setting(compiler="pytket", fr
 OTHER_DEVICES = ("fake_brooklyn", "fake_fez")
 CORPUS_SHARES = (1.0, 0.6, 0.2, 0.02)
 
-_paper, _quick = partial(Variant, "paper", 15.0), partial(Variant, "default", 1.0)
+_paper = partial(Variant, "paper", 15.0)
 _NO_REFINEMENT = {"max_steps": 0}
 
 
@@ -44,20 +44,13 @@ class _Optional:
         return getattr(module, self.function)(problem, compiler, means)
 
 
-# The first of each is its control, which goes through the same code in the same run.
+# The first is the control, which goes through the same code in the same run.
 PAPER_ABLATIONS = {
     f"{PAPER}, whole": _paper(),
     f"{PAPER}, static retrieval": _paper(retrieval="static"),
     f"{PAPER}, no ranker": _paper(ranked=False),
     f"{PAPER}, no refinement": _paper(settings=_NO_REFINEMENT),
     f"{PAPER}, no models": _paper(retrieval=None),
-}
-QUICK_ABLATIONS = {
-    f"{QUICK}, whole": _quick(),
-    f"{QUICK}, static retrieval": _quick(retrieval="static"),
-    f"{QUICK}, no ranker": _quick(ranked=False),
-    f"{QUICK}, no refinement": _quick(settings=_NO_REFINEMENT),
-    f"{QUICK}, no models": _quick(retrieval=None),
 }
 SENSITIVITY = {
     f"{PAPER}, as shipped": _paper(),
@@ -104,7 +97,6 @@ METHODS: dict[str, Method] = {
     **SPECIALISTS,
     **PAPER_RIVALS,
     **PAPER_ABLATIONS,
-    **QUICK_ABLATIONS,
     **SENSITIVITY,
     **CORPUS_SIZES,
 }
@@ -124,9 +116,7 @@ STUDIES = {
     "peers": Study([(ANY_INPUT, name) for name in (DEFAULT, QUICK, *PEERS)]),
     "paper": Study([(FROM_ZERO, name) for name in (PAPER, *PAPER_RIVALS)]),
     "transfer": Study([(Setting(backend), DEFAULT) for backend in (ANY_INPUT.backend, *OTHER_DEVICES)]),
-    "ablation": Study(
-        [(FROM_ZERO, name) for name in PAPER_ABLATIONS] + [(ANY_INPUT, name) for name in QUICK_ABLATIONS]
-    ),
+    "ablation": Study([(FROM_ZERO, name) for name in PAPER_ABLATIONS]),
     "sensitivity": Study([(FROM_ZERO, name) for name in (*SENSITIVITY, *CORPUS_SIZES)]),
     "adaptation": Study(
         [(ANY_INPUT, DEFAULT), (FIDELITY, DEFAULT), (TKET, DEFAULT)]

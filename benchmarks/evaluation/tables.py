@@ -194,7 +194,6 @@ def tables_of(results: Results) -> dict[str, str]:
         "miscompilation": _miscompilation(results),
         "transfer": table("Device", {run[0].backend: rows for run, rows in devices.items()}, _ALL),
         "paper ablation": _changes(results, FROM_ZERO, studies.PAPER_ABLATIONS),
-        "default ablation": _changes(results, ANY_INPUT, studies.QUICK_ABLATIONS),
         "features": _models(
             results,
             "removed",

@@ -10,7 +10,7 @@ from benchmarks.evaluation.marking import mark, scored
 from benchmarks.evaluation.results import Results
 from benchmarks.evaluation.rivals.llm import passes_in
 from benchmarks.evaluation.rows import Rows
-from benchmarks.evaluation.studies import ANY_INPUT, BASELINE, DEFAULT, PEERS, QUICK, QUICK_ABLATIONS
+from benchmarks.evaluation.studies import ANY_INPUT, BASELINE, DEFAULT, PAPER_ABLATIONS, PEERS, QUICK
 from benchmarks.evaluation.tables import filled, tables_of
 from qutuner.circuits.placed import Placed
 from qutuner.devices import load_device
@@ -79,11 +79,11 @@ def test_tables_compare_methods_on_the_same_circuits_and_count_failures(tmp_path
 
 def test_an_ablation_is_compared_with_its_own_control(tmp_path):
     rows = Rows(tmp_path / "rows.jsonl")
-    control, variant, *_ = QUICK_ABLATIONS
+    control, variant, *_ = PAPER_ABLATIONS
     for method, left in ((BASELINE, 10), (QUICK, 1), (control, 5), (variant, 6)):
-        rows.add(row("a", method, left))
+        rows.add(row("a", method, left) | {"from_zero": True})
 
-    last = tables_of(Results(rows))["default ablation"].splitlines()[-1]
+    last = tables_of(Results(rows))["paper ablation"].splitlines()[-1]
 
     assert last.startswith(f"| {variant} | 1 | 0.320 | -0.080 ")
 

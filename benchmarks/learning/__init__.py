@@ -1,0 +1,1 @@
+"""Whether the default models earn their place, against the best fixed order of recipes."""
