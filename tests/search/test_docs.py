@@ -1,11 +1,20 @@
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from qiskit import QuantumCircuit
 from qiskit.quantum_info import Pauli, Statevector
 
+from qutuner.circuits.cost import cost_of
 from qutuner.cli import main
+from qutuner.compilers import get_compiler
+from qutuner.compilers.qiskit.compiler import QiskitRunner
+from qutuner.devices import load_device
+from qutuner.passes.entry import Catalogue
+from qutuner.problem import Problem
+from qutuner.steps import Steps
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -68,3 +77,20 @@ def test_the_error_mitigation_page_removes_most_of_the_error():
     exact = Statevector(names["circuit"]).expectation_value(Pauli("ZZZ"))
 
     assert abs(names["mitigated"] - exact) < abs(names["values"][0] - exact) / 2
+
+
+def test_the_architecture_page_s_pass_and_structure_run_in_a_recipe():
+    names = names_after_running("docs/architecture.md")
+    added = names["CANCEL_SWAP_PAIRS"], names["DOUBLE_SWAPS"]
+    catalogue = Catalogue([*get_compiler("qiskit").catalogue.values(), *added])
+    circuit = QuantumCircuit(3)
+    circuit.swap([0, 0], [1, 1])
+    circuit.cswap([0, 0], [1, 1], [2, 2])
+    circuit.cx(0, 1)
+    runner = QiskitRunner(catalogue, Problem(circuit, load_device("fake_manila"), False, 0))
+
+    both = cost_of(runner.compile(Steps(("DoubleSwaps", "CancelSwapPairs"), "Sabre", 0, ())))
+
+    assert both.two_qubit == 1 and "swap" not in names["CancelSwapPairs"]()(circuit).count_ops()
+    slow, quick = (replace(both, duration_s=seconds) for seconds in (2.0, 0.5))
+    assert names["Duration"]().score(quick, slow) == 0.75
