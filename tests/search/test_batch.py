@@ -138,3 +138,11 @@ def test_a_slow_recipe_is_cut_to_a_followers_time():
     cut = findings.within(0.1, 2)
     assert all(0.07 < forecast.listed_s(steps) <= 0.1 for steps in cut)
     assert cut[1].router == quick.router
+
+
+@pytest.mark.parametrize(("unlisted_s", "router"), [(0.0, "Sabre"), (0.9, "Beam")])
+def test_followers_that_overrun_their_forecast_keep_to_our_own_steps(unlisted_s, router):
+    stock, own = Steps((), "Sabre", 0, ()), Steps((), "Beam", 0, ())
+    forecast = Forecast(get_compiler("qiskit").catalogue, 10, Budget(Limits(), 1))
+    findings = Findings((stock, own), 0.01, forecast, unlisted_s, own_recipes=(own,))
+    assert [steps.router for steps in findings.within(1.0, 1)] == [router]

@@ -14,10 +14,11 @@ from qutuner.search.forecast import Forecast
 from qutuner.search.policies.interface import SearchState
 from qutuner.search.trials import Trial
 from qutuner.search.winner import Outcome
-from qutuner.steps import Steps
+from qutuner.steps import Steps, name_of
 
 _STARTS_TRIED = 2
 _LEAST_RECIPE_SHARE = 0.25  # Of a follower's time, however slow its baseline is.
+_UNLISTED_SHARE = 0.5  # Of a follower's time. Past that, a compiler's own passes are left out.
 _ROUTER_SHARE = 0.7  # Of the time for effort, for a router that cannot keep all of its own.
 _MARGIN = 1.2  # Recipes are cut to that much less than there is, so that the choice can then stand.
 _ROOM_TO_CHOOSE_AGAIN = 2.0
@@ -35,22 +36,26 @@ class Findings:
     unlisted_s: float = 0.0  # What a recipe and its check take beyond the forecast.
     chosen: Steps | None = None  # It has beaten the others when all were cut to `chosen_in_s`.
     chosen_in_s: float = 0.0
+    own_recipes: tuple[Steps, ...] = ()  # Those of our kernels alone, whose times can be planned.
 
     @classmethod
     def of(cls, outcome: Outcome, catalogue: Catalogue) -> Findings:
         trials, winner = outcome.trials, outcome.winner.trial
         gaining = (trial for trial in trials if trials.may_win(trial) and 0 < trial.score <= winner.score)
         ranked = (winner, *sorted(gaining, key=trials.rank, reverse=True))
+        recipes = tuple(dict.fromkeys(trial.steps for trial in ranked))
+        own = tuple(steps for steps in recipes if all(catalogue[step].is_native for step in steps.names))
         return cls(
-            tuple(dict.fromkeys(trial.steps for trial in ranked)),
-            _baseline_s(outcome),
-            _forecast(catalogue, winner.cost.two_qubit),
+            recipes, _baseline_s(outcome), _forecast(catalogue, winner.cost.two_qubit), own_recipes=own
         )
 
     def within(self, share_s: float, count: int) -> list[Steps]:
         """For a follower with that time: the best recipe if its routing fits, or else up to `count`."""
         forecast, room_s = self.forecast, self._room_s(share_s)
         recipes = self.recipes
+        if self.unlisted_s > _UNLISTED_SHARE * share_s and self.own_recipes not in ((), recipes):
+            chosen = self.chosen if self.chosen and _is_like(self.chosen, self.own_recipes) else None
+            return replace(self, recipes=self.own_recipes, chosen=chosen).within(share_s, count)
         if self.chosen is not None and room_s <= _ROOM_TO_CHOOSE_AGAIN * self.chosen_in_s:
             recipes, count = (self.chosen, *recipes), 1
         for steps in dict.fromkeys((self.recipes[0], recipes[0])):
@@ -88,6 +93,10 @@ def starts_within(recipes: Sequence[Steps], catalogue: Catalogue, gates: int, se
     """In place of a search: the first recipes, cut down to share that time."""
     starts, forecast = recipes[:_STARTS_TRIED], _forecast(catalogue, gates)
     return [_cut(forecast, steps, seconds / len(starts)) for steps in starts]
+
+
+def _is_like(steps: Steps, others: Sequence[Steps]) -> bool:
+    return steps.map(name_of) in (other.map(name_of) for other in others)
 
 
 def _cut(forecast: Forecast, steps: Steps, seconds: float) -> Steps:
