@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from qutuner.models.portfolio import greedy_order
 from qutuner.steps import Steps, without_effort
 
 TIME_PENALTY = 0.015  # Gain that is given up for each doubling of a recipe's time, where no budget prices it.
@@ -73,14 +74,7 @@ class Estimates:
 
     def portfolio_order(self) -> list[int]:
         """The best recipe, and then each time the one that is expected to add most to those before it."""
-        outcomes = self.draws() + (self.worth - self.gains)[:, None]
-        left = np.argsort(-self.worth, kind="stable").tolist()
-        order = [left.pop(0)]
-        best = outcomes[order[0]]
-        while left:
-            order.append(left.pop(int(np.maximum(outcomes[left], best).mean(1).argmax())))
-            best = np.maximum(best, outcomes[order[-1]])
-        return order
+        return greedy_order(self.worth, self.draws() + (self.worth - self.gains)[:, None])
 
 
 @lru_cache(maxsize=32)

@@ -24,8 +24,12 @@ def portfolio_order(logits: np.ndarray, token_ids: np.ndarray, tokens: Sequence[
     random = np.random.default_rng(0)
     outcomes = logits[:, None] + (uses * doubts) @ random.standard_normal((len(doubts), _DRAWS))
     outcomes += _DOUBT_OF_A_RECIPE * random.standard_normal(outcomes.shape)
+    return greedy_order(logits, outcomes)
 
-    left = np.argsort(-logits, kind="stable").tolist()  # So the ranker breaks ties.
+
+def greedy_order(expected: np.ndarray, outcomes: np.ndarray) -> list[int]:
+    """The row that is `expected` to be best, then each time the one whose `outcomes` add most."""
+    left = np.argsort(-expected, kind="stable").tolist()  # So the ranker breaks ties.
     order = [left.pop(0)]
     best = outcomes[order[0]]
     while left:
