@@ -77,27 +77,11 @@ def space_of(
     before, routers, after = (tuple(e.name for e in usable if stage in e.stages) for stage in Stage)
     if paper:
         before, routers = (), (baseline.router,)
-    shortened = (
-        Steps(
-            tuple(name for name in steps.before if name_of(name) in before),
-            steps.router,
-            baseline.seed if paper else steps.seed,
-            tuple(name for name in steps.after if name_of(name) in after),
-        )
-        for steps in starts
-        if name_of(steps.router) in routers
-    )
-    spelled = (steps.map(partial(spelled_out, catalogue)) for steps in shortened)
-    distinct = tuple(steps for steps in dict.fromkeys(spelled) if steps != baseline)
-    return Space(
-        before,
-        routers,
-        after,
-        baseline,
-        distinct,
-        free_seed=not paper,
-        limits_t_gates=problem.device.is_clifford_and_t,
-    )
+    limits_t_gates = problem.device.is_clifford_and_t
+    space = Space(before, routers, after, baseline, (), free_seed=not paper, limits_t_gates=limits_t_gates)
+    usable_starts = (trimmed(replace(s, seed=baseline.seed) if paper else s, space) for s in starts)
+    spelled = (steps.map(partial(spelled_out, catalogue)) for steps in usable_starts if steps)
+    return replace(space, starts=tuple(steps for steps in dict.fromkeys(spelled) if steps != baseline))
 
 
 def suited(space: Space, catalogue: Mapping[str, CatalogueEntry], circuit: QuantumCircuit) -> Space:
