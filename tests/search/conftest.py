@@ -2,7 +2,9 @@ import pytest
 from qiskit import QuantumCircuit
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.transpiler import CouplingMap
+from search.states import BASELINE, trials_of
 
+from qutuner.circuits.cost import Cost
 from qutuner.workers.pool import Pool
 
 
@@ -27,3 +29,10 @@ def faulty_pool():
     pool.warm(3)
     yield pool
     pool.close()
+
+
+@pytest.fixture
+def trials():
+    trials = trials_of()
+    trials.add(BASELINE, Cost(100, 100, 100, -1.0), 0)
+    return trials
