@@ -1,4 +1,4 @@
-"""Score against seconds for every method, and the spread of QuTuner's scores in each group."""
+"""Gates left on each workload, score against seconds for the paper's methods, and the suite's spread."""
 
 from __future__ import annotations
 
@@ -9,29 +9,34 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from benchmarks.evaluation.results import Results, Run, column, interval
-from benchmarks.evaluation.studies import ANY_INPUT, BAYESIAN, DEFAULT, FROM_ZERO, PAPER, QUICK, STUDIES
+from benchmarks.evaluation.standings import best_peers, entries_of
+from benchmarks.evaluation.studies import (
+    ANY_INPUT,
+    BAYESIAN,
+    CONTESTS,
+    DEFAULT,
+    FROM_ZERO,
+    PAPER,
+    QUICK,
+    STUDIES,
+    WORKLOADS,
+)
+from benchmarks.evaluation.terms import Row
 
 _OURS, _THEIRS = "#b5342a", "#3d5a80"
 
 
 def draw_plots(results: Results, folder: Path) -> None:
-    panels = {
-        "Today's compilers, for any input state": STUDIES["peers"].runs,
-        "The paper's methods, from |0...0>": [
-            (FROM_ZERO, QUICK),
-            (FROM_ZERO, BAYESIAN),
-            *STUDIES["paper"].runs,
-        ],
-    }
-    if panels := {title: runs for title, runs in panels.items() if results.side_by_side(runs)}:
-        figure = Figure(figsize=(5.5 * len(panels), 4), layout="constrained")
-        for axes, (title, runs) in zip(
-            figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
-        ):
-            _score_against_seconds(axes, results, runs)
-            axes.set_title(title)
+    if peers := best_peers(entries_of(results, CONTESTS[WORKLOADS])):
+        figure = Figure(figsize=(9, 3.4), layout="constrained")
+        _gates_left(figure.subplots(), peers)
+        _save(figure, folder / "workloads.svg")
+    if runs := results.side_by_side([(FROM_ZERO, QUICK), (FROM_ZERO, BAYESIAN), *STUDIES["paper"].runs]):
+        figure = Figure(figsize=(5.5, 4), layout="constrained")
+        _score_against_seconds(figure.subplots(), runs)
         _save(figure, folder / "score-against-seconds.svg")
     if results.of(ANY_INPUT, DEFAULT):
         figure = Figure(figsize=(7, 3), layout="constrained")
@@ -39,11 +44,29 @@ def draw_plots(results: Results, folder: Path) -> None:
         _save(figure, folder / "spread.svg")
 
 
-def _score_against_seconds(axes: Axes, results: Results, runs: list[Run]) -> None:
-    by_score = sorted(results.side_by_side(runs).items(), key=lambda item: -column(item[1], "score").mean())
+def _gates_left(axes: Axes, peers: list[Row]) -> None:
+    def left(row: Row) -> float:
+        return 1 - row["reductions"][0]
+
+    peers = sorted(peers, key=lambda row: left(row["ours"]))
+    names = [row["circuit"].removeprefix(CONTESTS[WORKLOADS].prefix) for row in peers]
+    axes.axhline(1, color="grey", linewidth=1, label="Qiskit level 3")
+    axes.plot(names, [*map(left, peers)], "D", color=_THEIRS, markersize=4, label="Best peer")
+    axes.bar(names, [left(row["ours"]) for row in peers], color=_OURS, label=CONTESTS[WORKLOADS].ours)
+    axes.set_xticks(
+        names, names, rotation=40, horizontalalignment="right", rotation_mode="anchor", fontsize=8
+    )
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(ylabel="Two-qubit gates left", xmargin=0.01)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.figure.legend(loc="outside upper center", ncols=3, frameon=False)
+
+
+def _score_against_seconds(axes: Axes, runs: dict[Run, list[Row]]) -> None:
+    by_score = sorted(runs.items(), key=lambda item: -column(item[1], "score").mean())
     for place, ((_, method), rows) in enumerate(by_score):
         scores, seconds = column(rows, "score"), column(rows, "seconds").mean()
-        colour = _OURS if method in (DEFAULT, QUICK, PAPER) else _THEIRS
+        colour = _OURS if method in (QUICK, PAPER) else _THEIRS
         axes.plot([seconds] * 2, interval(scores), color=colour, alpha=0.4)
         axes.plot(seconds, scores.mean(), "o", color=colour)
         offset = (5, -10 if place % 2 else 4)  # Near scores take turns, or their labels would collide.

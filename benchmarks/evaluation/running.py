@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import multiprocessing
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import cache
@@ -17,7 +18,7 @@ from benchmarks.evaluation.inputs import Input, Inputs
 from benchmarks.evaluation.marking import mark
 from benchmarks.evaluation.ours import Tuner, Variant
 from benchmarks.evaluation.rows import Rows
-from benchmarks.evaluation.studies import BASELINE, LLM, METHODS, PPO
+from benchmarks.evaluation.studies import BASELINE, LLM, METHODS, ON_ONE_CORE, PPO
 from benchmarks.evaluation.terms import CAP_S, INAPPLICABLE, SEED, Inapplicable, Means, Row, Setting, Unready
 from qutuner.circuits.read import read_circuit
 from qutuner.devices import load_device
@@ -26,9 +27,10 @@ from qutuner.models.bundle import shipped_bundle
 from qutuner.models.manifest import read_manifest
 from qutuner.pipeline import layout
 from qutuner.problem import Problem
+from qutuner.workers.threads import usable_cores
 from qutuner.workers.worker import warm_up_qiskit
 
-GRACE_S = 60.0  # For start-up, fetching the result and the checks, none of which is timed.
+GRACE_S = 30.0  # For start-up, fetching the result and the checks, none of which is timed.
 RETRAINED = "qiskit-gates-paper"
 
 
@@ -65,6 +67,7 @@ def _timed_out() -> Row:
 
 
 def run_all(circuits: Inputs, runs: Sequence[tuple[Setting, str]], rows: Rows, means: Means) -> None:
+    """Methods that can use every core run one at a time. The rest follow, one on each core."""
     baselines = [(setting, BASELINE) for setting, _ in runs]
     keys = (
         {"circuit": circuit, "method": method, **asdict(setting), **_model_of(setting, method, means)}
@@ -75,22 +78,43 @@ def run_all(circuits: Inputs, runs: Sequence[tuple[Setting, str]], rows: Rows, m
     for method in dict.fromkeys(key["method"] for key in missing):
         _train_for(method, means)
     run = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M")
+    alone = [key for key in missing if key["method"] not in ON_ONE_CORE]
+    together = [key for key in missing if key["method"] in ON_ONE_CORE]
+    for workers, batches in ((1, [[key] for key in alone]), (usable_cores(), [together])):
+        with _pool(workers) as pool:
+            for batch in batches:
+                ready = [key for key in batch if key["method"] == BASELINE or _has_baseline(key, rows)]
+                for key, row in _run_batch(pool, ready, circuits, means):
+                    rows.add(key | row | {"seconds": round(row["seconds"], 3), "run": run})
+                    place = f"{[*alone, *together].index(key) + 1}/{len(missing)}"
+                    print(f"{place} {key['circuit']}, {key['method']}: {row['verdict']}", flush=True)
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[pebble.ProcessPool]:
     context = multiprocessing.get_context("spawn")
-    with pebble.ProcessPool(1, initializer=warm_up_qiskit, context=context) as pool:
-        for done, key in enumerate(missing, start=1):
-            setting = Setting.of(key)
-            if key["method"] != BASELINE and not _has_baseline(key["circuit"], setting, rows):
-                continue
-            started = time.monotonic()
-            arguments = circuits[key["circuit"]], setting, key["method"], means
-            try:
-                row = pool.schedule(run_one, arguments, timeout=CAP_S + GRACE_S).result()
-            except TimeoutError:
-                row = _timed_out()
-            except pebble.ProcessExpired:
-                row = {"verdict": "failed", "detail": "it crashed", "seconds": time.monotonic() - started}
-            rows.add(key | row | {"seconds": round(row["seconds"], 3), "run": run})
-            print(f"{done}/{len(missing)} {key['circuit']}, {key['method']}: {row['verdict']}", flush=True)
+    with pebble.ProcessPool(workers, initializer=warm_up_qiskit, context=context) as pool:
+        try:
+            yield pool
+        finally:
+            pool.stop()  # Or Ctrl-C would wait for every run in the queue.
+
+
+def _run_batch(
+    pool: pebble.ProcessPool, keys: list[Row], circuits: Inputs, means: Means
+) -> Iterator[tuple[Row, Row]]:
+    futures = []
+    for key in keys:
+        arguments = circuits[key["circuit"]], Setting.of(key), key["method"], means
+        futures.append(pool.schedule(run_one, arguments, timeout=CAP_S + GRACE_S))
+    for key, future in zip(keys, futures, strict=True):
+        started = time.monotonic()
+        try:
+            yield key, future.result()
+        except TimeoutError:
+            yield key, _timed_out()
+        except pebble.ProcessExpired:
+            yield key, {"verdict": "failed", "detail": "it crashed", "seconds": time.monotonic() - started}
 
 
 def _model_of(setting: Setting, method: str, means: Means) -> Row:
@@ -105,8 +129,9 @@ def _version(bundle: Path) -> str:
     return read_manifest(bundle).version
 
 
-def _has_baseline(circuit: str, setting: Setting, rows: Rows) -> bool:
-    return any("cost" in row for row in rows.having(circuit=circuit, method=BASELINE, **asdict(setting)))
+def _has_baseline(key: Row, rows: Rows) -> bool:
+    baselines = rows.having(circuit=key["circuit"], method=BASELINE, **asdict(Setting.of(key)))
+    return any("cost" in row for row in baselines)
 
 
 def _train_for(method: str, means: Means) -> None:

@@ -70,7 +70,6 @@ PEERS = {
     "random search": searches.RandomSearch(5.0),
     "TKET level 2": compilers.TketLevel(2),
     "TKET level 3": compilers.TketLevel(3),
-    "BQSKit": _Optional("synthesis", "level_1"),
 }
 SPECIALISTS = {
     "Qiskit's plugins": plugins.best_plugin,
@@ -78,7 +77,7 @@ SPECIALISTS = {
     "MCTS": plugins.EvolutionPlugin("mcts"),
     "swap strategy": swap_strategy.on_a_line,
     "Symphony": _Optional("symphony", "compile_step"),
-    "BQSKit level 3": _Optional("synthesis", "level_3"),
+    "BQSKit level 3": _Optional("synthesis", "compile_unitary"),
 }
 PAPER_RIVALS = {
     "genetic algorithm": searches.genetic,
@@ -100,6 +99,8 @@ METHODS: dict[str, Method] = {
     **SENSITIVITY,
     **CORPUS_SIZES,
 }
+# TKET has one thread, and the seeds' budget is in core time.
+ON_ONE_CORE = {"TKET level 2", "TKET level 3", "level 3 over seeds", LONG_OVER_SEEDS}
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Study:
 
 STUDIES = {
     "speed": Study([(FROM_ZERO, name) for name in (BAYESIAN, PAPER, QUICK)]),
-    "suite": Study([(ANY_INPUT, DEFAULT), (FROM_ZERO, DEFAULT), (FROM_ZERO, PAPER)], on_every_circuit=True),
+    "suite": Study([(ANY_INPUT, DEFAULT), (FROM_ZERO, PAPER)], on_every_circuit=True),
     "peers": Study([(ANY_INPUT, name) for name in (DEFAULT, QUICK, *PEERS)]),
     "paper": Study([(FROM_ZERO, name) for name in (PAPER, *PAPER_RIVALS)]),
     "transfer": Study([(Setting(backend), DEFAULT) for backend in (ANY_INPUT.backend, *OTHER_DEVICES)]),

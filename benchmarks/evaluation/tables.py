@@ -20,7 +20,7 @@ from benchmarks.evaluation.columns import (
     table,
     with_interval,
 )
-from benchmarks.evaluation.marking import ACCEPTED, scored
+from benchmarks.evaluation.marking import scored
 from benchmarks.evaluation.results import Results, Run, column
 from benchmarks.evaluation.standings import standings_of
 from benchmarks.evaluation.studies import ANY_INPUT, BAYESIAN, DEFAULT, FROM_ZERO, PAPER, QUICK, STUDIES
@@ -28,7 +28,6 @@ from benchmarks.evaluation.terms import Row, Setting
 
 SUITE_RUNS = {
     "default preset, any input": (ANY_INPUT, DEFAULT),
-    "default preset, from zero": (FROM_ZERO, DEFAULT),
     "paper preset, from zero": (FROM_ZERO, PAPER),
 }
 
@@ -44,7 +43,6 @@ _SCORE: Columns = {
 }
 _REDUCTIONS: Columns = {"Two-qubit": _reduction(0), "One-qubit": _reduction(1), "Depth": _reduction(2)}
 _ALL: Columns = {**_SCORE, **_REDUCTIONS, **TIME, **FAULTS}
-_USABLE: Columns = {"Usable results": lambda rows: f"{sum(map(has_verdict(*ACCEPTED), rows))} of {len(rows)}"}
 _NO_GAIN: Columns = {"No gain": lambda rows: f"{(column(rows, 'score') <= 0).mean():.0%}"}
 
 
@@ -67,6 +65,7 @@ def _by_group(results: Results, run: Run) -> str:
         **TIME,
         **_NO_GAIN,
         **(fallback if run[1] == PAPER else {}),
+        **FAULTS,
     }
     return table("Group", {**groups, "all": results.of(*run)} if groups else {}, columns)
 
@@ -129,13 +128,6 @@ def _miscompilation(results: Results) -> str:
     return table("Search", _by_method(results, runs), columns)
 
 
-def _where_finished(results: Results, method: str) -> str:
-    finished = [row["circuit"] for row in results.of(ANY_INPUT, method) if row["verdict"] in ACCEPTED]
-    both = _by_method(results, [(ANY_INPUT, method), (ANY_INPUT, DEFAULT)])
-    kept = {name: [row for row in rows if row["circuit"] in finished] for name, rows in both.items()}
-    return table("Method", kept, {**_SCORE, **_REDUCTIONS, **TIME})
-
-
 def _objectives(results: Results) -> str:
     pair = results.side_by_side([(ANY_INPUT, DEFAULT), (studies.FIDELITY, DEFAULT)])
     fidelity = {
@@ -181,14 +173,9 @@ def tables_of(results: Results) -> dict[str, str]:
     devices = results.side_by_side(STUDIES["transfer"].runs)
     tket = results.side_by_side(run for run in STUDIES["adaptation"].runs if run[0].compiler == "pytket")
     tables = {
-        "headline": table(
-            "Method", peers, {"Mean score": _SCORE["Mean score"], **_REDUCTIONS, **TIME, **_USABLE}
-        ),
         "left out": _left_out(results),
-        "suite": table("Run", {title: results.of(*run) for title, run in SUITE_RUNS.items()}, _ALL),
         **{title: _by_group(results, run) for title, run in SUITE_RUNS.items()},
         "peers": table("Method", peers, _ALL),
-        "where BQSKit finishes": _where_finished(results, "BQSKit"),
         "paper's rivals": table("Method", paper, _ALL),
         "against Bayesian optimisation": _against_bayesian(results),
         "miscompilation": _miscompilation(results),

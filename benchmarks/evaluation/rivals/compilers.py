@@ -11,6 +11,7 @@ from pytket.extensions.qiskit import IBMQBackend
 from pytket.predicates import CompilationUnit
 from pytket.unit_id import Node
 from qiskit import QuantumCircuit, transpile
+from qiskit.transpiler import Target
 
 from benchmarks.evaluation.terms import SEED, Attempt, Inapplicable, Means
 from qutuner.circuits.cost import cost_of
@@ -31,13 +32,13 @@ def baseline(problem: Problem, compiler: str, means: Means) -> Attempt:
 
 
 def level3(problem: Problem, compiler: str, means: Means) -> Attempt:
-    return Attempt(Placed.of(_transpiled(problem, SEED)))
+    return Attempt(Placed.of(_transpiled(problem, problem.device.target, SEED)))
 
 
-def _transpiled(problem: Problem, seed: int) -> QuantumCircuit:
+def _transpiled(problem: Problem, target: Target, seed: int) -> QuantumCircuit:
     return transpile(
         problem.circuit,
-        target=problem.device.target,
+        target=target,
         optimization_level=3,
         routing_method="none" if problem.device.is_logical else None,
         seed_transpiler=seed,
@@ -53,12 +54,15 @@ class OverSeeds:
 
     def __call__(self, problem: Problem, compiler: str, means: Means) -> Attempt:
         target, deadline = problem.device.target, time.process_time() + self.budget_s * usable_cores()
-        best = _transpiled(problem, SEED)
+        best = _transpiled(problem, target, SEED)
+        if cost_of(best, target).uses_dead_coupler:
+            target = live_target(problem.device)
+            best = _transpiled(problem, target, SEED)
         first, top = cost_of(best, target), 0.0
         for seed in itertools.count():
             if time.process_time() >= deadline:
                 break
-            circuit = _transpiled(problem, seed)
+            circuit = _transpiled(problem, target, seed)
             cost = cost_of(circuit, target)
             score = OBJECTIVES[problem.objective].score(cost, first)
             if score > top and cost.uses_dead_coupler <= first.uses_dead_coupler:

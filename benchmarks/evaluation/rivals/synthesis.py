@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import socket
 import time
-from functools import partial
 
 import bqskit
 from bqskit.compiler import Compiler
@@ -20,6 +19,7 @@ from qutuner.devices.live import live_target
 from qutuner.problem import Problem
 from qutuner.workers.threads import usable_cores
 
+LEVEL = 3
 _GATES = {
     "cx": gates.CXGate,
     "cz": gates.CZGate,
@@ -30,7 +30,7 @@ _GATES = {
 }
 
 
-def _synthesise(level: int, problem: Problem, compiler: str, means: Means) -> Attempt:
+def compile_unitary(problem: Problem, compiler: str, means: Means) -> Attempt:
     source, target = problem.circuit, live_target(problem.device)
     if source.num_parameters or source.has_control_flow_op():
         raise Inapplicable
@@ -47,7 +47,7 @@ def _synthesise(level: int, problem: Problem, compiler: str, means: Means) -> At
     with Compiler(num_workers=usable_cores()) as runtime:
         started = time.monotonic()
         compiled, starts, ends = bqskit.compile(
-            qiskit_to_bqskit(plain), model, level, compiler=runtime, seed=SEED, with_mapping=True
+            qiskit_to_bqskit(plain), model, LEVEL, compiler=runtime, seed=SEED, with_mapping=True
         )
         seconds = time.monotonic() - started
 
@@ -59,10 +59,6 @@ def _synthesise(level: int, problem: Problem, compiler: str, means: Means) -> At
         circuit.measure(ends[qubit], clbit)
     width = source.num_qubits
     return Attempt(Placed(circuit, tuple(starts[:width]), tuple(ends[:width])), {"seconds": seconds})
-
-
-level_1 = partial(_synthesise, 1)  # Its default.
-level_3 = partial(_synthesise, 3)
 
 
 def _split(circuit: QuantumCircuit) -> tuple[QuantumCircuit, list[tuple[int, int]]]:
