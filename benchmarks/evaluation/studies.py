@@ -134,10 +134,11 @@ class Contest:
     setting: Setting = FEZ
     ours: str = LONG
     over_seeds: str = LONG_OVER_SEEDS
+    tket: tuple[str, ...] = ("TKET level 2", "TKET level 3")
 
     @property
     def peers(self) -> tuple[str, ...]:
-        return ("level 3", self.over_seeds, "TKET level 2", "TKET level 3", *SPECIALISTS)
+        return ("level 3", self.over_seeds, *self.tket, *SPECIALISTS)
 
 
 FILES, WORKLOADS, RECORDS = "files", "workloads", "records"
@@ -145,7 +146,9 @@ IN_ORDER, ANY_ORDER = "Hamiltonians in order", "Hamiltonians in any order"
 CONTESTS = {
     WORKLOADS: Contest("workloads/"),
     IN_ORDER: Contest("hamiltonians/in_order/"),
-    ANY_ORDER: Contest("hamiltonians/any_order/"),
+    ANY_ORDER: Contest(
+        "hamiltonians/any_order/", tket=()
+    ),  # It is handed gates, so it has no terms to order.
     RECORDS: Contest("records/", NO_DEVICE),
     FILES: Contest("", ANY_INPUT, DEFAULT, "level 3 over seeds"),
 }
