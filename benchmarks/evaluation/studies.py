@@ -146,9 +146,7 @@ IN_ORDER, ANY_ORDER = "Hamiltonians in order", "Hamiltonians in any order"
 CONTESTS = {
     WORKLOADS: Contest("workloads/"),
     IN_ORDER: Contest("hamiltonians/in_order/"),
-    ANY_ORDER: Contest(
-        "hamiltonians/any_order/", tket=()
-    ),  # It is handed gates, so it has no terms to order.
+    ANY_ORDER: Contest("hamiltonians/any_order/", tket=()),  # TKET gets gates, with no terms to order.
     RECORDS: Contest("records/", NO_DEVICE),
     FILES: Contest("", ANY_INPUT, DEFAULT, "level 3 over seeds"),
 }

@@ -7,10 +7,20 @@ import pytest
 from qiskit import QuantumCircuit, qasm2
 
 from benchmarks.evaluation.marking import mark, scored
+from benchmarks.evaluation.plots import draw_plots
 from benchmarks.evaluation.results import Results
 from benchmarks.evaluation.rivals.llm import passes_in
 from benchmarks.evaluation.rows import Rows
-from benchmarks.evaluation.studies import ANY_INPUT, BASELINE, DEFAULT, PAPER_ABLATIONS, PEERS, QUICK
+from benchmarks.evaluation.studies import (
+    ANY_INPUT,
+    BASELINE,
+    DEFAULT,
+    FEZ,
+    LONG,
+    PAPER_ABLATIONS,
+    PEERS,
+    QUICK,
+)
 from benchmarks.evaluation.tables import filled, tables_of
 from qutuner.circuits.placed import Placed
 from qutuner.devices import load_device
@@ -88,6 +98,20 @@ def test_an_ablation_is_compared_with_its_own_control(tmp_path):
     assert last.startswith(f"| {variant} | 1 | 0.320 | -0.080 ")
 
 
+def test_each_plot_is_drawn_from_the_rows_of_its_study(tmp_path):
+    rows = Rows(tmp_path / "rows.jsonl")
+    for method, left in ((BASELINE, 10), (LONG, 4), ("TKET level 2", 8)):
+        rows.add(row("workloads/adder", method, left) | asdict(FEZ))
+    for method, left in ((BASELINE, 10), (QUICK, 5)):
+        rows.add(row("a", method, left) | {"from_zero": True})
+
+    draw_plots(Results(rows), tmp_path)
+
+    assert ">adder<" in (tmp_path / "workloads.svg").read_text()
+    assert f">{QUICK}<" in (tmp_path / "score-against-seconds.svg").read_text()
+    assert not (tmp_path / "spread.svg").exists()
+
+
 def test_only_the_marked_tables_of_a_page_are_replaced():
     page = "Text.\n<!-- table: one -->\n| old |\n| old |\n\n<!-- table: two -->\n| kept |\n"
     assert filled(page, {"one": "| new |"}) == page.replace("| old |\n| old |", "| new |")
@@ -100,7 +124,7 @@ def test_a_language_model_may_name_only_the_passes_offered():
         passes_in(reply, ["A", "B"])
 
 
-def test_the_command_writes_rows_and_plots_and_resumes(tmp_path):
+def test_the_command_writes_rows_and_resumes(tmp_path):
     qasm2.dump(on_a_line((0, 1), (1, 2), (2, 0)), tmp_path / "triangle.qasm")
     run = ("level 3", "TKET level 2")
     command = [sys.executable, "-m", "benchmarks.evaluation", tmp_path, "--out", tmp_path, "--study=peers"]
@@ -114,4 +138,3 @@ def test_the_command_writes_rows_and_plots_and_resumes(tmp_path):
     assert (tmp_path / "rows.jsonl").read_text() == first
     assert [each["verdict"] for each in rows.all] == ["same"] * 3
     assert Results(rows).of(ANY_INPUT, "level 3")[0]["score"] == 0
-    assert (tmp_path / "score-against-seconds.svg").is_file()

@@ -107,4 +107,10 @@ def test_the_tables_say_where_a_usable_result_beats_ours(tmp_path):
     assert "| TKET level 2 | 2 of 2 | 0.160 | +0.120 " in tables["peers on records"]
     assert "| TKET level 3 | 0 of 2 |" in tables["peers on records"]
     assert "Rustiq" not in tables["peers on records"]
+    assert tables["strongest"].splitlines()[2:6] == [
+        "| QuTuner | 0.280 | 0 / 0 / 0 / 0 |",
+        "| TKET level 2 | 0.160 | 0 / 0 / 0 / 0 |",
+        "| TKET level 3 | none usable | 2 / 0 / 0 / 0 |",
+        "| The best peer on each circuit | 0.160 | 0 / 0 / 0 / 0 |",
+    ]
     assert tables["published records"].endswith("| 1.00 | 1.58 | 1.94 |")

@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from dataclasses import replace
@@ -7,6 +8,7 @@ import pytest
 from qiskit import QuantumCircuit
 from qiskit.quantum_info import Pauli, Statevector
 
+from qutuner import Recipe
 from qutuner.circuits.cost import cost_of
 from qutuner.cli import main
 from qutuner.compilers import get_compiler
@@ -77,6 +79,16 @@ def test_the_error_mitigation_page_removes_most_of_the_error():
     exact = Statevector(names["circuit"]).expectation_value(Pauli("ZZZ"))
 
     assert abs(names["mitigated"] - exact) < abs(names["values"][0] - exact) / 2
+
+
+def test_the_architecture_page_s_recipe_runs_its_pass(monkeypatch):
+    names, compiler = names_after_running("docs/architecture.md"), get_compiler("qiskit")
+    monkeypatch.setitem(compiler.catalogue, "CancelSwapPairs", names["CANCEL_SWAP_PAIRS"])
+    (saved,) = re.findall(r"```json\n(.*?)```", (CHECKOUT / "docs/architecture.md").read_text(), re.S)
+    circuit = QuantumCircuit(2)
+    circuit.swap([0, 0], [1, 1])
+
+    assert Recipe.from_dict(json.loads(saved)).replay(circuit, "fake_manila").cost.two_qubit == 0
 
 
 def test_the_architecture_page_s_pass_and_structure_run_in_a_recipe():
