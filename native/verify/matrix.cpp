@@ -43,16 +43,6 @@ void apply_large(Amplitudes& values, const Matrix& gate, const Wires& bits) {
     }
 }
 
-// One Newton step towards the nearest unitary, which squares a small defect.
-void restore_unitarity(Matrix& matrix) {
-    const Wires all = count_up(matrix.wires);
-    Matrix correction = adjoint(matrix);
-    apply_before(correction, matrix, all);
-    for (Complex& z : correction.entries) z = z * -0.5;
-    for (size_t i = 0; i < matrix.side(); ++i) correction(i, i).re += 1.5;
-    apply_before(matrix, correction, all);
-}
-
 void normalise(Matrix& matrix) {
     double scale = std::sqrt(matrix.side() / norm(matrix.entries));
     for (Complex& z : matrix.entries) z = z * scale;
@@ -107,6 +97,15 @@ void apply_before(Matrix& matrix, const Matrix& gate, const Wires& wires) {
     Matrix transposed = adjoint(gate);
     for (Complex& z : transposed.entries) z = conj(z);
     apply(matrix.entries, transposed, wires);
+}
+
+void restore_unitarity(Matrix& matrix) {
+    const Wires all = count_up(matrix.wires);
+    Matrix correction = adjoint(matrix);
+    apply_before(correction, matrix, all);
+    for (Complex& z : correction.entries) z = z * -0.5;
+    for (size_t i = 0; i < matrix.side(); ++i) correction(i, i).re += 1.5;
+    apply_before(matrix, correction, all);
 }
 
 bool peel(const Matrix& matrix, int input, int output, double limit, Peeled& result) {

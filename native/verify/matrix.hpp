@@ -65,6 +65,9 @@ void apply(Amplitudes& values, const Matrix& gate, const Wires& bits);
 void apply_after(Matrix& matrix, const Matrix& gate, const Wires& wires);
 void apply_before(Matrix& matrix, const Matrix& gate, const Wires& wires);
 
+// One Newton step towards the nearest unitary, which squares a small defect.
+void restore_unitarity(Matrix& matrix);
+
 // A unitary written as a one-qubit gate from one input to one output, beside a unitary on the other wires.
 struct Peeled {
     Matrix single, rest;

@@ -212,6 +212,8 @@ bool Miter::pass(int first, int second, Budget& budget) {
     for (int j = 0; j < b.size(); ++j) link(entering[j], {second, j});
     for (const auto& [single, from, to] : singles) hand_on(single, from, to);
     a.matrix = std::move(carried);
+    // It has taken on twice the rounding error of `second`, and others will pass it in turn.
+    restore_unitarity(a.matrix);
     for (int j = 0; j < a.size(); ++j) link(in[j], {first, j}), link({first, j}, out[j]);
     return true;
 }

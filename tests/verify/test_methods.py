@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import cache
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from qiskit.quantum_info import Operator, random_statevector
 from verify.samples import GATE_SETS, STANDARD, compiled, mutant, random_circuit, truly_same
 
 from qutuner.circuits.placed import Placed
+from qutuner.circuits.read import read_circuit
 from qutuner.verify._native import Budget, Fused
 from qutuner.verify.blocks import cancel_blocks, cancel_blocks_from_zero
 from qutuner.verify.chains import compare_chains
@@ -114,3 +116,21 @@ def test_matrix_product_states_give_the_infidelity_of_state_vectors(seed, measur
     )
 
     assert float(chains.detail.split()[1]) == pytest.approx(float(dense.detail.split()[1]), abs=1e-9)
+
+
+def test_rounding_errors_do_not_grow_until_a_right_result_is_refuted():
+    """Its blocks are carried through each other many times, and each time would pass its error on."""
+    source = QuantumCircuit(33)
+    source.h(0)
+    for qubit in range(1, 17):
+        source.ry(qubit, qubit)
+        source.cswap(0, qubit, qubit + 16)
+    source.h(0)
+    routed = read_circuit(Path(__file__).parent / "fixtures/routed_swap_test.qasm")
+    placed = Placed(routed.circuit, tuple(routed.record.initial_layout), tuple(routed.record.final_layout))
+    pair = networks(program(Placed.of(source)), program(placed), bits_only=False)
+    claim = Claim(False, False, phased=False)
+
+    assert compare_chains(*pair, claim, plenty()).same
+    answer = cancel_blocks(*pair, claim, plenty())
+    assert answer is None or answer.same
