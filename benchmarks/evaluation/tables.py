@@ -25,6 +25,8 @@ from benchmarks.evaluation.results import Results, Run, column
 from benchmarks.evaluation.standings import standings_of
 from benchmarks.evaluation.studies import ANY_INPUT, BAYESIAN, DEFAULT, FROM_ZERO, PAPER, QUICK, STUDIES
 from benchmarks.evaluation.terms import Row, Setting
+from qutuner.circuits.cost import Cost
+from qutuner.objectives import OBJECTIVES
 
 SUITE_RUNS = {
     "default preset, any input": (ANY_INPUT, DEFAULT),
@@ -149,6 +151,14 @@ def _objectives(results: Results) -> str:
         )
 
     scores = {f"Score under {objective}": score_under(objective) for objective in ("gates", "fidelity")}
+
+    def with_idle_time(rows: Rows) -> str:
+        costs = (
+            (Cost(**row["cost"]), Cost(**baselines[row["circuit"]]["cost"])) for row in rows if "cost" in row
+        )
+        return with_interval(np.array([OBJECTIVES["fidelity"].merit(*pair) for pair in costs]))
+
+    scores["The same with idle time"] = with_idle_time
     return table("Result", groups, {"Circuits": len, **scores, **fidelity, **_REDUCTIONS, **FAULTS})
 
 
