@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 from qiskit import QuantumCircuit, qasm2
+from qiskit.circuit.library import HalfAdderGate
 
 from benchmarks.evaluation import inputs, studies
 from benchmarks.evaluation.marking import mark
@@ -45,6 +46,15 @@ def free_step(tmp_path):
 def test_a_specialist_is_right_and_beats_level_3_on_its_own_ground(method, kind, width):
     source = partial(generate, kind, width, seed=42)
     theirs, plain = measured(source, method), measured(source, "level 3")
+
+    assert theirs["verdict"] == "same"
+    assert theirs["cost"]["two_qubit"] < plain["cost"]["two_qubit"]
+
+
+def test_a_plugin_gets_a_clean_spare_qubit_for_a_circuit_s_first_gate():
+    source = QuantumCircuit(13)
+    source.append(HalfAdderGate(6), source.qubits)
+    theirs, plain = measured(lambda: source, "Qiskit's plugins"), measured(lambda: source, "level 3")
 
     assert theirs["verdict"] == "same"
     assert theirs["cost"]["two_qubit"] < plain["cost"]["two_qubit"]

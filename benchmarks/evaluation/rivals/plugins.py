@@ -20,6 +20,7 @@ from qutuner.problem import Problem
 
 _STANDARD = [*get_standard_gate_name_mapping(), "unitary"]
 _EXPONENTIAL = "gray_code"  # In the number of controls.
+_AFTER_RESETS = "spare qubits are clean"
 
 
 def best_plugin(problem: Problem, compiler: str, means: Means) -> Attempt:
@@ -81,6 +82,7 @@ def _synthesised(
     resets = widened.copy_empty_like()
     for qubit in borrowed:
         resets.reset(qubit)
+    resets.barrier(label=_AFTER_RESETS)  # Or Qiskit may come to a gate on other qubits first.
     synthesis = HighLevelSynthesis(
         HLSConfig(**{gate: [(plugin, options), "default"]}),
         basis_gates=_STANDARD,
@@ -89,7 +91,7 @@ def _synthesised(
         qubits_initially_zero=problem.from_zero,
     )
     built = synthesis(resets.compose(widened))
-    steps = [step for step in built.data if step.name != "reset" or step.qubits[0] not in borrowed]
+    steps = built.data[[step.label for step in built.data].index(_AFTER_RESETS) + 1 :]
     used = {qubit for step in steps for qubit in step.qubits}
     circuit = source.copy_empty_like()
     circuit.global_phase = built.global_phase
