@@ -1,67 +1,24 @@
-import io
+"""What `tune`, `apply` and `verify` do to a circuit."""
+
 import json
-import os
 import re
 import shutil
-import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from helpers import assert_same_meaning, outcomes
-from qiskit import QuantumCircuit, qasm2, qasm3, qpy
+from helpers import assert_same_meaning
+from qiskit import qasm2
 from qiskit.quantum_info import Operator
 
 from qutuner import Recipe
 from qutuner.circuits.read import read_circuit
-from qutuner.cli import main
-from qutuner.cli.terminal import print_summary
 
-CASES = Path(__file__).parents[1] / "cases"
 RECIPE = Path(__file__).parents[1] / "search" / "fixtures" / "recipe_v1.json"
 QUICK = ["--backend", "fake_manila", "--max-evaluations", "3", "--workers", "1"]
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs the command in a folder that has a measured circuit and a building block."""
-    shutil.copy(CASES / "measured_hidden_swap.qasm", tmp_path / "program.qasm")
-    shutil.copy(CASES / "unmeasured_adder_block.qasm", tmp_path / "block.qasm")
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
-
-
 def load_qasm2(path):
     return qasm2.load(path, custom_instructions=qasm2.LEGACY_CUSTOM_INSTRUCTIONS)
-
-
-def imports_of(*arguments):
-    command = [sys.executable, "-X", "importtime", "-m", "qutuner", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True)
-    return done, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-
-
-def test_help_imports_no_heavy_library():
-    done, modules = imports_of("--help")
-    assert done.returncode == 0
-    assert all(command in done.stdout for command in ("tune", "apply", "verify", "passes", "serve", "models"))
-    assert "typer" in modules
-    assert modules.isdisjoint({"qiskit", "torch", "pytket", "numpy", "grpc", "matplotlib"})
-
-
-def test_server_that_does_not_answer_is_one_line_and_no_torch():
-    with socket.socket() as silent:
-        silent.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{silent.getsockname()[1]}"
-        done, modules = imports_of(
-            "tune", CASES / "no_version_line.qasm", "-b", "fake_manila", "--server", address
-        )
-    assert done.returncode == 1
-    assert [line for line in done.stderr.splitlines() if address in line and "UNAVAILABLE" in line]
-    assert "Traceback" not in done.stderr
-    assert "grpc" in modules
-    assert "torch" not in modules
 
 
 def test_register_that_is_renamed_in_the_output_is_warned_of(run):
@@ -158,50 +115,6 @@ def test_delay_moves_the_output_to_version_3_unless_version_2_is_asked_for(run):
     assert (status, "delay" in err) == (2, True)
 
 
-def test_each_warning_is_printed_once(run, recwarn):
-    Path("in.qasm").write_text("OPENQASM 3; qubit q; h q; measure q;")
-    for command in (("tune", "in.qasm", *QUICK), ("apply", RECIPE, "in.qasm", "-b", "fake_manila")):
-        assert run(*command)[2].count("a measurement with no target") == 1
-    assert not [warning for warning in recwarn if "no target" in str(warning.message)]
-
-
-def test_table_says_what_stood_in_for_the_baseline(run, capsys):
-    report = json.loads(run("tune", "program.qasm", *QUICK, "--json")[1])
-    print_summary(report | {"baseline_stand_in": "Level 3 uses a dead coupler."}, stderr=False)
-    assert "Baseline Level 3 uses a dead coupler." in capsys.readouterr().out
-
-
-def test_text_that_the_locale_lacks_is_escaped(run, monkeypatch):
-    Path("lab.yaml").write_bytes("name: Zoë\nqubits: 2\ngates: [cz, rz, sx]\ncoupling: line\n".encode())
-    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), encoding="ascii"))
-    assert run("backends", "lab.yaml")[0] == 0
-    assert rb"Zo\xeb" in printed.getvalue()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems require a file's name to be text")
-def test_file_names_that_the_locale_cannot_decode_work(run):
-    circuit, device = (os.fsdecode(b"\xff" + suffix) for suffix in (b".qasm", b".yaml"))
-    shutil.copy("program.qasm", circuit)
-    Path(device).write_text("qubits: 3\ngates: [cz, rz, sx]\ncoupling: line\n")
-    assert run("tune", circuit, *QUICK, "--backend", device, "-o", "out.qpy")[0] == 0
-    assert run("verify", circuit, "out.qpy")[0] == 0
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
-def test_full_disk_and_closed_pipe_give_no_traceback():
-    def ending(stdout):
-        command = [sys.executable, "-m", "qutuner", "--version"]
-        done = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
-        return done.returncode, done.stderr
-
-    with open("/dev/full", "w") as full:
-        assert ending(full) == (2, "qutuner: input or output failed: No space left on device.\n")
-    reader, writer = os.pipe()
-    os.close(reader)
-    with open(writer, "w") as pipe:
-        assert ending(pipe) == (1, "")
-
-
 def test_apply_asks_for_the_input_state_of_a_block(run):
     Path("r.json").write_text(json.dumps(json.loads(RECIPE.read_text()) | {"qubits_initially_zero": True}))
     command = ("apply", "r.json", "block.qasm", "-b", "fake_manila", "--json")
@@ -255,74 +168,6 @@ def test_verify_follows_given_layouts_and_checks_the_device(run):
     assert run("verify", "a.qasm", "b.qasm", "--initial-layout", "1,1")[0] == 2
 
 
-def test_pipe_carries_only_the_circuit(run, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("program.qasm").read_bytes())))
-    status, out, err = run("tune", "-", *QUICK, "-o", "-", "--format", "qasm3", "--initial-layout", "4,3,2")
-    assert status == 0
-    assert outcomes(qasm3.loads(out)) == pytest.approx({"100": 0.75, "101": 0.25})
-    assert all(words in err for words in ("stdin on fake_manila", "Two-qubit gates", "Recipe", "Checked"))
-
-
-def test_bad_file_does_not_stop_the_rest(run):
-    Path("bad.qasm").write_text("qreg q[1];\nnonesuch q[0];")
-    Path("wide.qasm").write_text("qreg q[6];")
-    names = ["bad.qasm", "program.qasm", "wide.qasm", "block.qasm"]
-    status, out, err = run(
-        "tune", *names, *QUICK, "--json", "-o", "out", "--format", "qpy", "--recipe", "out"
-    )
-    reports = [json.loads(line) for line in out.splitlines()]
-    assert status == 2
-    assert [(report["file"], "score" in report) for report in reports] == list(
-        zip(names, [False, True] * 2, strict=True)
-    )
-    assert [line.split(":")[1].strip() for line in err.splitlines()] == ["bad.qasm", "wide.qasm"]
-    assert {path.name for path in Path("out").iterdir()} == {
-        *("block.qpy", "block.recipe.json", "program.qpy", "program.recipe.json")
-    }
-    assert_same_meaning(load_qasm2("block.qasm"), qpy.load(io.BytesIO(Path("out/block.qpy").read_bytes()))[0])
-
-
-def test_folder_is_one_batch(run):
-    Path("in").mkdir()
-    for name in ("block.qasm", "program.qasm"):
-        shutil.copy(name, "in")
-    Path("in/notes.txt").write_text("Not a circuit.")
-    status, out, _ = run("tune", "in", *QUICK, "-o", "out", "--recipe", "out")
-    assert (status, "A batch of 2 on fake_manila" in out) == (0, True)
-    assert len(list(Path("out").iterdir())) == 4
-    assert all(run("verify", name, f"out/{name}")[0] == 0 for name in ("block.qasm", "program.qasm"))
-
-    Path("in/bad.qasm").write_text("qreg q[1];\nnonesuch q[0];")
-    Path("in/worse.qasm").write_text("qreg q[1")
-    status, _, err = run("tune", "in", *QUICK, "-o", "never")
-    assert (status, [line.split(":")[1] for line in err.splitlines()]) == (
-        2,
-        [" in/bad.qasm", " in/worse.qasm"],
-    )
-    assert not Path("never").exists()
-
-
-def test_qpy_file_of_several_circuits_is_one_batch(run):
-    sweep = [QuantumCircuit(3) for _ in range(3)]
-    for angle, circuit in enumerate(sweep):
-        circuit.crx(angle, 0, 2)
-        circuit.cx(1, 2)
-    with open("sweep.qpy", "wb") as file:
-        qpy.dump(sweep, file)
-    status, out, _ = run(
-        "tune", "sweep.qpy", *QUICK, "--same-layout", "-o", "all.qpy", "--recipe", "r", "--json"
-    )
-    reports = [json.loads(line) for line in out.splitlines()]
-    assert (status, [report["file"] for report in reports]) == (
-        0,
-        [f"sweep.qpy[{index}]" for index in range(3)],
-    )
-    assert len({tuple(report["initial_layout"]) for report in reports}) == 1
-    assert Path("r/sweep-2.recipe.json").is_file()
-    for source, tuned in zip(sweep, qpy.load(io.BytesIO(Path("all.qpy").read_bytes())), strict=True):
-        assert_same_meaning(source, tuned)
-
-
 def test_region_depth_and_tolerance_reach_the_search_and_the_table(run):
     options = ("--qubits", "1-3,4", "--objective", "depth", "--tolerance", "0.01", "--recipe", "r.json")
     status, out, _ = run("tune", "program.qasm", *QUICK, *options)
@@ -350,72 +195,8 @@ def test_no_device_is_needed(run):
     assert run("apply", "r.json", "block.qasm", "-o", "-")[1] == Path("out.qasm").read_text()
 
 
-def test_odd_name_stays_text_in_the_table_and_the_plot(run):
-    name = "[bold]$\\x{$:smile:\x1b.qasm"
-    shutil.copy("program.qasm", name)
-    status, out, _ = run("tune", name, *QUICK, "--plot", "plot.svg")
-    shown = name.replace("\x1b", "\\x1b")
-    assert status == 0
-    assert shown in out
-    assert shown in Path("plot.svg").read_text()
-
-
 @pytest.mark.parametrize(("name", "declared"), [("Out", "bit[1] Out;"), ("q", "creg q[1];")])
 def test_output_takes_the_version_that_keeps_a_register_name(run, name, declared):
     Path("caps.qasm").write_text(f"OPENQASM 2.0; qreg d[1]; creg {name}[1]; x d[0]; measure d -> {name};")
     assert run("tune", "caps.qasm", *QUICK, "-o", "out.qasm")[0] == 0
     assert declared in Path("out.qasm").read_text()
-
-
-def test_progress_is_drawn_on_a_terminal(run, monkeypatch):
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
-    monkeypatch.setenv("TERM", "xterm")
-    status, out, err = run("tune", "program.qasm", *QUICK, "--json")
-    assert (status, json.loads(out)["file"]) == (0, "program.qasm")
-    assert "candidates" in err
-
-
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
-        ("program.qasm -o program.qasm", "overwrite the input"),
-        ("program.qasm -o link.qasm", "overwrite the input"),
-        ("program.qasm block.qasm -o .", "overwrite the input"),
-        ("program.qasm other/program.qasm -o out", "overwrite another output"),
-        ("program.qasm -o x --recipe ./x", "overwrite another output"),
-        ("program.qasm -o - --json", "JSON report"),
-        ("program.qasm block.qasm -o link.qasm", "need a folder"),
-        ("program.qasm -o missing/x.qasm", "folder does not exist"),
-        ("program.qasm --plot x.bmp", ".png"),
-        ("program.qasm --initial-layout a,b", "--initial-layout"),
-        ("program.qasm --qubits 3-1", "--qubits"),
-        ("program.qasm --qubits 0-999999999", "--qubits"),
-        ("program.qasm --tolerance 2", "tolerance"),
-        (". -o .", "overwrite the input"),
-        ("program.qasm --batch -o -", "Give a folder"),
-        ("program.qasm --budget soon", "--budget"),
-        ("program.qasm --objective speed", "objective"),
-        ("program.qasm --backend fake_manilla", "Did you mean 'fake_manila'"),
-        ("program.qasm --server 127.0.0.1:0", "--workers"),
-        ("missing.qasm", "No such file"),
-        ("", "FILE"),
-    ],
-)
-def test_bad_input_exits_2_with_one_line_and_loses_nothing(run, arguments, cause):
-    Path("link.qasm").symlink_to("program.qasm")
-    before = {path: path.read_bytes() for path in Path().iterdir()}
-    status, out, err = run("tune", *QUICK, *arguments.split())
-    assert (status, out, err.count("\n")) == (2, "", 1)
-    assert cause in err
-    assert {path: path.read_bytes() for path in Path().iterdir()} == before
-
-
-def test_passes_and_backends(run):
-    entries = {entry["name"]: entry for entry in json.loads(run("passes", "--json")[1])}
-    assert "zero input" in entries["HoareOptimizer"]["needs"]
-    assert entries["Windows"]["parameters"]["qubits"].items() >= {("least", 3), ("default", 3)}
-    assert all(word in run("passes")[1] for word in ("HoareOptimizer", "qubits=3"))
-    assert {"fake_fez", "ion_trap"} <= set(run("backends")[1].split())
-    (grid,) = json.loads(run("backends", "square_grid", "--json")[1])
-    assert (grid["qubits"], grid["couplers"]) == (36, 60)
-    assert "rxx" in run("backends", "ion_trap")[1]

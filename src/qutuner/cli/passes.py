@@ -29,13 +29,13 @@ def passes(compiler: options.Compiler = "qiskit", as_json: options.Json = False)
             ]
         )
         return
-    rows = [
-        (
-            entry.name,
-            ", ".join(stage for stage in Stage if stage in entry.stages),
-            ", ".join(f"{key}={setting.default}" for key, setting in sorted(entry.parameters.items())),
-            entry.summary + (f" Needs: {', '.join(sorted(entry.needs))}." if entry.needs else ""),
-        )
-        for entry in entries
-    ]
-    terminal.print_table(("Name", "Stages", "Parameters", "What it does"), rows)
+    rows = []
+    for entry in entries:
+        lists = {
+            "Stages": [stage for stage in Stage if stage in entry.stages],
+            "Parameters": [f"{key}={setting.default}" for key, setting in sorted(entry.parameters.items())],
+            "Needs": sorted(entry.needs),
+        }
+        details = (f"{label}: {', '.join(items)}" for label, items in lists.items() if items)
+        rows.append((entry.name, ". ".join([entry.summary.removesuffix("."), *details]) + "."))
+    terminal.print_table(("Name", "What it does"), rows)

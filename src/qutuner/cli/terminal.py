@@ -61,12 +61,15 @@ def print_json(value: Any) -> None:
 def print_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], *, right: Sequence[int] = (), stderr: bool = False
 ) -> None:
+    """Rows begin with a name, which people copy and search for, so the other columns wrap first."""
+    console, cells = _console(stderr), [list(map(printable, row)) for row in rows]
     table = Table(box=None, pad_edge=False)
     for index, heading in enumerate(header):
         table.add_column(heading, justify="right" if index in right else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    _console(stderr).print(table)
+    table.columns[0].no_wrap = all(len(row[0]) <= console.width // 2 for row in cells)
+    for row in cells:
+        table.add_row(*row)
+    console.print(table)
 
 
 def print_summary(report: Mapping[str, Any], *, stderr: bool) -> None:
