@@ -8,6 +8,8 @@ NATIVE := CMakeLists.txt native/CMakeLists.txt $(wildcard native/*/) $(filter-ou
 BUILD_TOOLS := scikit-build-core pybind11 cmake ninja
 WHEEL_BUILD := build/wheel
 JOBS ?= 2
+# Most installed modules are never imported, so each is compiled on first use, and kept for the next process.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-native test-lowest lint install wheel
 
@@ -50,13 +52,14 @@ wheel:
 	  && auditwheel repair --wheel-dir dist $(WHEEL_BUILD)/qutuner-*.whl
 
 # With the build tools in the environment their paths stay the same, so only changed files are compiled again.
+# Hydra's parser comes as source, and the setuptools of a new environment is too old to build it.
 .venv/build-tools: constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt $(BUILD_TOOLS)
+	$(BIN)/pip install --quiet --constraint constraints.txt $(BUILD_TOOLS) 'setuptools>=70.1'
 	touch $@
 
 .venv/installed: .venv/build-tools pyproject.toml $(NATIVE)
-	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install --quiet --constraint constraints.txt \
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(BIN)/pip install --quiet --no-compile --constraint constraints.txt \
 	  --no-build-isolation --editable '.[$(EXTRAS)]'
 	touch $@
 

@@ -31,7 +31,7 @@ def passes(compiler: options.Compiler = "qiskit", as_json: options.Json = False)
         return
     rows = []
     for entry in entries:
-        lists = {
+        lists: dict[str, list[str]] = {
             "Stages": [stage for stage in Stage if stage in entry.stages],
             "Parameters": [f"{key}={setting.default}" for key, setting in sorted(entry.parameters.items())],
             "Needs": sorted(entry.needs),
