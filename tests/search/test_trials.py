@@ -51,6 +51,14 @@ def test_the_floor_is_the_first_valid_circuit_then_the_stand_in_then_the_baselin
     assert (trials.floor, trials.leader, first.score) == (baseline, first, pytest.approx(0.4))
 
 
+def test_a_circuit_too_large_for_the_live_couplers_does_not_wait_for_the_baseline():
+    trials = trials_of(replace(SPACE, needs_dead_coupler=True))
+    first = trials.add(after("a", "own"), Cost(10, 10, 10, -9.0, uses_dead_coupler=True), 0)
+    assert trials.floor is trials.leader is first
+    baseline = trials.add(BASELINE, Cost(100, 100, 100, -9.0), 1)
+    assert trials.leader is baseline
+
+
 def test_live_couplers_win_even_where_the_baseline_uses_a_dead_one():
     trials = trials_of()
     trials.add(BASELINE, Cost(100, 100, 100, -9.0, uses_dead_coupler=True), 0)

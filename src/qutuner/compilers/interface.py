@@ -30,6 +30,7 @@ class Space:
     quickest: Steps | None = None  # Gives a first valid circuit in a fraction of the baseline's time.
     stand_in: Steps | None = None  # The baseline with its open-ended searches cut short.
     limits_t_gates: bool = False  # To the baseline's number.
+    needs_dead_coupler: bool = False  # As is plain before the baseline has shown it.
 
 
 @dataclass(frozen=True)

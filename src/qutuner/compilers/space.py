@@ -14,6 +14,7 @@ from qutuner.circuits.kinds import Kind, measures
 from qutuner.circuits.tolerance import TOLERANCE
 from qutuner.compilers.interface import PRESETS, Space
 from qutuner.compilers.parameters import spelled_out
+from qutuner.devices.live import needs_dead_coupler
 from qutuner.errors import InputError
 from qutuner.passes.entry import Assumption, CatalogueEntry, PassContext, Stage
 from qutuner.problem import Problem
@@ -77,8 +78,16 @@ def space_of(
     before, routers, after = (tuple(e.name for e in usable if stage in e.stages) for stage in Stage)
     if paper:
         before, routers = (), (baseline.router,)
-    limits_t_gates = problem.device.is_clifford_and_t
-    space = Space(before, routers, after, baseline, (), free_seed=not paper, limits_t_gates=limits_t_gates)
+    space = Space(
+        before,
+        routers,
+        after,
+        baseline,
+        starts=(),
+        free_seed=not paper,
+        limits_t_gates=problem.device.is_clifford_and_t,
+        needs_dead_coupler=needs_dead_coupler(problem.circuit, problem.device),
+    )
     usable_starts = (trimmed(replace(s, seed=baseline.seed) if paper else s, space) for s in starts)
     spelled = (steps.map(partial(spelled_out, catalogue)) for steps in usable_starts if steps)
     return replace(space, starts=tuple(steps for steps in dict.fromkeys(spelled) if steps != baseline))

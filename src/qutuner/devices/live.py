@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
+import rustworkx
+from qiskit import QuantumCircuit
 from qiskit.transpiler import Target
 
 from qutuner.devices import Device
@@ -48,3 +52,26 @@ def is_dead_one_way(device: Device) -> bool:
     live = live_target(device)
     pairs = ((name, on) for name, calibrations in live.items() for on in calibrations if on and len(on) == 2)
     return any(on[::-1] in device.target[name] and on[::-1] not in live[name] for name, on in pairs)
+
+
+def needs_dead_coupler(circuit: QuantumCircuit, device: Device) -> bool:
+    """Whether its gates join more qubits than the live couplers do. Only standard gates are counted."""
+    if live_target(device) is device.target or circuit.num_qubits <= _largest_live_part(device):
+        return False
+    gates = (step for step in circuit.data if step.is_standard_gate())
+    wires = ([circuit.find_bit(qubit).index for qubit in gate.qubits] for gate in gates)
+    return _largest_part(pair for each in wires for pair in pairwise(each)) > _largest_live_part(device)
+
+
+@lru_cache(maxsize=8)
+def _largest_live_part(device: Device) -> int:
+    live = live_target(device)
+    if (coupling := live.build_coupling_map()) is None:
+        return live.num_qubits
+    return _largest_part(coupling.get_edges())
+
+
+def _largest_part(pairs: Iterable[tuple[int, int]]) -> int:
+    graph: rustworkx.PyGraph = rustworkx.PyGraph()
+    graph.extend_from_edge_list(list(set(pairs)))
+    return max(map(len, rustworkx.connected_components(graph)), default=1)

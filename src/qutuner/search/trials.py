@@ -129,9 +129,7 @@ class Trials:
 
     def is_promising(self, trial: Trial) -> bool:
         """Whether it may win, or might once it has been moved to better qubits."""
-        dead_allowed = self.baseline is not None and self.baseline.cost.uses_dead_coupler
-        fits = dead_allowed or not trial.cost.uses_dead_coupler
-        fits &= not self.has_excess_t_gates(trial)
+        fits = self._has_allowed_couplers(trial) and not self.has_excess_t_gates(trial)
         return fits and trial.shrinkage is None and not trial.stays_noisy and self.is_believed(trial)
 
     def is_noisy(self, trial: Trial) -> bool:
@@ -219,8 +217,12 @@ class Trials:
     def _untrusted(self, names: Set[str]) -> set[str]:
         return set(filter(self._is_untrusted, names))
 
+    def _has_allowed_couplers(self, trial: Trial) -> bool:
+        is_needed = self.baseline.cost.uses_dead_coupler if self.baseline else self._space.needs_dead_coupler
+        return is_needed or not trial.cost.uses_dead_coupler
+
     def _is_valid(self, trial: Trial | None) -> bool:
-        if trial is None or trial.shrinkage is not None or trial.cost.uses_dead_coupler:
+        if trial is None or trial.shrinkage is not None or not self._has_allowed_couplers(trial):
             return False
         return self.is_believed(trial) and (trial.checked or self.is_trusted(trial))
 
