@@ -8,6 +8,8 @@ NATIVE := CMakeLists.txt native/CMakeLists.txt $(wildcard native/*/) $(filter-ou
 BUILD_TOOLS := scikit-build-core pybind11 cmake ninja
 WHEEL_BUILD := build/wheel
 JOBS ?= 2
+# Reordering would put the files of a few slow tests last, and leave a core idle.
+PYTEST_OPTIONS := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # Most installed modules are never imported, so each is compiled on first use, and kept for the next process.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -16,23 +18,23 @@ unexport PYTHONDONTWRITEBYTECODE
 run: install
 	$(BIN)/qutuner tune examples/adder.qasm --backend fake_washington --budget 5
 
-# pip and mypy each keep one core busy, so the native tests build beside them.
+# pip and mypy each keep one core busy, so the native tests run beside them, at a lower priority.
 test:
 	$(MAKE) --jobs 2 --output-sync=target lint test-native
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest $(PYTEST_OPTIONS)
 
 test-native: .venv/build-tools
 	$(BIN)/cmake -S . -B build/sanitised -G Ninja --log-level WARNING -DCMAKE_MAKE_PROGRAM=$(abspath $(BIN))/ninja \
 	  -DCMAKE_CXX_FLAGS=-O0 -DQUTUNER_TESTS=ON -DQUTUNER_MODULES=OFF -DQUTUNER_SANITISE=ON
-	$(BIN)/cmake --build build/sanitised --parallel $(JOBS)
-	$(BIN)/ctest --test-dir build/sanitised/native --no-tests=error --parallel $(JOBS) --output-on-failure
+	nice $(BIN)/cmake --build build/sanitised --parallel $(JOBS)
+	nice $(BIN)/ctest --test-dir build/sanitised/native --no-tests=error --parallel $(JOBS) --output-on-failure
 
 # The example and the tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
 	for compiler in qiskit pytket; do \
 	  $(LOWEST)/bin/qutuner tune examples/adder.qasm --backend fake_washington --budget 5 --compiler $$compiler || exit; \
 	done
-	$(LOWEST)/bin/pytest --numprocesses 2 --dist loadfile $(TESTS)
+	$(LOWEST)/bin/pytest $(PYTEST_OPTIONS) $(TESTS)
 
 lint: install
 	$(BIN)/ruff check .
